@@ -1,0 +1,73 @@
+"""What goodarm raises and warns of, and how a message shows a user's text."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from goodarm.results import Result
+
+_LONGEST_QUOTE = 80
+
+
+class GoodarmError(Exception):
+    """The base of every error that goodarm raises. Its message is one line with the cause and the mend."""
+
+
+class InputError(GoodarmError, ValueError):
+    """A setting, value or file was refused, and nothing was changed."""
+
+
+class BudgetError(InputError):
+    """A trial was asked for after the budget was used up."""
+
+
+class WaitError(GoodarmError):
+    """The method needs the pending results before it can choose another trial."""
+
+
+class TrialError(GoodarmError):
+    """A trial failed and stopped the search. `result` holds what was known by then."""
+
+    result: Result | None = None
+
+
+class GoodarmWarning(UserWarning):
+    """Something that the user should know, but that does not stop the work."""
+
+
+def printable(text: str) -> str:
+    r"""Return text that a terminal shows and does not obey.
+
+    >>> printable("a\x1b[31m\n")
+    'a\\x1b[31m\\n'
+    """
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut the middle out of a long text: names that share a start tend to differ at the end."""
+    if len(text) <= width:
+        return text
+    tail = (width - 1) // 2
+    return f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def quote(thing: object) -> str:
+    """Show a user's text or value within a one-line message."""
+    if isinstance(thing, str):
+        return f'"{shorten(printable(thing), _LONGEST_QUOTE)}"'
+    return shorten(printable(str(thing)), _LONGEST_QUOTE)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """Return a sentence that names the nearest known word, or the first few if none is near."""
+    words = list(known)
+    by_case = {name.casefold(): name for name in words}
+    if near := difflib.get_close_matches(word.casefold(), by_case, n=1):
+        return f"Did you mean {quote(by_case[near[0]])}?"
+    return f"Choose from {', '.join(quote(name) for name in words[:12])}{', …' if len(words) > 12 else '.'}"
