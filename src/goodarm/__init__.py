@@ -1,0 +1,56 @@
+"""Find an option that is good enough, or show that none is, in as few noisy trials as possible."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from goodarm import methods as methods
+    from goodarm.errors import BudgetError as BudgetError
+    from goodarm.errors import GoodarmError as GoodarmError
+    from goodarm.errors import GoodarmWarning as GoodarmWarning
+    from goodarm.errors import InputError as InputError
+    from goodarm.errors import TrialError as TrialError
+    from goodarm.errors import WaitError as WaitError
+    from goodarm.goals import Above as Above
+    from goodarm.goals import Below as Below
+    from goodarm.goals import NearBest as NearBest
+    from goodarm.outcomes import Binary as Binary
+    from goodarm.outcomes import Bounded as Bounded
+    from goodarm.outcomes import Normal as Normal
+    from goodarm.results import Result as Result
+    from goodarm.runners.find import find as find
+    from goodarm.simulation import Instance as Instance
+    from goodarm.simulation import Simulation as Simulation
+    from goodarm.simulation import simulate as simulate
+    from goodarm.study import Study as Study
+    from goodarm.study import Trial as Trial
+
+# Each name is loaded when it is first used, so that `goodarm ask` waits for no part that it does not need.
+_HOMES = {
+    "errors": ("BudgetError", "GoodarmError", "GoodarmWarning", "InputError", "TrialError", "WaitError"),
+    "goals": ("Above", "Below", "NearBest"),
+    "outcomes": ("Binary", "Bounded", "Normal"),
+    "results": ("Result",),
+    "runners.find": ("find",),
+    "simulation": ("Instance", "Simulation", "simulate"),
+    "study": ("Study", "Trial"),
+}
+_MODULES = ("methods",)
+
+__all__ = sorted([*_MODULES, *(name for names in _HOMES.values() for name in names)])  # noqa: PLE0605
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"goodarm.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("goodarm")
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"goodarm.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'goodarm' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

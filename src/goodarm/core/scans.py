@@ -1,0 +1,49 @@
+"""Passes over a whole array: NumPy here, and loops in `simulation.overloads`.
+
+A formula takes `at` and indexes its arrays with it. NumPy hands it a slice and the compiled loop one index at a time,
+so one text serves both.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from goodarm.core.problem import Floats
+
+At: TypeAlias = Any  # an index, or a slice
+Each: TypeAlias = Any  # a number for each index in `at`
+Formula: TypeAlias = Callable[..., Each]
+
+_ALL = slice(None)
+
+
+def argmax(formula: Formula, size: int, skip: int, args: tuple[Any, ...]) -> int:
+    """Return the first index below `size`, other than `skip`, at which `formula(at, *args)` is largest."""
+    values = formula(_ALL, *args)
+    if skip < 0:
+        return int(values.argmax())
+    best = int(np.concatenate((values[:skip], values[skip + 1 : size])).argmax())
+    return best + (best >= skip)
+
+
+def fill(out: Floats, formula: Formula, args: tuple[Any, ...]) -> None:
+    """Set each entry of `out` to `formula(at, *args)`."""
+    out[:] = formula(_ALL, *args)
+
+
+def weigh_rows(out: Floats, weights: Floats, rows: Floats) -> None:
+    """Set `out` to the weighted sum of the rows, which lie end to end in one flat array."""
+    np.dot(weights, rows.reshape(len(weights), len(out)), out=out)
+
+
+def where(condition: Each, then: Each, otherwise: Each) -> Each:
+    """Choose between two values within a formula."""
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, then, otherwise)
+    return then if condition else otherwise
+
+
+def entry(at: At, values: Floats) -> Each:
+    """The formula that reads an array as it is."""
+    return values[at]

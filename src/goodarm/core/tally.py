@@ -1,0 +1,98 @@
+"""What is known of each arm."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.problem import NO_ARM, Floats, Ints, Problem
+from goodarm.core.scans import argmax, entry
+
+# Outcomes stay within ±1e40, so an arm without results ranks last and no square overflows.
+UNHEARD = -1e60
+
+
+class Tally(NamedTuple):
+    """Counts and means. A pending trial adds to `counts` and `total`, and leaves the rest alone."""
+
+    counts: Ints
+    results: Ints
+    sums: Floats
+    means: Floats
+    squares: Floats  # the sum of squared deviations from the mean
+    labels: Ints
+    histogram: Floats  # evenly spaced points of [0, 1] for each arm; no columns where nothing reads it
+    total: Ints  # [the sum of counts]
+    labelled: Ints  # how many arms have each label
+    leader: Ints  # [the arm of largest mean], kept for a near-best goal only
+    rival: Ints  # [the arm that last stood in the way of a near-best verdict]
+
+
+def new_tally(arms: int, points: int = 0) -> Tally:
+    """Allocate an empty tally, with a histogram of that many points."""
+    return Tally(
+        counts=np.zeros(arms, np.int64),
+        results=np.zeros(arms, np.int64),
+        sums=np.zeros(arms),
+        means=np.full(arms, UNHEARD),
+        squares=np.zeros(arms),
+        labels=np.zeros(arms, np.int64),
+        histogram=np.zeros((arms, points)),
+        total=np.zeros(1, np.int64),
+        labelled=np.array([arms, 0, 0], np.int64),
+        leader=np.zeros(1, np.int64),
+        rival=np.zeros(1, np.int64),
+    )
+
+
+def count_trials(tally: Tally, arm: int, trials: int) -> None:
+    """Count trials of an arm, or take them back with a negative number."""
+    tally.counts[arm] += trials
+    tally.total[0] += trials
+
+
+def add_result(problem: Problem, tally: Tally, arm: int, value: float) -> None:
+    """Take in the result of a trial that is already counted."""
+    _merge(problem, tally, arm, 1, value, value, 0.0)
+    steps = tally.histogram.shape[1] - 1
+    if steps > 0:
+        below = min(int(value * steps), steps - 1)
+        share = value * steps - below
+        tally.histogram[arm, below] += 1 - share
+        tally.histogram[arm, below + 1] += share
+
+
+def add_results(problem: Problem, tally: Tally, arm: int, values: Floats, times: Ints) -> None:
+    """Take in sorted results, each of which occurred `times` times. Not for compiled code."""
+    size, total = int(times.sum()), float((values * times).sum())
+    mean = float(values[0]) if values[0] == values[-1] else total / size
+    _merge(problem, tally, arm, size, total, mean, float((times * (values - mean) ** 2).sum()))
+    steps = tally.histogram.shape[1] - 1
+    if steps > 0:
+        below = np.minimum((values * steps).astype(np.int64), steps - 1)
+        shares = times * (values * steps - below)
+        tally.histogram[arm, :-1] += np.bincount(below, times - shares, steps)
+        tally.histogram[arm, 1:] += np.bincount(below, shares, steps)
+
+
+def _merge(problem: Problem, tally: Tally, arm: int, size: int, total: float, mean: float, squares: float) -> None:
+    """Join a group of results to an arm's own, by the update that stays accurate far from zero."""
+    before, old = tally.results[arm], tally.means[arm]
+    tally.results[arm] = before + size
+    tally.sums[arm] += total
+    if before == 0:
+        tally.means[arm], tally.squares[arm] = mean, squares
+    elif mean != old or squares > 0 or tally.squares[arm] > 0:  # equal results keep a spread of exactly 0
+        new = tally.sums[arm] / (before + size)
+        tally.means[arm] = new
+        tally.squares[arm] += squares + size * abs((mean - old) * (mean - new))
+    if problem.near_best:
+        _follow_leader(tally, arm, old)
+
+
+def _follow_leader(tally: Tally, arm: int, old_mean: float) -> None:
+    leader, mean = tally.leader[0], tally.means[arm]
+    if arm == leader:
+        if mean < old_mean:
+            tally.leader[0] = argmax(entry, len(tally.means), NO_ARM, (tally.means,))
+    elif mean > tally.means[leader] or (mean == tally.means[leader] and arm < leader):
+        tally.leader[0] = arm

@@ -1,0 +1,40 @@
+"""APGAI with forced exploration (Jourdan and Réda, I.5)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.problem import NO_ARM, Problem
+from goodarm.core.ranking import Ranking, best, new_ranking
+from goodarm.core.tally import Tally
+from goodarm.methods.apgai import rank_by_score
+from goodarm.methods.base import THRESHOLD, Method
+from goodarm.methods.uniform import least_tried_if_starved, rank_by_fewest_trials
+
+
+class _State(NamedTuple):
+    scores: Ranking
+    fewest: Ranking
+
+
+@dataclass(frozen=True)
+class ApgaiFe(Method):
+    """Follow APGAI, but give every arm about √t trials."""
+
+    name = "apgai-fe"
+    goals = (THRESHOLD,)
+    labels_all = True
+
+    def start(self, problem: Problem) -> _State:
+        return _State(new_ranking(problem.arms), new_ranking(problem.arms))
+
+    @staticmethod
+    def choose(state: _State, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        starved = least_tried_if_starved(state.fewest, problem, tally)
+        return best(state.scores) if starved == NO_ARM else starved
+
+    @staticmethod
+    def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
+        rank_by_score(state.scores, problem, tally, arm)
+        rank_by_fewest_trials(state.fewest, problem, tally, arm)

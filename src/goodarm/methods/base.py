@@ -1,0 +1,62 @@
+"""What a method is."""
+
+import dataclasses
+import math
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from goodarm import specs
+from goodarm.core.problem import UNLABELLED, Problem
+from goodarm.core.standing import usual_recommendation
+from goodarm.core.tally import Tally
+
+THRESHOLD = "threshold"
+NEAR_BEST = "near-best"
+
+
+class Method(ABC):
+    """Which arm to try next, and which to recommend. Subclassing it is provisional: the protocol may change.
+
+    `start` is plain Python. The other parts are static functions that a study runs as they are and `simulate`
+    compiles, so they take all that they need from their arguments. Every arm is tried once before `choose` is called.
+    """
+
+    name: ClassVar[str] = ""
+    goals: ClassVar[tuple[str, ...]] = (THRESHOLD, NEAR_BEST)
+    labels_all: ClassVar[bool] = False  # whether it leaves labelled arms alone under `label_all`
+    needs_budget: ClassVar[bool] = False
+
+    def start(self, problem: Problem) -> Any:
+        """Allocate the state: a tuple of numbers, arrays and such tuples. Only the arrays' contents may change."""
+        return ()
+
+    @staticmethod
+    @abstractmethod
+    def choose(state: Any, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        """Return the arm to try next, or WAIT (with nothing changed or drawn) if pending results are needed first."""
+
+    @staticmethod  # noqa: B027
+    def observe(state: Any, problem: Problem, tally: Tally, arm: int) -> None:
+        """Catch up with an arm whose count, mean or label changed. Calling it twice must do no harm."""
+
+    @staticmethod
+    def recommend(state: Any, problem: Problem, tally: Tally) -> int:
+        """Return the best guess, or NO_ARM."""
+        return usual_recommendation(problem, tally)
+
+    def grow(self, state: Any) -> Any:
+        """Return a roomier state with the same meaning, after `choose` has answered CROWDED."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        """Return the name, with the parameters that differ from their defaults."""
+        fields = dataclasses.fields(self) if dataclasses.is_dataclass(self) else ()
+        changed = {field.name: value for field in fields if (value := getattr(self, field.name)) != field.default}
+        return specs.write(self.name or type(self).__name__, changed)
+
+
+def unless_done(problem: Problem, tally: Tally, arm: int, index: float) -> float:
+    """Return an arm's index, or −∞ if every arm is to be labelled and this one is."""
+    return -math.inf if problem.label_all and tally.labels[arm] != UNLABELLED else index

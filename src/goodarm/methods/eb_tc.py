@@ -1,0 +1,127 @@
+"""EB-TC (Jourdan, Degenne and Kaufmann): the empirical best arm against its closest challenger."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm import checks
+from goodarm.core.pairs import Pairs, grown, is_crowded, new_pairs, place_of
+from goodarm.core.problem import CROWDED, Floats, Problem
+from goodarm.core.scans import At, Each, argmax, where
+from goodarm.core.standing import sample_variance, variance
+from goodarm.core.tally import Tally
+from goodarm.errors import InputError, quote
+from goodarm.methods.base import NEAR_BEST, Method
+
+# With a tolerance of 0, the slack is this share of the leader's spread.
+_SLACK_IN_SPREADS = 0.1
+
+
+class _State(NamedTuple):
+    slack: float  # ε₀, or 0 to take it from the leader's spread
+    beta: float  # 0 for IDS
+    estimated: bool
+    noise: Floats  # σ²/N
+    credits: Pairs  # the paper's T − Q − P: how many trials each challenger is owed against each leader
+
+
+def _estimated_noise(at: At, problem: Problem, tally: Tally, distance: Each, room: Each) -> Each:
+    """Return the variance of an arm's mean, from its own results.
+
+    Evidence about a bounded outcome grows no faster than distance/room a trial, however small the variance, where
+    `room` is what lies between the mean and the end of the range that could surprise. Bernstein's term says so, and
+    the 1/N term keeps a few equal results from passing for certainty.
+    """
+    count = tally.counts[at]
+    if not problem.bounded:
+        return variance(at, problem, tally, distance) / count
+    room = where(room < 1, room, 1.0)
+    own = sample_variance(at, tally) + 0.5 * abs(room) * distance + 0.25 / count
+    return where(own < 0.25, own, 0.25) / count
+
+
+def _closeness(at: At, means: Floats, noise: Floats, target: float, leader_noise: float) -> Each:
+    distance = target - means[at]
+    return -distance * distance / (leader_noise + noise[at])
+
+
+def _noises(at: At, problem: Problem, tally: Tally, leader: int, distance: Each) -> tuple[Each, Each]:
+    return (
+        _estimated_noise(leader, problem, tally, distance, tally.means[leader]),
+        _estimated_noise(at, problem, tally, distance, 1 - tally.means[at]),
+    )
+
+
+def _estimated_closeness(at: At, problem: Problem, tally: Tally, leader: int, target: float) -> Each:
+    distance = target - tally.means[at]
+    leader_noise, noise = _noises(at, problem, tally, leader, distance)
+    return -distance * distance / (leader_noise + noise)
+
+
+def _challenge(state: _State, problem: Problem, tally: Tally, leader: int) -> tuple[int, float]:
+    """Return the challenger, and the leader's share of their trials under IDS."""
+    slack = state.slack or _SLACK_IN_SPREADS * math.sqrt(variance(leader, problem, tally, 0.0))
+    target = tally.means[leader] + slack
+    if state.estimated:
+        challenger = argmax(_estimated_closeness, problem.arms, leader, (problem, tally, leader, target))
+        leader_noise, noise = _noises(challenger, problem, tally, leader, target - tally.means[challenger])
+    else:
+        leader_noise = state.noise[leader]
+        challenger = argmax(_closeness, problem.arms, leader, (tally.means, state.noise, target, leader_noise))
+        noise = state.noise[challenger]
+    return challenger, leader_noise / (leader_noise + noise)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EbTc(Method):
+    """Share trials between the leader and the arm that is hardest to tell from it.
+
+    Args:
+        slack: ε₀, in the outcome's units. By default the goal's tolerance, or a tenth of the spread if that is 0.
+        beta: The leader's share of the trials. By default it adapts (IDS).
+        spread: "stated" takes half the range as a bounded outcome's spread, as the paper does; "own" estimates each
+            arm's. An unknown spread is always estimated.
+    """
+
+    slack: float | None = None
+    beta: float | None = None
+    spread: str = "stated"
+
+    name = "eb-tc"
+    goals = (NEAR_BEST,)
+
+    def __post_init__(self) -> None:
+        if self.slack is not None:
+            object.__setattr__(self, "slack", checks.positive(self.slack, "slack"))
+        if self.beta is not None and not 0 < checks.number(self.beta, "beta") < 1:
+            raise InputError(f"beta is {quote(self.beta)}. Give a share between 0 and 1, or leave it out for IDS.")
+        checks.one_of(self.spread, "spread", ("stated", "own"))
+
+    def start(self, problem: Problem) -> _State:
+        return _State(
+            slack=self.slack / problem.unit if self.slack else problem.tolerance,
+            beta=float(self.beta or 0),
+            estimated=not problem.spread_known or (problem.bounded and self.spread == "own"),
+            noise=np.ones(problem.arms),
+            credits=new_pairs(min(problem.arms, 8) * problem.arms),
+        )
+
+    def grow(self, state: _State) -> _State:
+        return state._replace(credits=grown(state.credits))
+
+    @staticmethod
+    def choose(state: _State, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        if is_crowded(state.credits):
+            return CROWDED
+        leader = int(tally.leader[0])
+        challenger, share = _challenge(state, problem, tally, leader)
+        pair = place_of(state.credits, leader, challenger)
+        credit = state.credits.values[pair] + (1 - (state.beta or share))
+        state.credits.values[pair] = credit - 1 if credit >= 0 else credit
+        return challenger if credit >= 0 else leader
+
+    @staticmethod
+    def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
+        state.noise[arm] = problem.sigmas[arm] * problem.sigmas[arm] / max(1, tally.counts[arm])

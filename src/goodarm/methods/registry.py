@@ -1,0 +1,45 @@
+"""The methods by name, and which one `auto` picks."""
+
+import dataclasses
+
+from goodarm import checks, specs
+from goodarm.errors import InputError, quote
+from goodarm.methods.apgai import Apgai
+from goodarm.methods.apgai_fe import ApgaiFe
+from goodarm.methods.apgai_moss import ApgaiMoss
+from goodarm.methods.base import NEAR_BEST, THRESHOLD, Method
+from goodarm.methods.eb_tc import EbTc
+from goodarm.methods.uniform import Uniform
+
+METHODS: tuple[type[Method], ...] = (
+    ApgaiMoss,
+    Apgai,
+    ApgaiFe,
+    EbTc,
+    Uniform,
+)
+
+_AUTO = {THRESHOLD: ApgaiMoss(), NEAR_BEST: EbTc(spread="own")}
+
+
+def resolve(method: object, goal: str) -> Method:
+    """Return the method that a name, a name with parameters or an object stands for, if it fits the kind of goal."""
+    if isinstance(method, str):
+        method = _named(method, goal)
+    if not isinstance(method, Method):
+        raise InputError(f'The method is {quote(method)}. Give a name such as "auto", or an object of goodarm.methods.')
+    if goal not in method.goals:
+        fitting = ", ".join(kind.name for kind in METHODS if goal in kind.goals)
+        raise InputError(f"The method {quote(str(method))} does not fit a {goal} goal. Use auto, {fitting}.")
+    return method
+
+
+def _named(spec: str, goal: str) -> Method:
+    name, parameters = specs.parse(spec)
+    checks.one_of(name, "method", dict.fromkeys(["auto", *(kind.name for kind in METHODS)]))
+    if name == "auto":
+        specs.check_keys(name, parameters, ())
+        return _AUTO[goal]
+    kind = max((kind for kind in METHODS if kind.name == name), key=lambda kind: goal in kind.goals)
+    specs.check_keys(name, parameters, [field.name for field in dataclasses.fields(kind)])  # type: ignore[arg-type]
+    return kind(**parameters)

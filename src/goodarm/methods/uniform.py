@@ -1,0 +1,40 @@
+"""Round robin, and the forced exploration that other methods borrow from it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from goodarm.core.problem import NO_ARM, Problem
+from goodarm.core.ranking import Ranking, best, new_ranking, rank
+from goodarm.core.tally import Tally
+from goodarm.methods.base import Method, unless_done
+
+
+def rank_by_fewest_trials(fewest: Ranking, problem: Problem, tally: Tally, arm: int) -> None:
+    """Keep the least tried arm at the top of a ranking."""
+    rank(fewest, arm, unless_done(problem, tally, arm, -float(tally.counts[arm])))
+
+
+def least_tried_if_starved(fewest: Ranking, problem: Problem, tally: Tally) -> int:
+    """Return the arm that forced exploration demands, or NO_ARM (Jourdan and Réda, I.5)."""
+    arm = best(fewest)
+    starved = tally.counts[arm] <= math.sqrt(tally.total[0]) - problem.arms / 2
+    return arm if starved else NO_ARM
+
+
+@dataclass(frozen=True)
+class Uniform(Method):
+    """Try every arm equally often."""
+
+    name = "uniform"
+    labels_all = True
+
+    def start(self, problem: Problem) -> Ranking:
+        return new_ranking(problem.arms)
+
+    @staticmethod
+    def choose(state: Ranking, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        return best(state)
+
+    observe = staticmethod(rank_by_fewest_trials)

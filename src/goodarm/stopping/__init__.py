@@ -1,0 +1,1 @@
+"""When an answer counts as proven. docs/guarantees.md has the proofs."""

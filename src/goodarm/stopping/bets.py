@@ -1,0 +1,146 @@
+"""Evidence about an outcome in [0, 1]: the wealth of a fixed mixture of bets against a mean.
+
+A bet of fraction f against "the mean is at most θ" multiplies its wealth by 1 + f (x − θ)/θ. Bets against "at least θ"
+are the same with 1 − x and 1 − θ. Small fractions win when the variance is large or the outcome is rare.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.problem import BAD, GOOD, UNLABELLED, Floats, Ints, Problem
+from goodarm.core.scans import At, Each, fill
+from goodarm.core.special import log_sum_exp
+from goodarm.core.tally import Tally
+from goodarm.stopping.rule import Priors, Rule, arm_level
+
+_CHUNK = 4096  # results or arms at a time, so that working arrays stay small
+
+
+def fractions(priors: Priors) -> Floats:
+    """Return each bet's fraction."""
+    return priors.largest_bet * 0.5 ** np.arange(priors.bets)
+
+
+def log_weights(priors: Priors) -> Floats:
+    """Return the log of each bet's share of the starting wealth."""
+    places = np.arange(priors.bets) + priors.bet_offset
+    weights = 1 / (places * (places + 1))
+    return np.log(weights / weights.sum())
+
+
+def log_gain(fraction: Each, value: Each, mean: Each) -> Each:
+    """Return the log of what one result multiplies a bet's wealth by."""
+    return np.log1p(fraction * ((value - mean) / mean))
+
+
+class _Side(NamedTuple):
+    """The bets against one side, with their gains at the ends of the range ready for binary outcomes."""
+
+    mean: float
+    fractions: Floats
+    at_zero: Floats
+    at_one: Floats
+    wealth: Floats  # in logs, a row an arm
+
+
+class _State(NamedTuple):
+    level: float
+    above: _Side
+    below: _Side
+
+
+def _start(problem: Problem, priors: Priors) -> _State:
+    def side(mean: float) -> _Side:
+        bets, wealth = fractions(priors), np.tile(log_weights(priors), (problem.arms, 1))
+        return _Side(mean, bets, log_gain(bets, 0.0, mean), log_gain(bets, 1.0, mean), wealth)
+
+    return _State(arm_level(problem), side(problem.threshold - problem.tolerance), side(1 - problem.threshold))
+
+
+def _plus(at: At, wealth: Floats, gains: Floats) -> Each:
+    return wealth[at] + gains[at]
+
+
+def _plus_gain(at: At, wealth: Floats, side: _Side, value: float) -> Each:
+    return wealth[at] + log_gain(side.fractions[at], value, side.mean)
+
+
+def _settle(side: _Side, arm: int, value: float) -> None:
+    wealth = side.wealth[arm]
+    if value == 0:
+        fill(wealth, _plus, (wealth, side.at_zero))
+    elif value == 1:
+        fill(wealth, _plus, (wealth, side.at_one))
+    else:
+        fill(wealth, _plus_gain, (wealth, side, value))
+
+
+def observe(state: _State, arm: int, value: float) -> None:
+    """Settle every bet on one result."""
+    _settle(state.above, arm, value)
+    _settle(state.below, arm, 1 - value)
+
+
+def observe_many(state: _State, arm: int, values: Floats, times: Ints) -> None:
+    """Settle every bet on many results."""
+    for first in range(0, len(values), _CHUNK):
+        some, weights = values[first : first + _CHUNK], times[first : first + _CHUNK]
+        for side, seen in ((state.above, some), (state.below, 1 - some)):
+            side.wealth[arm] += (log_gain(side.fractions[:, None], seen, side.mean) * weights).sum(axis=1)
+
+
+def _reaches(wealth: Floats, level: float) -> bool:
+    # Unless one of at most e⁴ bets comes within 4 of the level, their sum falls short of it.
+    for log_wealth in wealth:
+        if log_wealth >= level - 4:
+            return log_sum_exp(wealth) >= level
+    return False
+
+
+def label(state: _State, problem: Problem, tally: Tally, arm: int) -> int:
+    """Label an arm whose wealth on either side has reached K/δ. Wealth exceeds 1 only on the mean's side (Jensen)."""
+    if tally.means[arm] > state.above.mean and _reaches(state.above.wealth[arm], state.level):
+        return GOOD
+    if tally.means[arm] < problem.threshold and _reaches(state.below.wealth[arm], state.level):
+        return BAD
+    return UNLABELLED
+
+
+def lows(problem: Problem, priors: Priors, tally: Tally) -> Floats:
+    """Return the largest mean that each arm's bets reject, settled on its histogram (which can only understate them)."""
+    bounds = np.zeros(problem.arms)
+    arms = np.flatnonzero(tally.histogram[:, 1:].any(axis=1))
+    for first in range(0, len(arms), _CHUNK // 16):
+        some = arms[first : first + _CHUNK // 16]
+        bounds[some] = _invert(tally.histogram[some], priors, arm_level(problem))
+    return bounds
+
+
+def _invert(histograms: Floats, priors: Priors, level: float) -> Floats:
+    """Solve log E⁺(mean) = level for each row, by Newton's method on log(mean).
+
+    log E⁺ is convex and falling in log(mean), so from the first step on every iterate is a mean that is rejected.
+    """
+    rows, points = np.nonzero(histograms)
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    counts, values = histograms[rows, points][:, None], (points / (priors.points - 1))[:, None]
+    bets, weights = fractions(priors), log_weights(priors)
+    means = np.add.reduceat(counts * values, starts)[:, 0] / histograms.sum(axis=1)
+    spreads = np.sqrt(np.add.reduceat(counts * (values - means[rows, None]) ** 2, starts)[:, 0] + 1)
+    # The start only sets the speed. It lies a few standard errors below the mean, where the slope is well above 0.
+    guess = np.maximum(means / (1 + 4 * spreads / (means * histograms.sum(axis=1) + 1e-100)), 1e-100)
+    for _ in range(100):
+        gains = log_gain(bets, values, guess[rows, None])
+        wealth = np.add.reduceat(counts * gains, starts) + weights
+        evidence = np.logaddexp.reduce(wealth, axis=1)
+        slopes = np.add.reduceat(counts * bets * values / guess[rows, None] * np.exp(-gains), starts)
+        slope = (np.exp(wealth - evidence[:, None]) * slopes).sum(axis=1) + 1e-100
+        step = np.maximum((evidence - level) / slope, -200)
+        guess = np.maximum(guess * np.exp(step), 1e-100)
+        if np.all((np.abs(step) < 1e-7) | (guess <= 1e-100)):
+            break
+    return np.where((np.abs(step) < 1e-7) | (step > 0), guess, 0.0)
+
+
+THRESHOLD = Rule(_start, label, observe, observe_many)

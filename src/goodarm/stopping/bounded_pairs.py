@@ -1,0 +1,87 @@
+"""Evidence between two bounded arms: the product of their bets, settled on their histograms."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.problem import Floats, Problem
+from goodarm.core.scans import At, Each, fill, weigh_rows
+from goodarm.core.special import log_sum_exp
+from goodarm.core.tally import Tally
+from goodarm.stopping import bets
+from goodarm.stopping.convex import stays_above
+from goodarm.stopping.rule import Priors, Rule, pair_level
+
+
+class _Gains(NamedTuple):
+    """Each bet's log gain at each point of a histogram, for the mean that was last asked about."""
+
+    mean: Floats
+    values: Floats  # flat, like `fractions` and `table`
+    fractions: Floats
+    table: Floats
+
+
+class _State(NamedTuple):
+    level: float
+    log_weights: Floats
+    wealth: Floats
+    above: _Gains
+    below: _Gains
+
+
+def _start(problem: Problem, priors: Priors) -> _State:
+    def gains(points: Floats) -> _Gains:
+        values = np.repeat(points, priors.bets)
+        return _Gains(np.zeros(1), values, np.tile(bets.fractions(priors), priors.points), np.zeros(len(values)))
+
+    points = np.linspace(0, 1, priors.points)
+    weights = bets.log_weights(priors)
+    return _State(pair_level(problem), weights, np.zeros(priors.bets), gains(points), gains(1 - points))
+
+
+def _gain(at: At, gains: _Gains, mean: float) -> Each:
+    return bets.log_gain(gains.fractions[at], gains.values[at], mean)
+
+
+def _weighted(at: At, state: _State) -> Each:
+    return state.wealth[at] + state.log_weights[at]
+
+
+def _log_evidence(state: _State, gains: _Gains, histogram: Floats, mean: float) -> float:
+    if gains.mean[0] != mean:
+        gains.mean[0] = mean
+        fill(gains.table, _gain, (gains, mean))
+    weigh_rows(state.wealth, histogram, gains.table)
+    fill(state.wealth, _weighted, (state,))
+    return log_sum_exp(state.wealth)
+
+
+class _Pair(NamedTuple):
+    state: _State
+    leader: Floats
+    arm: Floats
+    top: float  # 1 − ε, the largest mean that the leader can have if the arm is ε better
+
+
+def _leader_is_above(mean: float, pair: _Pair) -> float:
+    return _log_evidence(pair.state, pair.state.above, pair.leader, mean)
+
+
+def _arm_is_below(mean: float, pair: _Pair) -> float:
+    return _log_evidence(pair.state, pair.state.below, pair.arm, pair.top - mean)
+
+
+def beats(state: _State, problem: Problem, tally: Tally, leader: int, arm: int, tolerance: float) -> bool:
+    """Say whether the product of two arms' evidence rejects every pair of means with μ_arm ≥ μ_leader + ε."""
+    if tolerance >= 1:
+        return True
+    pair = _Pair(state, tally.histogram[leader], tally.histogram[arm], 1 - tolerance)
+    # The mean at which the last test failed mostly fails again, and its gains are at hand.
+    last = state.above.mean[0]
+    if 0 < last < pair.top and _leader_is_above(last, pair) + _arm_is_below(last, pair) < state.level:
+        return False
+    return stays_above(_leader_is_above, _arm_is_below, 0.0, pair.top, state.level, pair)
+
+
+NEAR_BEST = Rule(_start, beats, needs_histogram=True)
