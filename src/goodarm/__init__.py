@@ -37,7 +37,7 @@ _HOMES = {
 }
 _MODULES = ("methods",)
 
-__all__ = sorted([*_MODULES, *(name for names in _HOMES.values() for name in names)])  # noqa: PLE0605
+__all__ = sorted([*_MODULES, *(name for names in _HOMES.values() for name in names)])
 
 
 def __getattr__(name: str) -> Any:

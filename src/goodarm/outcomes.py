@@ -74,7 +74,9 @@ class Bounded(_Ranged):
         object.__setattr__(self, "low", checks.number(self.low, "The low end of the range"))
         object.__setattr__(self, "high", checks.number(self.high, "The high end of the range"))
         if not 0 < self.high - self.low < math.inf:
-            raise InputError(f"The range is {plain(self.low)} to {plain(self.high)}. Give a low end, then a higher end.")
+            raise InputError(
+                f"The range is {plain(self.low)} to {plain(self.high)}. Give a low end, then a higher end."
+            )
 
     def accepts(self, values: Any) -> Any:
         return (values >= self.low) & (values <= self.high)

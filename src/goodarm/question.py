@@ -112,4 +112,6 @@ def _check_range(goal: Goal, outcome: Outcome, problem: Problem) -> None:
     elif not edge < problem.threshold < 1 - edge:
         raise InputError(f"The threshold of {plain(goal.threshold)} is not inside {span}. Give one strictly between.")
     elif problem.threshold - problem.tolerance <= edge:
-        raise InputError(f"With a tolerance of {plain(goal.tolerance)}, every mean in {span} is good. Give a smaller one.")
+        raise InputError(
+            f"With a tolerance of {plain(goal.tolerance)}, every mean in {span} is good. Give a smaller one."
+        )

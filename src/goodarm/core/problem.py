@@ -1,12 +1,13 @@
 """The question as the rules see it."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
+Values = TypeVar("Values", float, Floats)
 
 # Answers that are not an arm.
 NO_ARM = -1
@@ -58,6 +59,6 @@ def generators(seed: int, block: int = 0) -> tuple[np.random.Generator, np.rando
     return np.random.Generator(np.random.PCG64(method)), np.random.Generator(np.random.PCG64(outcomes))
 
 
-def to_core(scale: Scale, value: float) -> float:
+def to_core(scale: Scale, value: Values) -> Values:
     """Scale a user's outcome. Dividing, where multiplying would not, maps the ends of a range exactly to 0 and 1."""
     return (value - scale.origin) / scale.unit

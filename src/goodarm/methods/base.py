@@ -11,6 +11,7 @@ from goodarm import specs
 from goodarm.core.problem import UNLABELLED, Problem
 from goodarm.core.standing import usual_recommendation
 from goodarm.core.tally import Tally
+from goodarm.errors import InputError, quote
 
 THRESHOLD = "threshold"
 NEAR_BEST = "near-best"
@@ -60,3 +61,10 @@ class Method(ABC):
 def unless_done(problem: Problem, tally: Tally, arm: int, index: float) -> float:
     """Return an arm's index, or −∞ if every arm is to be labelled and this one is."""
     return -math.inf if problem.label_all and tally.labels[arm] != UNLABELLED else index
+
+
+def impossible_choice(method: Method, problem: Problem) -> InputError:
+    """Return the error for a method that answered with something that is no arm."""
+    return InputError(
+        f"The method {quote(str(method))} named no arm. Return a whole number from 0 to {problem.arms - 1}."
+    )

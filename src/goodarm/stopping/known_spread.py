@@ -61,7 +61,9 @@ def label(state: _ArmState, problem: Problem, tally: Tally, arm: int) -> int:
 def lows(problem: Problem, priors: Priors, tally: Tally) -> Floats:
     """Return the largest mean that each arm's evidence rejects."""
     counts, which = np.unique(tally.results, return_inverse=True)
-    radii = [_boundary(count, priors.rho, arm_level(problem)) / count if count else math.inf for count in counts.tolist()]
+    radii = [
+        _boundary(count, priors.rho, arm_level(problem)) / count if count else math.inf for count in counts.tolist()
+    ]
     return tally.means - problem.sigmas * np.array(radii)[which]
 
 

@@ -59,7 +59,9 @@ def stopping_for(name: object, goal: Goal, outcome: Outcome) -> Stopping:
     if name == "none":
         return Stopping(_NO_RULE, verdicts.NEVER, False, fallback, lows)
     proven = name != "heuristic"
-    return Stopping(rule, verdicts.BY_PAIRS if near_best else verdicts.BY_LABELS, proven, rule if proven else fallback, lows)
+    return Stopping(
+        rule, verdicts.BY_PAIRS if near_best else verdicts.BY_LABELS, proven, rule if proven else fallback, lows
+    )
 
 
 def _kind(outcome: Outcome) -> str:

@@ -49,7 +49,9 @@ def near_best_verdict(test: Test, state: Any, problem: Problem, tally: Tally) ->
     """
     leader, arm = int(tally.leader[0]), int(tally.rival[0])
     for _ in range(problem.arms):
-        if arm != leader and not (tally.results[arm] > 0 and test(state, problem, tally, leader, arm, problem.tolerance)):
+        if arm != leader and not (
+            tally.results[arm] > 0 and test(state, problem, tally, leader, arm, problem.tolerance)
+        ):
             tally.rival[0] = arm
             return UNDECIDED
         arm = arm + 1 if arm + 1 < problem.arms else 0

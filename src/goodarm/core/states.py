@@ -1,0 +1,44 @@
+"""Whole states at once. A state is a tuple of numbers, arrays and such tuples."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+State = TypeVar("State")
+
+
+def arrays_of(state: Any) -> Iterator[NDArray[Any]]:
+    """Yield a state's arrays in a fixed order."""
+    if isinstance(state, np.ndarray):
+        yield state
+    elif isinstance(state, tuple):
+        for part in state:
+            yield from arrays_of(part)
+
+
+def with_arrays(state: State, change: Callable[[NDArray[Any]], NDArray[Any]]) -> State:
+    """Return the same state with each array passed through `change`, in the order of `arrays_of`."""
+    changed: Any = state
+    if isinstance(state, np.ndarray):
+        changed = change(state)
+    elif isinstance(state, tuple):
+        parts = [with_arrays(part, change) for part in state]
+        changed = type(state)(*parts) if hasattr(state, "_fields") else tuple(parts)
+    return changed  # type: ignore[no-any-return]
+
+
+def packed(state: State) -> tuple[State, NDArray[np.uint64]]:
+    """Return a copy of a state whose arrays all lie in one block of memory, and that block."""
+    memory = np.zeros(sum(-(-array.nbytes // 8) for array in arrays_of(state)), np.uint64)
+    used = 0
+
+    def move(array: NDArray[Any]) -> NDArray[Any]:
+        nonlocal used
+        home = np.ndarray(array.shape, array.dtype, memory, used * 8)
+        home[...] = array
+        used += -(-array.nbytes // 8)
+        return home
+
+    return with_arrays(state, move), memory

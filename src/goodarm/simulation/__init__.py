@@ -1,0 +1,7 @@
+"""Many studies on arms whose truth is known, run by the live study's own rules at compiled speed."""
+
+from goodarm.simulation.instance import Instance
+from goodarm.simulation.runs import Simulation
+from goodarm.simulation.simulate import simulate
+
+__all__ = ["Instance", "Simulation", "simulate"]

@@ -1,0 +1,131 @@
+"""Compiles the loop, over the very functions that a live study runs."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.core.errors import NumbaError
+from numba.extending import register_jitable
+
+from goodarm.errors import InputError, quote
+from goodarm.question import Question
+from goodarm.simulation.loop import Job, Parts, advance
+from goodarm.simulation.overloads import BODIES, OPTIONS
+
+_PACKAGE = Path(__file__).parent.parent
+_LIBRARIES = {"numba", "numpy", "random", "scipy"}  # Numba has its own versions of what it supports from these
+_marked: set[object] = set(BODIES)
+_lock = threading.Lock()
+
+
+def compiled_loop(question: Question, arguments: tuple[Any, ...], on_compile: Callable[[], None]) -> Callable[..., int]:
+    """Return the machine code of `advance(job, allowance, rng, outcomes)`, from the cache on disk if it is there."""
+    method, stopping = question.method, question.parts
+    parts = Parts(
+        method.choose, method.observe, method.recommend, stopping.rule.observe, stopping.rule.test, *stopping.look
+    )
+    try:
+        with _lock, event.install_listener("numba:compile", _Announcer(on_compile)):
+            entry: Callable[..., int] = _dispatcher(parts).compile(tuple(map(numba.typeof, arguments)))
+    except (NumbaError, ValueError) as error:
+        if all(map(_is_ours, parts)):
+            raise
+        raise InputError(
+            f"Numba cannot compile the method {quote(str(method))}: {_cause(error)}. Keep its state to tuples, "
+            "numbers and arrays, and its steps to static functions with loops, math and NumPy."
+        ) from error
+    return entry
+
+
+def _cause(error: Exception) -> str:
+    lines = [line.strip() for line in re.sub(r"\x1b\[\d+m", "", str(error)).splitlines()]
+    telling = [line for line in lines if re.match(r"Untyped|Unknown|Cannot|Unsupported|Use of|Invalid", line)]
+    return quote((telling or lines or [""])[0])
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Calls back when Numba first compiles, which it does not when it loads from its cache."""
+
+    def __init__(self, on_compile: Callable[[], None]) -> None:
+        self._pending = [on_compile]
+
+    def on_start(self, _: object) -> None:
+        while self._pending:
+            self._pending.pop()()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@cache
+def _dispatcher(parts: Parts) -> Any:
+    for function in (advance, *parts):
+        _mark(function)
+    choose, observe, recommend, weigh, test, review, decide = parts
+
+    def loop(job: Job, allowance: int, rng: Any, outcomes: Any) -> int:
+        return advance((choose, observe, recommend, weigh, test, review, decide), job, allowance, rng, outcomes)
+
+    if all(map(_is_ours, parts)):
+        # Closures of one function share an unlocked index on disk, and Numba misses edits in other files. So each
+        # loop gets a name of its own, made from its parts and from the source.
+        names = " ".join(f"{part.__module__}.{part.__qualname__}" for part in parts)
+        digest = hashlib.sha256(f"{names} {_source_digest()}".encode()).hexdigest()[:20]
+        loop.__qualname__ = f"loop_{choose.__module__.rpartition('.')[2]}_{digest}"
+        try:
+            return numba.njit(loop, nogil=True, cache=True)
+        except RuntimeError:  # no folder for the cache is writable
+            pass
+    return numba.njit(loop, nogil=True)
+
+
+@cache
+def _source_digest() -> str:
+    digest = hashlib.sha256()
+    for pattern in (
+        "core/*.py",
+        "methods/*.py",
+        "stopping/*.py",
+        "simulation/loop.py",
+        "simulation/world.py",
+        "simulation/overloads.py",
+    ):
+        for path in sorted(_PACKAGE.glob(pattern)):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _is_ours(function: Callable[..., Any]) -> bool:
+    return (function.__module__ or "").startswith("goodarm.")
+
+
+def _mark(function: object) -> None:
+    """Let compiled code call a plain function, and every plain function that it names."""
+    if not isinstance(function, FunctionType) or function in _marked:
+        return
+    if (function.__module__ or "").partition(".")[0] in _LIBRARIES:
+        return
+    _marked.add(function)
+    # Users' own code may allocate, and gets its indices checked.
+    options = OPTIONS if _is_ours(function) else {"error_model": "numpy", "boundscheck": True, "_nrt": True}
+    register_jitable(**options)(function)
+    names = set(_names_in(function.__code__))
+    used = [function.__globals__.get(name) for name in names]
+    used += [cell.cell_contents for cell in function.__closure__ or ()]
+    for thing in used:
+        for named in [vars(thing).get(name) for name in names] if isinstance(thing, ModuleType) else [thing]:
+            _mark(named)
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)

@@ -1,0 +1,122 @@
+"""Arms whose truth is known."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from goodarm import checks
+from goodarm.core.groups import grouped
+from goodarm.core.problem import Floats, Ints
+from goodarm.errors import InputError, quote
+from goodarm.goals import Goal
+from goodarm.outcomes import Binary, Bounded, Normal, Outcome
+from goodarm.simulation import published
+from goodarm.simulation.world import Source
+
+
+class Instance:
+    """Arms to simulate. Make one with `normal`, `binary`, `from_data` or `named`.
+
+    Attributes:
+        names: The arms' names.
+        outcome: The outcome that `simulate` assumes unless it is given another.
+        goal: A named instance's goal, else None.
+    """
+
+    def __init__(self, source: Source, outcome: Outcome, names: Sequence[str] | None = None) -> None:
+        self._source = source
+        self.outcome = outcome
+        self.names = list(names or map(str, range(1, len(source.lowest) + 1)))
+        self.goal: Goal | None = None
+
+    @property
+    def means(self) -> Floats:
+        """The arms' true means; their averages, where they are new in each run."""
+        return (self._source.lowest + self._source.highest) / 2
+
+    @classmethod
+    def normal(cls, means: Iterable[float], sigma: float | Sequence[float] = 1) -> "Instance":
+        """Return normal arms, with one standard deviation or one for each."""
+        centres, outcome = _numbers(means, "The means"), Normal(sigma)
+        if outcome.sigma is None:
+            raise InputError("sigma is None. Give the spread to draw with; pass outcome=Normal() to have it estimated.")
+        noise = outcome.sigmas([str(arm + 1) for arm in range(checks.arm_count(len(centres)))])
+        return cls(Source(centres, centres, noise, np.zeros(0, np.int64), np.zeros(0), np.zeros(0)), outcome)
+
+    @classmethod
+    def binary(cls, means: Iterable[float]) -> "Instance":
+        """Return arms that pass with these chances."""
+        rates = _numbers(means, "The means")
+        arms = checks.arm_count(len(rates))
+        if len(wrong := rates[(rates < 0) | (rates > 1)]):
+            raise InputError(f"A binary arm has the mean {wrong[0]:g}. Give chances from 0 to 1.")
+        chances = np.column_stack((rates, np.ones(arms))).ravel()
+        source = Source(rates, rates, np.zeros(arms), 2 * np.arange(arms + 1), np.tile([1.0, 0.0], arms), chances)
+        return cls(source, Binary())
+
+    @classmethod
+    def from_data(cls, table: str | os.PathLike[str] | Mapping[str, Iterable[float]], **columns: Any) -> "Instance":
+        """Return arms that draw their own real results, with replacement.
+
+        The outcome is binary if every result is 0 or 1, and otherwise bounded by the smallest and the largest.
+
+        Args:
+            table: A file, or a mapping from each arm's name to its results.
+            columns: How to read a file: `arm_column` and `value_column`, or `wide` and `ignore`.
+        """
+        if isinstance(table, Mapping) and not columns:
+            names = [checks.arm_name(name) for name in table]
+            lists = [_numbers(table[name], f"The results of {quote(name)}") for name in names]
+            arms = np.repeat(np.arange(checks.arm_count(len(names))), [len(values) for values in lists])
+            return cls._resampled(names, arms, np.concatenate(lists), np.ones(len(arms), np.int64))
+        from goodarm.tables import read_observations
+
+        return cls._resampled(*read_observations(table, **columns)[:4])  # type: ignore[arg-type]
+
+    @classmethod
+    def _resampled(cls, names: list[str], arms: Ints, values: Floats, times: Ints) -> "Instance":
+        totals = np.bincount(arms, times, checks.arm_count(len(names)))
+        if not totals.all():
+            raise InputError(f"The arm {quote(names[totals.argmin()])} has no results to draw. Leave it out.")
+        means = np.bincount(arms, times * values) / totals
+        groups = grouped(arms, values, times)
+        starts = np.cumsum([0, *(len(some) for _, some, _ in groups)])
+        chances = np.concatenate([np.cumsum(often) / often.sum() for _, _, often in groups])
+        source = Source(
+            means, means, np.zeros(len(names)), starts, np.concatenate([some for _, some, _ in groups]), chances
+        )
+        low, high = float(values.min()), float(values.max())
+        if Binary().accepts(values).all():
+            return cls(source, Binary(), names)
+        return cls(source, Bounded(low, high) if low < high else Normal(), names)
+
+    @classmethod
+    def named(cls, name: str) -> "Instance":
+        """Return an instance of the papers, with its goal: "thr1", "two-best", "power:arms=100" and so on."""
+        setting = published.setting(name)
+        instance = cls.normal(setting.means, setting.sigma) if setting.sigma else cls.binary(setting.means)
+        if setting.highest is not None:
+            instance._source = instance._source._replace(highest=np.array(setting.highest, float))
+        instance.goal = setting.goal
+        return instance
+
+    def _check_fits(self, outcome: Outcome) -> None:
+        """Refuse an outcome that these arms' results could fall outside."""
+        source = self._source
+        if not len(source.values) and not isinstance(outcome, Normal):
+            raise InputError("Normal arms have no range. Use a normal outcome, or binary arms, or real data.")
+        values = source.values if len(source.values) else source.highest
+        if len(wrong := np.flatnonzero(~outcome.accepts(values))):
+            arm = np.searchsorted(source.starts, wrong[0], "right") - 1 if len(source.values) else wrong[0]
+            outcome.check(values[wrong[0]], f"A result of {quote(self.names[arm])}")
+
+    def __repr__(self) -> str:
+        return f"<Instance: {len(self.names):,} arms, {self.outcome}>"
+
+
+def _numbers(values: object, what: str) -> Floats:
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"{what} are {quote(values)}. Give a list of numbers.")
+    return np.array([checks.number(value, f"{what}: number {place}") for place, value in enumerate(values, 1)], float)

@@ -1,0 +1,49 @@
+"""The compiled bodies of `core.scans`."""
+
+from typing import Any
+
+from numba.extending import overload
+
+from goodarm.core import scans
+
+# Without Numba's runtime there is no reference counting, which would cost more than the rules themselves.
+OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+
+
+def _argmax(formula: Any, size: Any, skip: Any, args: Any) -> Any:
+    best = 1 if skip == 0 else 0
+    largest = formula(best, *args)
+    for at in range(1, size):
+        value = formula(at, *args)
+        if value > largest and at != skip:
+            best, largest = at, value
+    return best
+
+
+def _fill(out: Any, formula: Any, args: Any) -> Any:
+    for at in range(len(out)):
+        out[at] = formula(at, *args)
+
+
+def _weigh_rows(out: Any, weights: Any, rows: Any) -> Any:
+    for at in range(len(out)):
+        out[at] = 0.0
+    for row in range(len(weights)):
+        weight = weights[row]
+        if weight != 0:
+            values = rows[row * len(out) :]
+            for at in range(len(out)):
+                out[at] += weight * values[at]
+
+
+def _where(condition: Any, then: Any, otherwise: Any) -> Any:
+    return then if condition else otherwise
+
+
+def _compile_as(function: Any, body: Any) -> None:
+    overload(function, jit_options=OPTIONS, strict=False)(lambda *types: body)
+
+
+BODIES = {scans.argmax: _argmax, scans.fill: _fill, scans.weigh_rows: _weigh_rows, scans.where: _where}
+for _function, _body in BODIES.items():
+    _compile_as(_function, _body)

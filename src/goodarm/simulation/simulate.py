@@ -1,0 +1,88 @@
+"""The public face of the simulator."""
+
+import dataclasses
+import os
+import sys
+
+import numpy as np
+
+from goodarm import checks
+from goodarm.errors import InputError, quote
+from goodarm.goals import Goal
+from goodarm.methods import Method
+from goodarm.outcomes import Outcome
+from goodarm.question import pose
+from goodarm.simulation.instance import Instance
+from goodarm.simulation.runs import Simulation
+from goodarm.views.progress import progress_bar
+
+DEFAULT_BUDGET = 10_000_000
+_MOST_RUNS = 100_000_000
+
+
+def simulate(
+    instance: Instance,
+    *,
+    goal: Goal | None = None,
+    outcome: Outcome | None = None,
+    method: str | Method = "auto",
+    stopping: str = "mixture",
+    confidence: float | None = None,
+    delta: float | None = None,
+    budget: int | None = None,
+    runs: int = 1000,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: bool | None = None,
+) -> Simulation:
+    """Run many studies on arms whose truth is known, and report their trials and errors.
+
+    Args:
+        instance: The arms. It supplies the outcome, and a named one the goal, unless they are given.
+        goal, outcome, method, stopping, confidence, delta: As for `Study`.
+        budget: The most trials in a run; ten million by default, so that a simulation always ends.
+        runs: How many studies to run.
+        seed: The same seed gives the same result, with any number of jobs.
+        jobs: How many threads to use. By default, one for each core.
+        progress: Whether to show progress. By default, only in a terminal or a notebook.
+    """
+    from goodarm.simulation.block import Experiment
+    from goodarm.simulation.spread import on_threads
+
+    if not isinstance(instance, Instance):
+        raise InputError(f"The instance is {quote(instance)}. Give one such as Instance.normal([0.6, 0.4], sigma=1).")
+    if goal is None and instance.goal is None:
+        raise InputError("This instance has no goal of its own. Give one: above, below or near-best.")
+    if stopping == "none" and budget is None:
+        raise InputError('With the stopping rule "none", only a budget ends a run. Give one.')
+    question = pose(
+        instance.names,
+        goal=instance.goal if goal is None else goal,
+        outcome=instance.outcome if outcome is None else outcome,
+        method=method,
+        stopping=stopping,
+        confidence=confidence,
+        delta=delta,
+        budget=budget,
+    )
+    question = dataclasses.replace(question, budget=question.budget or DEFAULT_BUDGET)
+    instance._check_fits(question.outcome)
+    runs = checks.whole(runs, "The number of runs", most=_MOST_RUNS)
+    jobs = _cores() if jobs is None else checks.whole(jobs, "The number of jobs")
+    experiment = Experiment(
+        question, instance._source, instance.names, np.zeros(0, np.int64), checks.seed_or_random(seed)
+    )
+
+    def announce() -> None:
+        if progress is not False:
+            print(
+                f"Compiling {question.method} with {stopping} stopping. This takes a few seconds, once.",
+                file=sys.stderr,
+            )
+
+    with progress_bar(f"Simulating {question.method}", total=runs, show=progress) as update:
+        return Simulation(question, on_threads(experiment, runs, jobs, update, announce))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,160 @@
+"""The rules' arrays for one live study. Arms are numbered in the user's order outside, and in the seeded order inside."""
+
+import copy
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from goodarm.core.groups import Group
+from goodarm.core.problem import CROWDED, NO_ARM, UNLABELLED, WAIT, Floats, Ints, generators, shuffle, to_core
+from goodarm.core.states import arrays_of, with_arrays
+from goodarm.core.tally import Tally, add_result, add_results, count_trials, new_tally
+from goodarm.methods.base import impossible_choice
+from goodarm.question import Question
+
+
+class Engine:
+    """A steering tally for the method, which sees every trial at once, and a proof tally for the stopping rule."""
+
+    def __init__(self, question: Question, names: Sequence[str], seed: int) -> None:
+        self.rng, _ = generators(seed)
+        order = np.zeros(len(names), np.int64)
+        shuffle(order, self.rng)
+        self._set_up(question, names, order)
+        self.restart_method(question)
+
+    def _set_up(self, question: Question, names: Sequence[str], order: Ints) -> None:
+        self.question, self.scale, self.parts = question, question.scale, question.parts
+        self.problem = question.problem(names, order)
+        self.slots: list[int] = np.argsort(order).tolist()
+        self.proof = new_tally(len(names), question.priors.points if self.problem.bounded else 0)
+        self.steering = new_tally(len(names))._replace(labels=self.proof.labels, labelled=self.proof.labelled)
+        self.rule_state = self.parts.rule.start(self.problem, question.priors)
+        # Failed trials stay counted until their arm has a result, or an arm that always fails would take every trial.
+        self.failures = np.zeros(len(names), np.int64)
+        self._unheard = len(names)
+        self._untried = 0  # every arm before this one has been tried
+
+    def restart_method(self, question: Question) -> None:
+        """Start the method afresh on the tally so far, after the arms or the budget have changed."""
+        self.question, self.method = question, question.method
+        self.problem = self.problem._replace(budget=question.budget or 0)
+        self.method_state = self.method.start(self.problem)
+        for slot in np.flatnonzero(self.steering.counts).tolist():
+            self._observe(slot)
+
+    def widen(self, names: Sequence[str]) -> None:
+        """Make room for arms that were added at the end. All evidence is kept."""
+        old, known = copy.copy(self), self.problem.arms
+        self._set_up(self.question, names, np.concatenate((self.problem.positions, np.arange(known, len(names)))))
+        for before, after in zip(arrays_of(old.evidence()), arrays_of(self.evidence()), strict=True):
+            after[: len(before)] = before
+        self.proof.labelled[UNLABELLED] += len(names) - known
+        self.recount()
+        self.restart_method(self.question)
+
+    def evidence(self) -> tuple[object, ...]:
+        """Return every array but the method's. Where one has an entry for each arm, that is its first axis."""
+        return self.proof, self.steering, self.rule_state, self.failures
+
+    def recount(self) -> None:
+        """Derive the shortcuts from the tally."""
+        self._unheard, self._untried = int(np.count_nonzero(self.steering.results == 0)), 0
+
+    def copy(self) -> "Engine":
+        """Return an engine that later results leave alone."""
+        twin = copy.copy(self)
+        twin.proof, twin.steering, twin.method_state = with_arrays(
+            (self.proof, self.steering, self.method_state), np.copy
+        )
+        twin.rule_state = None
+        twin.rng = np.random.Generator(np.random.PCG64(0))
+        twin.rng.bit_generator.state = self.rng.bit_generator.state
+        return twin
+
+    def arm_of(self, slot: int) -> int:
+        """Return the user's number for an arm of the rules. Answers that are no arm pass through."""
+        return int(self.problem.positions[slot]) if slot >= 0 else slot
+
+    def choose(self) -> int:
+        """Return the arm to try next, or WAIT."""
+        slot = self._opening() if self._unheard else NO_ARM
+        if slot != NO_ARM:
+            return self.arm_of(slot)
+        if self.problem.arms == 1 or self.proof.labelled[UNLABELLED] == 0:
+            return self.arm_of(int(self.steering.counts.argmin()))
+        while (slot := self.method.choose(self.method_state, self.problem, self.steering, self.rng)) == CROWDED:
+            self.method_state = self.method.grow(self.method_state)
+        if not isinstance(slot, int | np.integer) or not (0 <= slot < self.problem.arms or slot == WAIT):
+            raise impossible_choice(self.method, self.problem)
+        return self.arm_of(slot)
+
+    def _opening(self) -> int:
+        """Try each arm once, and give an arm that has no result yet its even share of the trials."""
+        counts, arms = self.steering.counts, self.problem.arms
+        while self._untried < arms and counts[self._untried] > 0:
+            self._untried += 1
+        if self._untried < arms:
+            return self._untried
+        unheard = np.flatnonzero(self.steering.results == 0)
+        slot = int(unheard[counts[unheard].argmin()])
+        return slot if counts[slot] * arms <= self.steering.total[0] else NO_ARM
+
+    def count(self, arm: int) -> None:
+        """Count a trial that was asked for."""
+        count_trials(self.steering, self.slots[arm], 1)
+        self._observe(self.slots[arm])
+
+    def withdraw(self, arm: int, *, failed: bool) -> None:
+        """Take back a trial that will have no result."""
+        slot = self.slots[arm]
+        if failed and self.steering.results[slot] == 0:
+            self.failures[slot] += 1
+            return
+        count_trials(self.steering, slot, -1)
+        self._untried = min(self._untried, slot)
+        self._observe(slot)
+
+    def steer(self, groups: Iterable[Group], *, asked: bool) -> None:
+        """Show results to the method."""
+        for arm, values, times in groups:
+            slot = self.slots[arm]
+            if not asked:
+                count_trials(self.steering, slot, int(times.sum()))
+            if self.steering.results[slot] == 0:
+                self._unheard -= 1
+                count_trials(self.steering, slot, -int(self.failures[slot]))
+            self._add(self.steering, slot, values, times)
+            self._observe(slot)
+
+    def look(self, groups: Sequence[Group]) -> int:
+        """Weigh results as one look. Return the verdict that the evidence gives now."""
+        rule, look = self.parts.rule, self.parts.look
+        for arm, values, times in groups:
+            slot = self.slots[arm]
+            count_trials(self.proof, slot, self._add(self.proof, slot, values, times))
+        for arm, _, _ in groups:
+            slot = self.slots[arm]
+            label = self.proof.labels[slot]
+            look.review(rule.test, self.rule_state, self.problem, self.proof, slot)
+            if self.proof.labels[slot] != label:
+                self._observe(slot)
+        return self.arm_of(look.decide(rule.test, self.rule_state, self.problem, self.proof))
+
+    def _add(self, tally: Tally, slot: int, values: Floats, times: Ints) -> int:
+        """Add an arm's results to a tally, and return their number. One result takes the simulator's very steps."""
+        rule = self.parts.rule
+        if len(values) == 1 and times[0] == 1:
+            value = to_core(self.scale, float(values[0]))
+            add_result(self.problem, tally, slot, value)
+            if tally is self.proof:
+                rule.observe(self.rule_state, slot, value)
+            return 1
+        scaled = to_core(self.scale, values)
+        add_results(self.problem, tally, slot, scaled, times)
+        if tally is self.proof:
+            rule.observe_many(self.rule_state, slot, scaled, times)
+        return int(times.sum())
+
+    def _observe(self, slot: int) -> None:
+        self.method.observe(self.method_state, self.problem, self.steering, slot)

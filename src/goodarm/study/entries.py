@@ -1,0 +1,127 @@
+"""From what a user says to a log entry. Everything is checked here, before anything changes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from goodarm import checks
+from goodarm.errors import InputError, quote, suggest
+from goodarm.study.state import Entry, Fate, State
+from goodarm.study.trial import Trial, trial_seed
+
+
+def named_arms(arms: object) -> dict[str, Any]:
+    """Return each arm's config by name, from a list of names or a mapping."""
+    if isinstance(arms, str | bytes | set | frozenset) or not isinstance(arms, Iterable):
+        raise InputError(
+            f"The arms are {quote(arms)}. Give a list of names, or a mapping from each name to its config."
+        )
+    configs: dict[str, Any] = {}
+    for name in arms:
+        if checks.arm_name(name) in configs:
+            raise InputError(f"The arm {quote(name)} is listed twice. Give each arm a name of its own.")
+        configs[str(name)] = arms[name] if isinstance(arms, Mapping) else None
+        checks.arm_count(len(configs))
+    return configs
+
+
+def arm_number(state: State, name: object, place: str = "") -> int:
+    """Return the number of a named arm."""
+    if not isinstance(name, str) or name not in state.numbers:
+        raise InputError(f"{place}There is no arm {quote(name)}. {suggest(str(name), state.names)}")
+    return state.numbers[name]
+
+
+def row_of(state: State, trial: object) -> int:
+    """Return the ledger's row for a trial or its id."""
+    id_ = trial.id if isinstance(trial, Trial) else checks.whole(trial, "The trial's id", least=0)
+    if not 1 <= id_ <= len(state.ledger):
+        ids = f"Ids run from 1 to {len(state.ledger)}." if len(state.ledger) else "Ask for one first."
+        raise InputError(f"There is no trial {id_}. {ids}")
+    if isinstance(trial, Trial):
+        ours = state.names[state.ledger.arms[id_ - 1]], trial_seed(state.seed, id_)
+        if (trial.arm, trial.seed) != ours:
+            raise InputError(
+                f"Trial {id_} of {quote(trial.arm)} is from another study. Tell the study that asked for it."
+            )
+    return id_ - 1
+
+
+def telling(state: State, fates: Iterable[tuple[int, Fate]]) -> Entry | None:
+    """Return the entry that closes these rows, leaving out what is already known, or None if all is."""
+    news: dict[int, Fate] = {}
+    for row, fate in fates:
+        known = news.get(row + 1, state.fate_of(row))
+        if known is None:
+            news[row + 1] = fate
+        elif known != fate and not (isinstance(known, str) and isinstance(fate, str)):
+            was = f"was {known}" if isinstance(known, str) else f"already has the result {known!r}"
+            raise InputError(f"Trial {row + 1} {was}. To change that, use amend. Nothing was recorded.")
+    return {"kind": "tell", "ids": list(news), "fates": list(news.values())} if news else None
+
+
+def checked_result(state: State, trial: object, value: object) -> tuple[int, float]:
+    """Return a trial's row and its value."""
+    row = row_of(state, trial)
+    try:
+        return row, state.question.outcome.check(value, f"The result of trial {row + 1}")
+    except InputError as error:
+        raise InputError(f"{error} Nothing was recorded.") from None
+
+
+def checked_results(state: State, results: object) -> list[tuple[int, float]]:
+    """Return the rows and values of a batch of (trial, value) pairs, or of a mapping from trials to values."""
+    pairs = results.items() if isinstance(results, Mapping) else results
+    if not isinstance(pairs, Iterable):
+        raise InputError(f"The batch is {quote(results)}. Give (trial, value) pairs.")
+    checked = []
+    for place, pair in enumerate(pairs, 1):
+        try:
+            if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+                raise InputError(f"It is {quote(pair)}. Give (trial, value) pairs. Nothing was recorded.")
+            checked.append(checked_result(state, *pair))
+        except InputError as error:
+            raise InputError(f"Row {place} of the batch: {error}") from None
+    return checked
+
+
+def recording(state: State, arm: object, values: object) -> Entry | None:
+    """Return the entry for an arm's results that nobody asked for."""
+    number = arm_number(state, arm)
+    if isinstance(values, Mapping | set | frozenset):
+        raise InputError(f"The results of {quote(arm)} are a {type(values).__name__}. Give a list of numbers.")
+    many = isinstance(values, Iterable) and not isinstance(values, str | bytes) and getattr(values, "ndim", 1)
+    listed: Any = values if many else [values]
+    try:
+        check = state.question.outcome.check
+        checked = [check(value, f"Result {place} of {quote(arm)}") for place, value in enumerate(listed, 1)]
+    except InputError as error:
+        raise InputError(f"{error} Nothing was recorded.") from None
+    return {"kind": "record", "arms": [number] * len(checked), "values": checked} if checked else None
+
+
+def amending(state: State, trial: object, value: object) -> Entry | None:
+    """Return the entry that corrects a result, or drops it if `value` is None."""
+    row, fate = (row_of(state, trial), "dropped") if value is None else checked_result(state, trial, value)
+    known = state.fate_of(row)
+    if known is None:
+        raise InputError(f"Trial {row + 1} is still pending, so there is nothing to amend. Use tell.")
+    if known == fate or (value is None and isinstance(known, str)):
+        return None
+    return {"kind": "amend", "id": row + 1, "fate": fate}
+
+
+def adding(state: State, name: object) -> Entry:
+    """Return the entry that adds an arm."""
+    name = checks.arm_name(name)
+    if name in state.numbers:
+        raise InputError(f"There is already an arm {quote(name)}. Give the new arm a name of its own.")
+    if len(state.names) >= state.question.max_arms:
+        raise InputError(
+            f"The study has all of its {state.question.max_arms:,} arms, and its proof allows for no more. "
+            "Start a study with a larger max_arms, and record these results in it."
+        )
+    if isinstance(getattr(state.question.outcome, "sigma", None), Iterable):
+        state.question.outcome.sigmas([*state.names, name])
+    return {"kind": "add", "name": name}

@@ -1,0 +1,111 @@
+"""Every trial of a study, and the order in which results count towards the proof."""
+
+from array import array
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goodarm.core.groups import Group, grouped
+from goodarm.core.problem import Floats, Ints
+
+PENDING, TOLD, RECORDED, FAILED, CANCELLED, DROPPED = range(6)
+STATUS_NAMES = ("pending", "told", "recorded", "failed", "cancelled", "dropped")
+
+
+class Ledger:
+    """A row for each trial or recorded result. Row i has id i + 1.
+
+    Successes often come back sooner than failures, so a result waits in its lane for all that were asked before it.
+    A threshold goal has a lane for each arm. A near-best goal multiplies evidence across arms, and has one lane.
+    """
+
+    def __init__(self, *, one_lane: bool) -> None:
+        self._one_lane = one_lane
+        self.arms, self.statuses = array("i"), array("b")
+        self.values, self.times, self.indices = array("d"), array("q"), array("q")
+        self.lanes: dict[int, deque[int]] = {}  # each begins with a pending row
+        self.next_index: defaultdict[int, int] = defaultdict(int)
+        self.rows_with = [0] * len(STATUS_NAMES)
+        self.asked = 0
+
+    def __len__(self) -> int:
+        return len(self.arms)
+
+    def _lane(self, arm: int) -> int:
+        return 0 if self._one_lane else arm
+
+    def open(self, arm: int) -> int:
+        """Add a pending trial, and return its row."""
+        row = len(self.arms)
+        self.arms.append(arm)
+        self.statuses.append(PENDING)
+        self.values.append(0.0)
+        self.times.append(1)
+        self.indices.append(self.next_index[arm])
+        self.next_index[arm] += 1
+        self.rows_with[PENDING] += 1
+        self.asked += 1
+        self.lanes.setdefault(self._lane(arm), deque()).append(row)
+        return row
+
+    def settle(self, row: int, status: int, value: float) -> None:
+        """Close a pending trial."""
+        self.statuses[row], self.values[row] = status, value
+        self.rows_with[PENDING] -= 1
+        self.rows_with[status] += 1
+
+    def release(self, arms: Iterable[int]) -> list[int]:
+        """Return the rows whose results no longer wait in these arms' lanes."""
+        rows = []
+        for name in {self._lane(arm) for arm in arms}:
+            lane = self.lanes[name]
+            while lane and self.statuses[lane[0]] != PENDING:
+                row = lane.popleft()
+                if self.statuses[row] in (TOLD, RECORDED):
+                    rows.append(row)
+            if not lane:
+                del self.lanes[name]
+        return rows
+
+    def record(self, arms: Ints, values: Floats, times: Ints, kept: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Add results that nobody asked for, dropping those not `kept`. Return which of them must wait."""
+        first = len(self.arms)
+        self._extend(self.arms, arms)
+        self._extend(self.statuses, np.where(kept, RECORDED, DROPPED))
+        self._extend(self.values, values)
+        self._extend(self.times, times)
+        self._extend(self.indices, np.full(len(arms), -1))
+        self.rows_with[RECORDED] += int(kept.sum())
+        self.rows_with[DROPPED] += int((~kept).sum())
+        totals = np.bincount(arms, times)
+        for arm in np.flatnonzero(totals).tolist():
+            self.next_index[arm] += int(totals[arm])
+        waits = kept & (bool(self.lanes) if self._one_lane else np.isin(arms, list(self.lanes)))
+        for offset in np.flatnonzero(waits).tolist():
+            self.lanes[self._lane(arms[offset])].append(first + offset)
+        return waits
+
+    @staticmethod
+    def _extend(column: "array[Any]", values: NDArray[Any]) -> None:
+        column.frombytes(values.astype(column.typecode).tobytes())
+
+    def groups(self, rows: Sequence[int]) -> list[Group]:
+        """Return these rows' results by arm."""
+        if len(rows) == 1:
+            row = rows[0]
+            return [(self.arms[row], np.array([self.values[row]]), np.array([self.times[row]]))]
+        if not rows:
+            return []
+        return grouped(*(np.array([column[row] for row in rows]) for column in (self.arms, self.values, self.times)))
+
+    def pending(self) -> list[int]:
+        """Return the pending rows, oldest first."""
+        return sorted(row for lane in self.lanes.values() for row in lane if self.statuses[row] == PENDING)
+
+    def blocking(self) -> list[int]:
+        """Return the first pending row of each lane in which a result waits."""
+        held = (lane for lane in self.lanes.values() if any(self.statuses[row] in (TOLD, RECORDED) for row in lane))
+        return sorted(lane[0] for lane in held)

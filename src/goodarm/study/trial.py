@@ -1,0 +1,34 @@
+"""One try of one arm."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+_MASK = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One try of one arm.
+
+    Attributes:
+        id: Its number within the study, from 1.
+        arm: The arm's name.
+        config: What the study's `arms` mapping holds for the arm, else None.
+        index: Its number within the arm, from 0.
+        seed: A seed for whatever the trial draws at random: below 2³¹, and different for each trial of a study.
+    """
+
+    id: int
+    arm: str
+    config: Any = field(hash=False)
+    index: int
+    seed: int
+
+
+def trial_seed(study_seed: int, trial_id: int) -> int:
+    """Scramble an id. Each step is one-to-one on 31 bits, so no two trials share a seed."""
+    seed = trial_id
+    for key in (study_seed % _MASK, study_seed % 2_147_483_629, study_seed >> 31):
+        seed = ((seed + key) * 0x2C1B3C6D) & _MASK
+        seed ^= seed >> 15
+    return seed

@@ -1,0 +1,1 @@
+"""Results and simulations, as people read them."""

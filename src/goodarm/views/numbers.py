@@ -1,0 +1,33 @@
+"""Numbers in sentences and tables."""
+
+import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+
+from goodarm.outcomes import plain
+
+
+def counted(count: int, noun: str) -> str:
+    """Return the likes of "1 trial" and "1,200 trials"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def confidence(delta: float) -> str:
+    """Return 1 − δ as a percentage, never rounded up."""
+    if delta < 1e-9:
+        return "over 99.9999999%"
+    return f"{Context(12, ROUND_FLOOR).create_decimal(100 - 100 * Decimal(plain(delta))).normalize():f}%"
+
+
+def decimals_for(width: float) -> int:
+    """Return how many decimals show a distance of this size to two digits."""
+    return max(0, 1 - math.floor(math.log10(width))) if width > 0 else 2
+
+
+def fixed(value: float | None, decimals: int, *, towards: int = 0) -> str:
+    """Write a number. A bound is rounded `towards` −1 or 1, so that it never claims more than was proven."""
+    if value is None:
+        return "–"
+    rounding = {-1: ROUND_FLOOR, 0: ROUND_HALF_EVEN, 1: ROUND_CEILING}[towards]
+    if decimals > 9 or abs(value) >= 1e15:
+        return f"{Context(6, rounding).create_decimal(plain(value)):g}"
+    return f"{Decimal(plain(value)).quantize(Decimal(1).scaleb(-decimals), rounding) + 0:,f}"
