@@ -1,0 +1,1 @@
+"""Run a study's trials automatically: on a function, an executor or a command."""

@@ -1,0 +1,92 @@
+"""A command as the way to run a trial: its placeholders, its time limit and how its outcome is read."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from goodarm.checks import positive, whole
+from goodarm.errors import GoodarmError, GoodarmWarning, InputError, quote
+from goodarm.runners.attempts import attempt
+from goodarm.runners.process import Finished, run_process
+from goodarm.runners.workers import Workers
+
+if TYPE_CHECKING:
+    from goodarm.study import Trial
+
+SLOW_SECONDS = 60.0
+
+_PLACEHOLDER = re.compile(r"\{(arm|trial|index|seed)\}")
+_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+
+
+class Command:
+    """A command line that is run once for each trial, without a shell."""
+
+    def __init__(self, words: Sequence[str], *, exit_code: bool = False, timeout: float | None = None) -> None:
+        if os.name != "posix":
+            raise InputError("Running commands needs process groups. Use Linux, macOS or WSL, or call goodarm.find.")
+        if not words:
+            raise InputError("There is no command to run. Put it after --, as in: -- python evaluate.py {arm}")
+        self._words = list(words)
+        self._exit_code = exit_code
+        self._timeout = None if timeout is None else positive(timeout, "--timeout")
+        self._closing = threading.Event()
+        self._slow_notice = threading.Lock()
+
+    @contextmanager
+    def workers(self, jobs: int) -> Iterator[Workers]:
+        """Yield workers that run this command. On the way out, every process that they started is ended."""
+        jobs = whole(jobs, "--jobs", least=1)
+        # Even one job gets a thread: signals interrupt only the main one, so none can fall between starting a child
+        # and taking charge of it.
+        self._closing.clear()
+        with ThreadPoolExecutor(jobs, thread_name_prefix="goodarm") as threads:
+            try:
+                yield Workers(lambda trial: threads.submit(attempt, self._run, trial), jobs)
+            finally:
+                self._closing.set()
+
+    def _run(self, trial: Trial) -> float:
+        fields = {"arm": trial.arm, "trial": trial.id, "index": trial.index, "seed": trial.seed}
+        words = [_PLACEHOLDER.sub(lambda match: str(fields[match[1]]), word) for word in self._words]
+        return self._outcome_of(run_process(words, partial(self._should_stop, trial)))
+
+    def _should_stop(self, trial: Trial, seconds: float) -> bool:
+        if self._closing.is_set():
+            return True
+        if self._timeout is not None:
+            return seconds >= self._timeout
+        if seconds >= SLOW_SECONDS and self._slow_notice.acquire(blocking=False):
+            notice = f"Trial {trial.id} of {quote(trial.arm)} has run for a minute. If it may hang, set --timeout."
+            warnings.warn(notice, GoodarmWarning, stacklevel=1)
+        return False
+
+    def _outcome_of(self, finished: Finished) -> float:
+        if finished.stopped:
+            timed_out = self._timeout is not None and not self._closing.is_set()
+            problem = f"timed out after {self._timeout:g} s (--timeout)" if timed_out else "was stopped"
+        elif finished.status < 0:
+            problem = f"was ended by signal {-finished.status}, {signal.strsignal(-finished.status)}"
+        elif self._exit_code and finished.status in (0, 1):
+            return float(finished.status == 0)
+        elif finished.status:
+            problem = f"exited with status {finished.status}"
+        elif not finished.output:
+            problem = "printed nothing, but its last line must be a number (or use --exit-code)"
+        else:
+            try:
+                return float(_TRUTH_VALUES.get(finished.output.lower(), finished.output))
+            except ValueError:
+                problem = f"printed {quote(finished.output)} as its last line, which is not a number"
+        if finished.error:
+            problem += f", and its standard error ended with {quote(finished.error)}"
+        raise GoodarmError(f"the command {problem}")

@@ -1,0 +1,74 @@
+"""What a failed trial does to a search: stop it, drop out of it, or count as a set value."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from goodarm.errors import InputError, TrialError, quote, suggest
+from goodarm.runners.attempts import describe
+from goodarm.runners.settings import question_of
+
+if TYPE_CHECKING:
+    from goodarm.study import Study, Trial
+
+# A skipped trial teaches the method nothing, so it would ask for a broken arm for ever.
+_LONGEST_RUN = 50
+
+
+class FailurePolicy:
+    """Apply `on_failure` to a study's failed trials. `option` is that setting's name in messages."""
+
+    def __init__(self, study: Study, on_failure: str | float, *, option: str = "on_failure") -> None:
+        self._study = study
+        self._option = option
+        self._skip = False
+        self._stand_in: float | None = None
+        if isinstance(on_failure, str):
+            if on_failure not in ("stop", "skip"):
+                mend = suggest(on_failure, ["stop", "skip"])
+                raise InputError(f"{option} is {quote(on_failure)}, not stop, skip or a number. {mend}")
+            self._skip = on_failure == "skip"
+        else:
+            self._stand_in = question_of(study).outcome.check(on_failure, option)
+        self._count = 0
+        self._first = ""
+        self._run = 0
+        self._run_of_arm: Counter[str] = Counter()
+
+    def succeeded(self, trial: Trial) -> None:
+        """Note a usable result, which breaks a run of failures."""
+        self._run = 0
+        self._run_of_arm.pop(trial.arm, None)
+
+    def failed(self, trial: Trial, error: Exception) -> None:
+        """Tell the study of a failure, and raise `TrialError` if it ends the search."""
+        report = f"Trial {trial.id} of {quote(trial.arm)} failed: {describe(error)}."
+        self._count += 1
+        self._first = self._first or report
+        if self._stand_in is not None:
+            self._study.tell(trial, self._stand_in)
+            return
+        decided = self._study.result().verdict != "undecided"
+        self._study.fail(trial)
+        if decided:
+            return
+        if not self._skip:
+            mend = f"To go on past failures, set {self._option} to skip or to a value to count in their place."
+            raise TrialError(f"{report} {mend}") from error
+        self._run += 1
+        self._run_of_arm[trial.arm] += 1
+        if max(self._run, self._run_of_arm[trial.arm]) >= _LONGEST_RUN:
+            mend = f"Fix that, or set {self._option} to a value to count in their place."
+            raise TrialError(f"{report} That makes {_LONGEST_RUN} failures in a row. {mend}") from error
+
+    def cautions(self) -> list[str]:
+        """Return what the user should know of the failures that did not stop the search."""
+        if not self._count:
+            return []
+        trials = "1 failed trial was" if self._count == 1 else f"{self._count:,} failed trials were"
+        if self._stand_in is not None:
+            return [f"{trials} counted as {self._stand_in:g}. {self._first}"]
+        if self._skip:
+            return [f"{trials} skipped, and dropping failures can bias the answer. {self._first}"]
+        return [f"{trials} left out, after the verdict was reached. {self._first}"]

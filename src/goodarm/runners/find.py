@@ -1,0 +1,81 @@
+"""`find`: the whole search in one call."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING, Any
+
+from goodarm.errors import GoodarmWarning
+from goodarm.runners.attempts import Evaluate
+from goodarm.runners.failures import FailurePolicy
+from goodarm.runners.loop import drive
+from goodarm.runners.workers import workers_for
+from goodarm.study import Study
+
+if TYPE_CHECKING:
+    from goodarm.goals import Goal
+    from goodarm.methods import Method
+    from goodarm.outcomes import Outcome
+    from goodarm.results import Result
+
+
+def find(
+    evaluate: Evaluate,
+    arms: Iterable[str] | Mapping[str, Any],
+    *,
+    goal: Goal,
+    outcome: Outcome,
+    method: str | Method = "auto",
+    stopping: str = "mixture",
+    confidence: float | None = None,
+    delta: float | None = None,
+    budget: int | None = None,
+    max_arms: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    on_failure: str | float = "stop",
+    progress: bool | None = None,
+) -> Result:
+    """Call `evaluate(trial)` until there is a verdict or the budget is spent, and return what is known.
+
+    Trials under way at the verdict are waited for. Ctrl-C returns at once, with a warning and every finished result.
+    The settings from `arms` to `seed` are those of `Study`.
+
+    Args:
+        evaluate: Runs one trial and returns its outcome. It may be an `async def`.
+        jobs: How many trials are in flight at once, on threads unless `evaluate` is async or there is an `executor`.
+            By default 1, or the number of cores with an `executor`. Only with 1 does `seed` fix the order of trials.
+        executor: Any `concurrent.futures.Executor`. It is left open.
+        on_failure: What to do when `evaluate` raises or returns no usable outcome. "stop" raises `TrialError`, whose
+            `result` holds the finished trials. "skip" drops the trial, which can bias the answer. A number is
+            counted in its place.
+        progress: Whether to show a progress bar. By default, in a terminal or a notebook.
+
+    >>> import random
+    >>> import goodarm as ga
+    >>> def passes(trial):
+    ...     return random.Random(trial.seed).random() < trial.config
+    >>> ga.find(passes, {"a": 0.2, "b": 0.9}, goal=ga.Above(0.6), outcome=ga.Binary(), seed=0).arm
+    'b'
+    """
+    study = Study(
+        arms,
+        goal=goal,
+        outcome=outcome,
+        method=method,
+        stopping=stopping,
+        confidence=confidence,
+        delta=delta,
+        budget=budget,
+        max_arms=max_arms,
+        seed=seed,
+    )
+    failures = FailurePolicy(study, on_failure)
+    with workers_for(evaluate, jobs=jobs, executor=executor) as workers:
+        ending = drive(study, workers, failures, progress=progress)
+    for caution in ending.cautions:
+        warnings.warn(caution, GoodarmWarning, stacklevel=2)
+    return ending.result

@@ -1,0 +1,105 @@
+"""Where trials run. Every mode hands back concurrent futures, so that one loop drives them all."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from goodarm.checks import whole
+from goodarm.errors import InputError, quote
+from goodarm.runners.attempts import Evaluate, attempt, attempt_async, is_async
+
+if TYPE_CHECKING:
+    from goodarm.study import Trial
+
+Submit = Callable[["Trial"], Future[object]]
+
+_CLEAN_UP_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Workers:
+    """A way to start a trial, and how many may be in flight."""
+
+    submit: Submit
+    jobs: int
+
+
+@contextmanager
+def workers_for(evaluate: Evaluate, *, jobs: int | None = None, executor: Executor | None = None) -> Iterator[Workers]:
+    """Yield the workers that suit `evaluate`. A user's executor is left open."""
+    if not callable(evaluate):
+        raise InputError(f"evaluate is {quote(evaluate)}, which cannot be called. Give a function that takes a trial.")
+    if jobs is None:
+        jobs = 1 if executor is None else os.cpu_count() or 1
+    jobs = whole(jobs, "jobs", least=1)
+
+    if executor is not None:
+        if not callable(getattr(executor, "submit", None)):
+            raise InputError(f"executor is {quote(executor)}. Give a concurrent.futures.Executor, or leave it out.")
+        if is_async(evaluate):
+            raise InputError("An async evaluate runs on an event loop, not an executor. Leave it out and set jobs.")
+        yield Workers(lambda trial: executor.submit(attempt, evaluate, trial), jobs)
+    elif is_async(evaluate):
+        with _event_loop(evaluate) as submit:
+            yield Workers(submit, jobs)
+    elif jobs == 1:
+        yield Workers(partial(_run_inline, evaluate), jobs)
+    else:
+        threads = ThreadPoolExecutor(jobs, thread_name_prefix="goodarm")
+        try:
+            yield Workers(lambda trial: threads.submit(attempt, evaluate, trial), jobs)
+        finally:
+            # A thread cannot be stopped, and Ctrl-C must not wait for a slow trial.
+            threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _run_inline(evaluate: Evaluate, trial: Trial) -> Future[object]:
+    future: Future[object] = Future()
+    future.set_result(attempt(evaluate, trial))
+    return future
+
+
+@contextmanager
+def _event_loop(evaluate: Evaluate) -> Iterator[Submit]:
+    """Run trials on one loop in its own thread, which also works when the caller's thread has a running loop."""
+    loop = asyncio.new_event_loop()
+    closing = asyncio.Event()
+    tasks: set[asyncio.Task[None]] = set()  # The loop holds its tasks only weakly.
+
+    def serve() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(closing.wait())
+
+    async def run(trial: Trial, future: Future[object]) -> None:
+        # run_coroutine_threadsafe never marks its future as running, so a verdict would cancel trials under way.
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(await attempt_async(evaluate, trial))
+            except BaseException as error:
+                future.set_exception(error)
+
+    def start(trial: Trial, future: Future[object]) -> None:
+        task = loop.create_task(run(trial, future))
+        tasks.add(task)
+        task.add_done_callback(tasks.discard)
+
+    def submit(trial: Trial) -> Future[object]:
+        future: Future[object] = Future()
+        loop.call_soon_threadsafe(start, trial, future)
+        return future
+
+    thread = threading.Thread(target=serve, name="goodarm-loop", daemon=True)
+    thread.start()
+    try:
+        yield submit
+    finally:
+        loop.call_soon_threadsafe(closing.set)
+        thread.join(_CLEAN_UP_SECONDS)
