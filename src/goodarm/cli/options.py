@@ -1,0 +1,170 @@
+"""The options that commands share, each declared once, and how they become the library's objects."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from goodarm.errors import InputError, quote
+
+if TYPE_CHECKING:
+    from goodarm.goals import Goal
+    from goodarm.outcomes import Outcome
+
+_ARMS = "Arms"
+_GOAL = "Goal: what counts as good"
+_OUTCOME = "Outcome: what one trial returns"
+_COLUMNS = "Columns of a table"
+_PROOF = "Proof"
+
+
+def option(flag: str, metavar: str, text: str, panel: str | None = None) -> Any:
+    """Declare an option: its flag, its value's name (empty for a switch), its help and its section of the help."""
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+def only_one(given: Mapping[str, object]) -> str | None:
+    """Return which of some rival flags was given, if any."""
+    flags = [flag for flag, value in given.items() if value is not None and value is not False]
+    if len(flags) > 1:
+        raise InputError(f"{' and '.join(flags)} cannot be used together. Give one of them.")
+    return flags[0] if flags else None
+
+
+def refuse_without(needed: str, given: Mapping[str, object]) -> None:
+    """Refuse flags that would be ignored, since what they need is absent."""
+    for flag, value in given.items():
+        if value is not None and value is not False:
+            raise InputError(f"{flag} applies only with {needed}. Leave it out, or give {needed}.")
+
+
+def numbers(text: str, flag: str) -> list[float]:
+    """Read numbers that are separated by commas."""
+    values = []
+    for word in text.split(","):
+        try:
+            values.append(float(word))
+        except ValueError:
+            raise InputError(f"{flag}: {quote(word)} is not a number. Give numbers with commas, as in 1,2.5.") from None
+    return values
+
+
+Budget = Annotated[int | None, option("--budget", "N", "Ask for at most this many trials, failed ones included.")]
+Seed = Annotated[int | None, option("--seed", "N", "Fix the randomness.")]
+Json = Annotated[bool, option("--json", "", "Print one JSON document.")]
+Check = Annotated[bool, option("--check", "", "Exit with 3 if no arm is good, and 4 if nothing is proven.")]
+MethodName = Annotated[str, option("--method", "NAME", "How to choose trials, such as eb-tc:beta=0.5.")]
+ArmColumn = Annotated[str | None, option("--arm-column", "COL[,COL]", "The columns that name the arm.", _COLUMNS)]
+
+
+@dataclass(frozen=True)
+class ArmOptions:
+    arms: Annotated[str | None, option("--arms", "A,B,C", "The arms' names.", _ARMS)] = None
+    arms_file: Annotated[
+        Path | None, option("--arms-file", "FILE", "One name a line, or a table with --arm-column.", _ARMS)
+    ] = None
+    arm_column: ArmColumn = None
+
+    def required(self) -> list[str] | dict[str, Any]:
+        only_one({"--arms": self.arms, "--arms-file": self.arms_file})
+        if self.arms_file is not None:
+            from goodarm.tables import read_arms
+
+            return read_arms(self.arms_file, arm_column=self.arm_column)
+        refuse_without("--arms-file", {"--arm-column": self.arm_column})
+        if not self.arms:
+            raise InputError("There are no arms. Give --arms a,b,c or --arms-file FILE.")
+        return [name.strip() for name in self.arms.split(",")]
+
+
+@dataclass(frozen=True)
+class GoalOptions:
+    above: Annotated[float | None, option("--above", "X", "An arm whose mean is above X.", _GOAL)] = None
+    below: Annotated[float | None, option("--below", "X", "An arm whose mean is below X.", _GOAL)] = None
+    tolerance: Annotated[
+        float | None, option("--tolerance", "T", "Accept an arm that misses X by at most T.", _GOAL)
+    ] = None
+    label_all: Annotated[bool, option("--label-all", "", "Go on until every arm is labelled.", _GOAL)] = False
+    near_best: Annotated[float | None, option("--near-best", "EPS", "An arm within EPS of the best.", _GOAL)] = None
+    minimize: Annotated[bool, option("--minimize", "", "With --near-best: lowest is best.", _GOAL)] = False
+
+    def optional(self) -> "Goal | None":
+        from goodarm.goals import Above, Below, NearBest
+
+        only_one({"--above": self.above, "--below": self.below, "--near-best": self.near_best})
+        if self.near_best is None:
+            refuse_without("--near-best", {"--minimize": self.minimize})
+        if self.above is not None:
+            return Above(self.above, tolerance=self.tolerance or 0.0, label_all=self.label_all)
+        if self.below is not None:
+            return Below(self.below, tolerance=self.tolerance or 0.0, label_all=self.label_all)
+        refuse_without("--above or --below", {"--tolerance": self.tolerance, "--label-all": self.label_all})
+        return None if self.near_best is None else NearBest(self.near_best, minimize=self.minimize)
+
+    def required(self) -> "Goal":
+        if (goal := self.optional()) is None:
+            raise InputError("There is no goal. Say what counts as good with --above X, --below X or --near-best EPS.")
+        return goal
+
+
+@dataclass(frozen=True)
+class OutcomeOptions:
+    binary: Annotated[bool, option("--binary", "", "0 or 1.", _OUTCOME)] = False
+    bounded: Annotated[
+        tuple[float, float] | None, option("--bounded", "LOW HIGH", "A number in this range.", _OUTCOME)
+    ] = None
+    sigma: Annotated[
+        str | None, option("--sigma", "S[,S]", "Normal, with this standard deviation (or one an arm).", _OUTCOME)
+    ] = None
+    normal: Annotated[bool, option("--normal", "", "Normal, with an unknown spread.", _OUTCOME)] = False
+
+    def spread(self) -> float | list[float] | None:
+        if self.sigma is None:
+            return None
+        values = numbers(self.sigma, "--sigma")
+        return values[0] if len(values) == 1 else values
+
+    def optional(self) -> "Outcome | None":
+        from goodarm.outcomes import Binary, Bounded, Normal
+
+        given = {"--binary": self.binary, "--bounded": self.bounded, "--sigma": self.sigma, "--normal": self.normal}
+        if only_one(given) is None:
+            return None
+        if self.bounded is not None:
+            return Bounded(*self.bounded)
+        return Binary() if self.binary else Normal(self.spread())
+
+    def required(self) -> "Outcome":
+        if (outcome := self.optional()) is None:
+            raise InputError(
+                "There is no outcome, and the proof rests on it. "
+                "Say what a trial returns with --binary, --bounded LOW HIGH, --sigma S or --normal."
+            )
+        return outcome
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    """Its fields are named as the library's keywords."""
+
+    arm_column: ArmColumn = None
+    value_column: Annotated[str | None, option("--value-column", "COL", "The column of outcomes.", _COLUMNS)] = None
+    wide: Annotated[bool, option("--wide", "", "One column an arm; with --arm-column, one row an arm.", _COLUMNS)] = (
+        False
+    )
+    ignore: Annotated[str | None, option("--ignore", "COL[,COL]", "With --wide: columns to skip.", _COLUMNS)] = None
+
+
+@dataclass(frozen=True)
+class ProofOptions:
+    """Its fields are named as the library's keywords."""
+
+    confidence: Annotated[
+        float | None, option("--confidence", "C", "How sure a verdict must be; 0.95 by default.", _PROOF)
+    ] = None
+    delta: Annotated[float | None, option("--delta", "D", "The risk of a wrong verdict, or 1 - C.", _PROOF)] = None
+    stopping: Annotated[str, option("--stopping", "RULE", "mixture, glr, glr-tables, heuristic or none.", _PROOF)] = (
+        "mixture"
+    )

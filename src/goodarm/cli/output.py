@@ -1,0 +1,50 @@
+"""What commands print, and their exit statuses. Results go to standard output and all else to standard error."""
+
+import json
+import sys
+from contextlib import suppress
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from goodarm.errors import printable
+
+if TYPE_CHECKING:
+    from goodarm.results import Result
+
+
+class Status(IntEnum):
+    OK = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    NONE_IS_GOOD = 3
+    UNPROVEN = 4
+    INTERRUPTED = 130
+
+
+def checked_status(result: "Result") -> Status:
+    """Return the exit status under --check."""
+    if not result.proven:
+        return Status.UNPROVEN
+    return Status.NONE_IS_GOOD if result.verdict == "none" else Status.OK
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, allow_nan=False, indent=2), flush=True)
+
+
+def print_result(result: "Result", *, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result, flush=True)
+
+
+def say(line: str) -> None:
+    """Print one line on standard error, if anything is still there to read it."""
+    with suppress(OSError):
+        print(printable(line), file=sys.stderr, flush=True)
+
+
+def show_warning(message: Warning | str, *_where: object, **_how: object) -> None:
+    """Print a warning as one line. It can stand in for `warnings.showwarning`."""
+    say(f"Warning: {message}")

@@ -1,0 +1,39 @@
+"""Treat every request to stop as Ctrl-C, so that a command can clean up and say what it knows."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from goodarm.cli.output import Status
+
+
+@dataclass
+class Interruption:
+    """The exit status that the shell expects for the signal that came, if one did."""
+
+    status: int | None = None
+
+    def exit_status(self) -> int:
+        return self.status or Status.INTERRUPTED
+
+
+@contextmanager
+def interruptible() -> Iterator[Interruption]:
+    """Raise KeyboardInterrupt at the first signal, and let no later one cut the clean-up short."""
+    interruption = Interruption()
+
+    def interrupt(number: int, _frame: object) -> None:
+        if interruption.status is None:
+            interruption.status = 128 + number
+            raise KeyboardInterrupt
+
+    numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT]
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As under nohup.
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield interruption
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,105 @@
+"""`goodarm simulate`."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+from goodarm.cli.options import (
+    ColumnOptions,
+    GoalOptions,
+    Json,
+    OutcomeOptions,
+    ProofOptions,
+    Seed,
+    numbers,
+    only_one,
+    option,
+    refuse_without,
+)
+from goodarm.cli.output import print_json
+from goodarm.errors import InputError
+
+_INSTANCE = "Instance: the arms to simulate"
+
+
+def simulate(
+    *,
+    name: Annotated[str | None, option("--instance", "NAME", "A published one, such as thr1.", _INSTANCE)] = None,
+    means: Annotated[
+        str | None, option("--means", "M,M", "Normal arms with --sigma (1 by default), or --binary ones.", _INSTANCE)
+    ] = None,
+    data: Annotated[Path | None, option("--data", "FILE", "Draw each arm's rows of this table.", _INSTANCE)] = None,
+    columns: ColumnOptions,
+    goal: GoalOptions,
+    outcome: OutcomeOptions,
+    proof: ProofOptions,
+    methods: Annotated[
+        list[str] | None, option("--method", "NAME", "A method to simulate; auto by default. Repeat it to compare.")
+    ] = None,
+    runs: Annotated[int, option("--runs", "N", "How many searches to simulate.")] = 1000,
+    budget: Annotated[int | None, option("--budget", "N", "End each search after this many trials.")] = None,
+    seed: Seed = None,
+    jobs: Annotated[int | None, option("--jobs", "N", "How many cores to use.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Simulate many searches, to see how many trials they take and how often they err.
+
+    Example:
+
+    goodarm simulate --means 0.6,0.4,0.3 --above 0.5 --method auto,uniform
+    """
+    from goodarm import simulation
+    from goodarm.question import pose
+    from goodarm.simulation import Instance
+    from goodarm.views.text import simulation_table
+
+    only_one({"--instance": name, "--means": means, "--data": data})
+    if data is None:
+        refuse_without("--data", {f"--{key.replace('_', '-')}": value for key, value in asdict(columns).items()})
+    if name is not None:
+        instance = Instance.named(name)
+    elif data is not None:
+        instance = Instance.from_data(data, **asdict(columns))
+    elif means is None:
+        raise InputError("There is nothing to simulate. Give --instance NAME, --means 1,2 or --data FILE.")
+    elif outcome.binary:
+        instance = Instance.binary(numbers(means, "--means"))
+    else:
+        spread = outcome.spread()
+        instance = Instance.normal(numbers(means, "--means"), sigma=1.0 if spread is None else spread)
+        if outcome.normal:
+            # The arms have that spread, but the search is not told of it.
+            outcome = replace(outcome, sigma=None)
+
+    settings = {
+        "goal": goal.optional() or instance.goal or goal.required(),
+        "outcome": outcome.optional() or instance.outcome,
+        "budget": budget,
+        **asdict(proof),
+    }
+    chosen = [method for text in methods or ["auto"] for method in split_methods(text)]
+    # A slip in the last method must not cost the simulations before it.
+    for method in chosen:
+        pose(instance.names, method=method, **settings)
+    simulations = [
+        simulation.simulate(instance, method=method, runs=runs, seed=seed, jobs=jobs, **settings) for method in chosen
+    ]
+    if as_json:
+        print_json({"results": [each.to_dict() for each in simulations]})
+    else:
+        print(simulation_table(simulations))
+
+
+def split_methods(text: str) -> list[str]:
+    """Split a list of methods at its commas, except those between one method's parameters.
+
+    >>> split_methods("apgai, eb-tc:beta=0.5,slack=0.1,uniform")
+    ['apgai', 'eb-tc:beta=0.5,slack=0.1', 'uniform']
+    """
+    methods: list[str] = []
+    for part in map(str.strip, text.split(",")):
+        if methods and ":" in methods[-1] and "=" in part and ":" not in part:
+            methods[-1] += f",{part}"
+        else:
+            methods.append(part)
+    return methods
