@@ -3,7 +3,7 @@
 import math
 import numbers
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 
 import numpy as np
@@ -54,6 +54,11 @@ def flag(value: object, what: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{what} is {quote(value)}. Give True or False.")
     return bool(value)
+
+
+def is_many(value: object) -> bool:
+    """Say whether something is a list of values, of whatever type, and not one value."""
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) != 0
 
 
 def one_of(value: object, what: str, choices: Collection[str]) -> str:

@@ -1,7 +1,7 @@
 """What one trial returns. The proof rests on it."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -101,7 +101,7 @@ class Normal(_Kind):
         sigma: Any = self.sigma
         if isinstance(sigma, Mapping):
             sigma = {checks.arm_name(name): self._checked(one) for name, one in sigma.items()}
-        elif isinstance(sigma, Iterable) and not isinstance(sigma, str) and getattr(sigma, "ndim", 1):
+        elif checks.is_many(sigma):
             sigma = tuple(self._checked(one) for one in sigma)
         elif sigma is not None:
             sigma = self._checked(sigma)

@@ -50,6 +50,7 @@ class Question:
             delta=self.delta,
             threshold=to_core(scale, goal.threshold) if isinstance(goal, Threshold) else 0.0,
             tolerance=goal.tolerance / abs(scale.unit),
+            origin=abs(scale.origin / scale.unit),
             unit=abs(scale.unit),
             near_best=isinstance(goal, NearBest),
             label_all=isinstance(goal, Threshold) and goal.label_all,

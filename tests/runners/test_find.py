@@ -266,3 +266,19 @@ def test_bad_settings_are_refused_before_any_trial(settings, cause):
 def test_a_function_that_forgets_to_await_is_refused_under_any_policy():
     with pytest.raises(ga.InputError, match="async def"):
         find(lambda trial: async_config(trial), on_failure=0)
+
+
+def test_stopping_at_a_failure_releases_no_verdict():
+    enough = threading.Event()
+
+    def evaluate(trial):
+        if trial.id == 1:
+            enough.wait(10)
+            raise RuntimeError("a slow crash")
+        if trial.id == 50:
+            enough.set()
+        return 1
+
+    with pytest.raises(ga.TrialError) as caught:
+        ga.find(evaluate, ["a"], goal=ga.Above(0.5), outcome=ga.Binary(), jobs=2)
+    assert (caught.value.result.verdict, caught.value.result.blocking) == ("undecided", [1])

@@ -23,7 +23,7 @@ class Status(IntEnum):
 
 def checked_status(result: "Result") -> Status:
     """Return the exit status under --check."""
-    if not result.proven:
+    if not result.proven or result.contradicted:
         return Status.UNPROVEN
     return Status.NONE_IS_GOOD if result.verdict == "none" else Status.OK
 

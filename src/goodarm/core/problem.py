@@ -29,6 +29,7 @@ class Problem(NamedTuple):
     delta: float
     threshold: float
     tolerance: float
+    origin: float  # how far 0 here lies from the user's 0, in the units here
     unit: float  # how much of the user's outcome makes 1 here
     near_best: bool
     label_all: bool

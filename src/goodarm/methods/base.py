@@ -51,10 +51,16 @@ class Method(ABC):
         """Return a roomier state with the same meaning, after `choose` has answered CROWDED."""
         raise NotImplementedError
 
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        """Return the parameters and their defaults: the fields, if the method is a dataclass."""
+        kind: Any = cls
+        fields = dataclasses.fields(kind) if hasattr(kind, "__dataclass_fields__") else ()
+        return {field.name: field.default for field in fields}
+
     def __str__(self) -> str:
         """Return the name, with the parameters that differ from their defaults."""
-        fields = dataclasses.fields(self) if dataclasses.is_dataclass(self) else ()
-        changed = {field.name: value for field in fields if (value := getattr(self, field.name)) != field.default}
+        changed = {key: value for key, usual in self.defaults().items() if (value := getattr(self, key)) != usual}
         return specs.write(self.name or type(self).__name__, changed)
 
 

@@ -1,7 +1,5 @@
 """The methods by name, and which one `auto` picks."""
 
-import dataclasses
-
 from goodarm import checks, specs
 from goodarm.errors import InputError, quote
 from goodarm.methods.apgai import Apgai
@@ -41,5 +39,5 @@ def _named(spec: str, goal: str) -> Method:
         specs.check_keys(name, parameters, ())
         return _AUTO[goal]
     kind = max((kind for kind in METHODS if kind.name == name), key=lambda kind: goal in kind.goals)
-    specs.check_keys(name, parameters, [field.name for field in dataclasses.fields(kind)])  # type: ignore[arg-type]
+    specs.check_keys(name, parameters, kind.defaults())
     return kind(**parameters)

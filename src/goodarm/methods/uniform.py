@@ -37,4 +37,6 @@ class Uniform(Method):
     def choose(state: Ranking, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
         return best(state)
 
-    observe = staticmethod(rank_by_fewest_trials)
+    @staticmethod
+    def observe(state: Ranking, problem: Problem, tally: Tally, arm: int) -> None:
+        rank_by_fewest_trials(state, problem, tally, arm)

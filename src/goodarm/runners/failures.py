@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from goodarm.errors import InputError, TrialError, quote, suggest
 from goodarm.runners.attempts import describe
-from goodarm.runners.settings import question_of
 
 if TYPE_CHECKING:
     from goodarm.study import Study, Trial
@@ -30,7 +29,7 @@ class FailurePolicy:
                 raise InputError(f"{option} is {quote(on_failure)}, not stop, skip or a number. {mend}")
             self._skip = on_failure == "skip"
         else:
-            self._stand_in = question_of(study).outcome.check(on_failure, option)
+            self._stand_in = study._question.outcome.check(on_failure, option)
         self._count = 0
         self._first = ""
         self._run = 0
@@ -49,8 +48,11 @@ class FailurePolicy:
         if self._stand_in is not None:
             self._study.tell(trial, self._stand_in)
             return
-        decided = self._study.result().verdict != "undecided"
-        self._study.fail(trial)
+        known = self._study.result()
+        decided = known.verdict != "undecided"
+        # Failing a trial lets later results count. Under "stop", no verdict may rest on that, so it stays pending.
+        if decided or self._skip or (known.pending == 1 and not known.waiting):
+            self._study.fail(trial)
         if decided:
             return
         if not self._skip:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from goodarm.errors import InputError, TrialError, WaitError, quote
 from goodarm.runners.attempts import CannotRunError, Raised, describe
-from goodarm.runners.settings import question_of
+from goodarm.study.cautions import dropped_trials
 from goodarm.views.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Ending:
 
 def drive(study: Study, workers: Workers, failures: FailurePolicy, *, progress: bool | None = None) -> Ending:
     """Run the study's trials until it is done or interrupted. A `TrialError` carries the result so far."""
-    question = question_of(study)
+    question = study._question
     if question.stopping == "none" and question.budget is None:
         raise InputError('With stopping "none" and no budget, the search would never end. Set a budget.')
     loop = _Loop(study, workers, failures)
@@ -52,7 +52,9 @@ def drive(study: Study, workers: Workers, failures: FailurePolicy, *, progress: 
         error.result = study.result()
         raise
     result = study.result()
-    cautions = [*failures.cautions(), *result.notes]
+    cautions = failures.cautions()
+    # The policy's caution names the first failure, so it takes the place of the result's own.
+    cautions += [note for note in result.notes if not (cautions and note == dropped_trials(result.failed))]
     if loop.stall and result.verdict == "undecided" and loop.stall not in cautions:
         cautions.append(loop.stall)
     if interrupted:
@@ -65,7 +67,7 @@ class _Loop:
 
     def __init__(self, study: Study, workers: Workers, failures: FailurePolicy) -> None:
         self._study = study
-        self._question = question_of(study)
+        self._question = study._question
         self._workers = workers
         self._failures = failures
         self._in_flight: dict[Future[object], Trial] = {}
@@ -101,7 +103,7 @@ class _Loop:
         """Give a trial to each idle worker, and return whether there is anything to wait for."""
         study = self._study
         if self._question.budget is None and not study.done:
-            self.stall = study.stalled
+            self.stall = study._stalled
         if study.done or self.stall:
             # A spent budget is no reason to cancel: its last trials are still wanted.
             if self.stall or study.result().verdict != "undecided":

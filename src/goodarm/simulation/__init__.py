@@ -2,6 +2,6 @@
 
 from goodarm.simulation.instance import Instance
 from goodarm.simulation.runs import Simulation
-from goodarm.simulation.simulate import simulate
+from goodarm.simulation.simulator import simulate
 
 __all__ = ["Instance", "Simulation", "simulate"]

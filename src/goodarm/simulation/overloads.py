@@ -7,7 +7,7 @@ from numba.extending import overload
 from goodarm.core import scans
 
 # Without Numba's runtime there is no reference counting, which would cost more than the rules themselves.
-OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def _argmax(formula: Any, size: Any, skip: Any, args: Any) -> Any:

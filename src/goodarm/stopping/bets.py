@@ -19,7 +19,7 @@ _CHUNK = 4096  # results or arms at a time, so that working arrays stay small
 
 def fractions(priors: Priors) -> Floats:
     """Return each bet's fraction."""
-    return priors.largest_bet * 0.5 ** np.arange(priors.bets)
+    return np.array([priors.largest_bet / 2**bet for bet in range(priors.bets)])
 
 
 def log_weights(priors: Priors) -> Floats:
@@ -108,7 +108,7 @@ def label(state: _State, problem: Problem, tally: Tally, arm: int) -> int:
 
 
 def lows(problem: Problem, priors: Priors, tally: Tally) -> Floats:
-    """Return the largest mean that each arm's bets reject, settled on its histogram (which can only understate them)."""
+    """Return the largest mean that each arm's bets reject, on its histogram (which can only understate them)."""
     bounds = np.zeros(problem.arms)
     arms = np.flatnonzero(tally.histogram[:, 1:].any(axis=1))
     for first in range(0, len(arms), _CHUNK // 16):

@@ -64,7 +64,8 @@ def lows(problem: Problem, priors: Priors, tally: Tally) -> Floats:
     radii = [
         _boundary(count, priors.rho, arm_level(problem)) / count if count else math.inf for count in counts.tolist()
     ]
-    return tally.means - problem.sigmas * np.array(radii)[which]
+    bounds: Floats = tally.means - problem.sigmas * np.array(radii)[which]
+    return bounds
 
 
 class _PairState(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from goodarm.core.problem import BAD, GOOD, UNLABELLED, Floats, Problem
+from goodarm.core.scans import At, Each
 from goodarm.core.tally import Tally
 from goodarm.stopping.rule import Priors, Rule, arm_level
 
@@ -25,23 +26,29 @@ def radius(state: State, count: float, squares: float) -> float:
     """Return how far the mean must be from θ for E⁺ = 2(G(S) − G(0)) to reach the level.
 
     G(S)/G(0) = (1 − r/(N + c²))^(−N/2) with r = S²/V, and V = squares + N (m − θ)². Solving for m − θ leaves no
-    difference of large sums. Results that are all equal say nothing of the spread, and give no bound.
+    difference of large sums.
     """
-    if squares <= 0:
-        return math.inf
     log_ratio = state.level + 0.5 * math.log((count + state.precision) / (4 * state.precision))
     log_ratio += math.log1p(math.exp(-log_ratio))
     r = -(count + state.precision) * math.expm1(-2 * log_ratio / count)
     return math.sqrt(r * squares / (count * (count - r))) if r < count else math.inf
 
 
-def _radius_of(state: State, tally: Tally, arm: int) -> float:
+def all_equal(at: At, problem: Problem, tally: Tally) -> Each:
+    """Say whether an arm's results differ by no more than rounding, as 0.3 and 0.1 + 0.2 do. They give no bound."""
+    rounding = 1e-15 * (np.abs(tally.means[at]) + problem.origin)
+    return tally.squares[at] <= tally.results[at] * rounding * rounding
+
+
+def _radius_of(state: State, problem: Problem, tally: Tally, arm: int) -> float:
+    if all_equal(arm, problem, tally):
+        return math.inf
     return radius(state, float(tally.results[arm]), tally.squares[arm])
 
 
 def label(state: State, problem: Problem, tally: Tally, arm: int) -> int:
     """Label an arm whose evidence on either side has reached K/δ."""
-    distance, needed = tally.means[arm] - problem.threshold, _radius_of(state, tally, arm)
+    distance, needed = tally.means[arm] - problem.threshold, _radius_of(state, problem, tally, arm)
     if distance + problem.tolerance >= needed:
         return GOOD
     return BAD if -distance >= needed else UNLABELLED
@@ -53,13 +60,14 @@ def beats(state: State, problem: Problem, tally: Tally, leader: int, arm: int, t
     The two arms' evidence must not be multiplied: each is a martingale only in a coarser filtration of its own.
     """
     distance = tally.means[leader] - tally.means[arm] + tolerance
-    return bool(distance >= _radius_of(state, tally, leader) + _radius_of(state, tally, arm))
+    return bool(distance >= _radius_of(state, problem, tally, leader) + _radius_of(state, problem, tally, arm))
 
 
 def lows(problem: Problem, priors: Priors, tally: Tally) -> Floats:
     """Return the largest mean that each arm's evidence rejects."""
     state = _start(problem, priors)
-    return tally.means - np.array([_radius_of(state, tally, arm) for arm in range(problem.arms)])
+    radii: Floats = np.array([_radius_of(state, problem, tally, arm) for arm in range(problem.arms)])
+    return tally.means - radii
 
 
 THRESHOLD = Rule(_start, label)

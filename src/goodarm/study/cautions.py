@@ -1,4 +1,4 @@
-"""Signs that `Normal()` does not fit the results. Its proof holds for normal outcomes only."""
+"""Signs that a proof's assumptions do not hold: dropped trials, or results that `Normal()` does not fit."""
 
 import math
 from collections.abc import Sequence
@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goodarm.core.problem import Floats, Ints
+from goodarm.core.problem import UNLABELLED, Floats, Ints
 from goodarm.errors import quote
+from goodarm.stopping.unknown_spread import all_equal
 from goodarm.study.engine import Engine
 from goodarm.study.ledger import RECORDED, TOLD
 from goodarm.study.state import State
+from goodarm.views.numbers import counted
 
 _MOST_ROWS = 20_000  # the latest ones show the shape well enough
 _ENOUGH = 10
@@ -44,7 +46,11 @@ def stalled(state: State) -> str | None:
         return None
     arm = state.ledger.arms[-1]
     slot = engine.slots[arm]
-    if engine.proof.results[slot] < _STALLED or engine.proof.squares[slot] > 0:
+    if engine.proof.results[slot] < _STALLED or not all_equal(slot, engine.problem, engine.proof):
+        return None
+    open_arms = (engine.proof.labels == UNLABELLED) & ~all_equal(slice(None), engine.problem, engine.proof)
+    others_may_decide = open_arms.any() and not (engine.problem.near_best or engine.problem.label_all)
+    if others_may_decide and len(set(state.ledger.arms[-_STALLED:])) > 1:
         return None
     return _all_equal(state.names[arm], int(engine.proof.results[slot]))
 
@@ -56,12 +62,19 @@ def _all_equal(name: str, results: int) -> str:
     )
 
 
-def cautions(engine: Engine, names: Sequence[str], sample: Sample | None) -> list[str]:
-    """Return a sentence for each sign that the results are not normal."""
-    if sample is None:
-        return []
+def dropped_trials(failed: int) -> str:
+    """Return the caution for trials that failed or were dropped."""
+    return f"{counted(failed, 'trial')} gave no result. That biases the answer, unless it is unrelated to the outcome."
+
+
+def cautions(engine: Engine, names: Sequence[str], failed: int, sample: Sample | None) -> list[str]:
+    """Return a sentence for each sign."""
     tally, notes = engine.steering, []
-    constant = np.where(tally.squares == 0, tally.results, 0)
+    if failed:
+        notes.append(dropped_trials(failed))
+    if sample is None:
+        return notes
+    constant = np.where(all_equal(slice(None), engine.problem, tally), tally.results, 0)
     if constant.max() >= _ENOUGH / 2:
         notes.append(_all_equal(names[engine.arm_of(int(constant.argmax()))], int(constant.max())))
     size, distinct = int(sample.times.sum()), len(np.unique(sample.values))

@@ -1,4 +1,4 @@
-"""The rules' arrays for one live study. Arms are numbered in the user's order outside, and in the seeded order inside."""
+"""The rules' arrays for one live study. Arms are in the user's order outside, and in the seeded order inside."""
 
 import copy
 from collections.abc import Iterable, Sequence

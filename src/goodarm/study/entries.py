@@ -91,8 +91,7 @@ def recording(state: State, arm: object, values: object) -> Entry | None:
     number = arm_number(state, arm)
     if isinstance(values, Mapping | set | frozenset):
         raise InputError(f"The results of {quote(arm)} are a {type(values).__name__}. Give a list of numbers.")
-    many = isinstance(values, Iterable) and not isinstance(values, str | bytes) and getattr(values, "ndim", 1)
-    listed: Any = values if many else [values]
+    listed: Any = values if checks.is_many(values) else [values]
     try:
         check = state.question.outcome.check
         checked = [check(value, f"Result {place} of {quote(arm)}") for place, value in enumerate(listed, 1)]

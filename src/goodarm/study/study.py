@@ -11,7 +11,7 @@ from goodarm.errors import BudgetError, GoodarmWarning, WaitError, quote
 from goodarm.goals import Goal
 from goodarm.methods import Method
 from goodarm.outcomes import Outcome
-from goodarm.question import pose
+from goodarm.question import Question, pose
 from goodarm.results import Result
 from goodarm.study import cautions, entries
 from goodarm.study.state import Entry, Header, State
@@ -164,7 +164,12 @@ class Study:
             return state.verdict != UNDECIDED or state.room <= 0
 
     @property
-    def stalled(self) -> str | None:
+    def _question(self) -> Question:
+        with self._lock:
+            return self._current().question
+
+    @property
+    def _stalled(self) -> str | None:
         """Why more trials will bring no verdict, if that is so."""
         with self._lock:
             return cautions.stalled(self._current())

@@ -33,7 +33,7 @@ def summarise(state: State) -> Result:
         "found" if verdict >= 0 else "none" if verdict == NO_ARM else "undecided"
     )
     good, bad = (np.sort(engine.problem.positions[engine.proof.labels == label]).tolist() for label in (GOOD, BAD))
-    trials = int(engine.steering.results.sum())
+    trials, failed = int(engine.steering.results.sum()), ledger.rows_with[FAILED] + ledger.rows_with[DROPPED]
     return Result(
         verdict=word,
         proven=verdict != UNDECIDED and engine.parts.proven,
@@ -44,14 +44,14 @@ def summarise(state: State) -> Result:
         trials=trials,
         pending=ledger.rows_with[PENDING],
         waiting=trials - int(engine.proof.total[0]),
-        failed=ledger.rows_with[FAILED] + ledger.rows_with[DROPPED],
+        failed=failed,
         blocking=[row + 1 for row in ledger.blocking()],
         _question=state.question,
-        _work_out=partial(_details, engine, names, verdict, guess, Sample.of(state)),
+        _work_out=partial(_details, engine, names, verdict, guess, failed, Sample.of(state)),
     )
 
 
-def _details(engine: Engine, names: list[str], verdict: int, guess: int, sample: Sample | None) -> Details:
+def _details(engine: Engine, names: list[str], verdict: int, guess: int, failed: int, sample: Sample | None) -> Details:
     problem, priors = engine.problem, engine.question.priors
     lows, highs = mean_bounds(engine.parts.lows, problem, priors, engine.proof)
     gap = math.inf
@@ -63,7 +63,7 @@ def _details(engine: Engine, names: list[str], verdict: int, guess: int, sample:
         arms=_arm_results(engine, names, *_with_labels(engine, lows, highs)),
         gap=gap * problem.unit if math.isfinite(gap) else None,
         contradicted=_contradicted(engine, verdict, lows, highs),
-        notes=cautions(engine, names, sample),
+        notes=cautions(engine, names, failed, sample),
         next=[names[arm] for arm in _next_arms(engine.copy())] if verdict == UNDECIDED else [],
     )
 

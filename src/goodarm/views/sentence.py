@@ -16,7 +16,7 @@ def sentence(result: Result) -> str:
         ids = ", ".join(map(str, result.blocking[:5])) + (", …" if len(result.blocking) > 5 else "")
         noun, them = ("trial", "it") if len(result.blocking) == 1 else ("trials", "them")
         parts.append(
-            f"{counted(result.waiting, 'result')} cannot count before {noun} {ids}: tell, fail or cancel {them}."
+            f"{counted(result.waiting, 'result')} cannot count before {noun} {ids}: tell or fail {them}, or cancel {them} if never run."
         )
     return " ".join(parts)
 

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+import goodarm as ga
+
+
+def study_of(values):
+    study = ga.Study(["a"], goal=ga.Above(0), outcome=ga.Normal(), seed=0)
+    study.record("a", values)
+    return study
+
+
+@pytest.mark.parametrize(
+    ("draw", "word"),
+    [(lambda rng: rng.integers(0, 3, 60), "discrete"), (lambda rng: rng.lognormal(size=200), "skewed")],
+)
+def test_results_that_are_not_normal_bring_a_caution(draw, word):
+    (note,) = study_of(draw(np.random.default_rng(0))).result().notes
+    assert word in note
+    assert "Bounded" in note
+
+
+def test_normal_results_seldom_bring_one():
+    rng = np.random.default_rng(0)
+    assert sum(bool(study_of(rng.standard_normal(40)).result().notes) for _ in range(200)) <= 4
+
+
+def test_equal_results_never_give_a_verdict():
+    study = study_of([0.1] * 500)
+    assert study.result().verdict == "undecided"
+    assert "are equal" in study._stalled
+
+
+def test_rounding_does_not_pass_for_a_spread():
+    assert study_of([0.3] * 5 + [0.1 + 0.2]).result().verdict == "undecided"
+
+
+def test_a_failed_trial_brings_a_caution():
+    study = study_of([])
+    study.fail(study.ask())
+    assert "1 trial gave no result" in study.result().notes[0]
