@@ -30,7 +30,7 @@ def drive(study, evaluate, limit=10**6):
 
 
 def steps(method, means, *, goal, trials=300, seed=0, **settings):
-    """Run a method on unit normal arms. After the first round, yield the counts and means before each choice, and it."""
+    """Run a method on unit normal arms. After the first round, yield the counts, the means and the arm chosen."""
     settings = {"stopping": "none", **settings}
     study = ga.Study(
         names(len(means)), goal=goal, outcome=ga.Normal(1), method=method, budget=trials, seed=seed, **settings

@@ -11,7 +11,15 @@ PRIORS = Priors()
 
 def problem_of(arms=1, *, sigmas=1.0, **settings):
     """Return a problem in the rules' own units. K is 10 whatever the number of arms, so a level must use `max_arms`."""
-    defaults = {"max_arms": 10, "budget": 0, "delta": 0.05, "threshold": 0.0, "tolerance": 0.0, "unit": 1.0}
+    defaults = {
+        "max_arms": 10,
+        "budget": 0,
+        "delta": 0.05,
+        "threshold": 0.0,
+        "tolerance": 0.0,
+        "origin": 0.0,
+        "unit": 1.0,
+    }
     flags = {"near_best": False, "label_all": False, "bounded": False, "spread_known": True}
     fields = defaults | flags | settings
     return Problem(arms=arms, sigmas=np.ones(arms) * sigmas, positions=np.arange(arms), **fields)

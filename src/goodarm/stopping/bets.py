@@ -19,14 +19,15 @@ _CHUNK = 4096  # results or arms at a time, so that working arrays stay small
 
 def fractions(priors: Priors) -> Floats:
     """Return each bet's fraction."""
-    return np.array([priors.largest_bet / 2**bet for bet in range(priors.bets)])
+    return np.array([priors.largest_bet * 0.5**bet for bet in range(priors.bets)], np.float64)
 
 
 def log_weights(priors: Priors) -> Floats:
     """Return the log of each bet's share of the starting wealth."""
     places = np.arange(priors.bets) + priors.bet_offset
     weights = 1 / (places * (places + 1))
-    return np.log(weights / weights.sum())
+    logs: Floats = np.log(weights / weights.sum())
+    return logs
 
 
 def log_gain(fraction: Each, value: Each, mean: Each) -> Each:
