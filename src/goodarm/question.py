@@ -37,7 +37,7 @@ class Question:
     @property
     def parts(self) -> Stopping:
         """The parts of the stopping rule."""
-        return stopping_for(self.stopping, self.goal, self.outcome)
+        return stopping_for(self.stopping, self.goal, self.outcome, by_bounds=self.method.stops_by_bounds)
 
     def problem(self, names: Sequence[str], order: Ints) -> Problem:
         """Return the question as the rules see it, where their arm i is `names[order[i]]`."""
@@ -56,6 +56,7 @@ class Question:
             label_all=isinstance(goal, Threshold) and goal.label_all,
             bounded=not isinstance(self.outcome, Normal),
             spread_known=not np.isnan(sigmas[0]),
+            heuristic=self.stopping == "heuristic",
             sigmas=sigmas,
             positions=order,
         )

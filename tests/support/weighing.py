@@ -18,6 +18,7 @@ def problem_of(arms=1, *, sigmas=1.0, **settings):
         "threshold": 0.0,
         "tolerance": 0.0,
         "origin": 0.0,
+        "heuristic": False,
         "unit": 1.0,
     }
     flags = {"near_best": False, "label_all": False, "bounded": False, "spread_known": True}

@@ -35,6 +35,7 @@ class Problem(NamedTuple):
     label_all: bool
     bounded: bool
     spread_known: bool
+    heuristic: bool  # whether the stopping rule is the one without a proof
     sigmas: Floats  # each arm's sub-Gaussian spread, if it is known
     positions: Ints  # each arm's place in the user's list
 

@@ -43,6 +43,7 @@ class ApgaiMoss(Method):
     name = "apgai-moss"
     goals = (THRESHOLD,)
     labels_all = True
+    guarantee = "APGAI's anytime error bound, at a quarter of the rate."
 
     def start(self, problem: Problem) -> _State:
         # No outcome in [0, 1] with mean θ has a spread above √(θ(1 − θ)), which for rare outcomes is far below σ = ½.

@@ -28,6 +28,8 @@ class Method(ABC):
     goals: ClassVar[tuple[str, ...]] = (THRESHOLD, NEAR_BEST)
     labels_all: ClassVar[bool] = False  # whether it leaves labelled arms alone under `label_all`
     needs_budget: ClassVar[bool] = False
+    stops_by_bounds: ClassVar[bool] = False  # whether `glr` and `heuristic` compare intervals, as LUCB does
+    guarantee: ClassVar[str] = ""  # what is proven of its speed or its best guess; verdicts rest on the stopping rule
 
     def start(self, problem: Problem) -> Any:
         """Allocate the state: a tuple of numbers, arrays and such tuples. Only the arrays' contents may change."""

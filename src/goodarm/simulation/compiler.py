@@ -3,7 +3,7 @@
 import hashlib
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -21,7 +21,6 @@ from goodarm.simulation.overloads import BODIES, OPTIONS
 
 _PACKAGE = Path(__file__).parent.parent
 _LIBRARIES = {"numba", "numpy", "random", "scipy"}  # Numba has its own versions of what it supports from these
-_marked: set[object] = set(BODIES)
 _lock = threading.Lock()
 
 
@@ -66,7 +65,8 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 @cache
 def _dispatcher(parts: Parts) -> Any:
-    for function in (advance, *parts):
+    functions = _reachable((advance, *parts))
+    for function in functions:
         _mark(function)
     choose, observe, recommend, weigh, test, review, decide = parts
 
@@ -76,9 +76,7 @@ def _dispatcher(parts: Parts) -> Any:
     if all(map(_is_ours, parts)):
         # Closures of one function share an unlocked index on disk, and Numba misses edits in other files. So each
         # loop gets a name of its own, made from its parts and from the source.
-        names = " ".join(f"{part.__module__}.{part.__qualname__}" for part in parts)
-        digest = hashlib.sha256(f"{names} {_source_digest()}".encode()).hexdigest()[:20]
-        loop.__qualname__ = f"loop_{choose.__module__.rpartition('.')[2]}_{digest}"
+        loop.__qualname__ = f"loop_{choose.__module__.rpartition('.')[2]}_{_digest(parts, functions)}"
         try:
             return numba.njit(loop, nogil=True, cache=True)
         except RuntimeError:  # no folder for the cache is writable
@@ -86,42 +84,42 @@ def _dispatcher(parts: Parts) -> Any:
     return numba.njit(loop, nogil=True)
 
 
-@cache
-def _source_digest() -> str:
-    digest = hashlib.sha256()
-    for pattern in (
-        "core/*.py",
-        "methods/*.py",
-        "stopping/*.py",
-        "simulation/loop.py",
-        "simulation/world.py",
-        "simulation/overloads.py",
-    ):
-        for path in sorted(_PACKAGE.glob(pattern)):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+def _digest(parts: Parts, functions: set[FunctionType]) -> str:
+    """Return a hash of the parts' names and of all the source that they rest on."""
+    digest = hashlib.sha256(" ".join(f"{part.__module__}.{part.__qualname__}" for part in parts).encode())
+    paths = {Path(function.__code__.co_filename) for function in (*functions, *BODIES.values(), _digest)}
+    for path in sorted({*paths, *_PACKAGE.glob("core/*.py")}):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:20]
 
 
 def _is_ours(function: Callable[..., Any]) -> bool:
     return (function.__module__ or "").startswith("goodarm.")
 
 
-def _mark(function: object) -> None:
-    """Let compiled code call a plain function, and every plain function that it names."""
-    if not isinstance(function, FunctionType) or function in _marked:
-        return
-    if (function.__module__ or "").partition(".")[0] in _LIBRARIES:
-        return
-    _marked.add(function)
-    # Users' own code may allocate, and gets its indices checked.
+def _reachable(roots: Iterable[object]) -> set[FunctionType]:
+    """Return these plain functions, and every plain function that they name."""
+    found: set[FunctionType] = set()
+    todo = list(roots)
+    while todo:
+        function = todo.pop()
+        if not isinstance(function, FunctionType) or function in found or function in BODIES:
+            continue
+        if (function.__module__ or "").partition(".")[0] in _LIBRARIES:
+            continue
+        found.add(function)
+        names = set(_names_in(function.__code__))
+        used = [function.__globals__.get(name) for name in names]
+        for thing in used + [cell.cell_contents for cell in function.__closure__ or ()]:
+            todo += [vars(thing).get(name) for name in names] if isinstance(thing, ModuleType) else [thing]
+    return found
+
+
+@cache
+def _mark(function: FunctionType) -> None:
+    """Let compiled code call a plain function. A user's own may allocate, and has its indices checked."""
     options = OPTIONS if _is_ours(function) else {"error_model": "numpy", "boundscheck": True, "_nrt": True}
     register_jitable(**options)(function)
-    names = set(_names_in(function.__code__))
-    used = [function.__globals__.get(name) for name in names]
-    used += [cell.cell_contents for cell in function.__closure__ or ()]
-    for thing in used:
-        for named in [vars(thing).get(name) for name in names] if isinstance(thing, ModuleType) else [thing]:
-            _mark(named)
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

@@ -1,14 +1,48 @@
 """What a simulation found."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from goodarm.core.problem import UNDECIDED, Ints
+from goodarm.core.problem import UNDECIDED, Floats, Ints
 from goodarm.goals import NearBest
 from goodarm.question import Question
 from goodarm.simulation.loop import Record
+
+_Z = 1.959964  # leaves 2.5% of a normal distribution on either side
+
+
+class Curve(NamedTuple):
+    """How good the answer is after each number of trials. A run that has stopped keeps its verdict.
+
+    Attributes:
+        trials: The checkpoints.
+        error: The share of runs whose answer is wrong.
+        error_low, error_high: Its 95% Wilson interval.
+        simple_regret: For `NearBest`, the answer's mean distance from the best arm. Else None.
+        simple_regret_se: The standard error of that mean.
+    """
+
+    trials: Ints
+    error: Floats
+    error_low: Floats
+    error_high: Floats
+    simple_regret: Floats | None
+    simple_regret_se: Floats | None
+
+
+def wilson(shares: Floats, runs: int) -> tuple[Floats, Floats]:
+    """Return the 95% Wilson interval of each share of the runs."""
+    pull = _Z * _Z / runs
+    centre, radius = shares + pull / 2, np.sqrt(pull * shares * (1 - shares) + pull * pull / 4)
+    return np.clip((centre - radius) / (1 + pull), 0, shares), np.clip((centre + radius) / (1 + pull), shares, 1)
+
+
+def _curve(checkpoints: Ints, records: Sequence[Record], runs: int, near_best: bool) -> Curve:
+    error, regret, square = (np.sum(column, axis=0) / runs for column in list(zip(*records, strict=True))[4:])
+    spread = np.sqrt(np.maximum(square - regret * regret, 0) / max(1, runs - 1))
+    return Curve(checkpoints, error, *wilson(error, runs), *((regret, spread) if near_best else (None, None)))
 
 
 class Simulation:
@@ -23,9 +57,10 @@ class Simulation:
             recommendation at the budget is wrong.
         unfinished: How many runs reached the budget with no verdict.
         simple_regret: For `NearBest`, the mean distance of the last answer from the best arm. Else None.
+        curve: The error and simple regret at each checkpoint, or None without checkpoints.
     """
 
-    def __init__(self, question: Question, records: Sequence[Record]) -> None:
+    def __init__(self, question: Question, checkpoints: Ints, records: Sequence[Record]) -> None:
         trials, verdicts, wrong, regrets = (np.concatenate(column) for column in list(zip(*records, strict=True))[:4])
         finished = verdicts != UNDECIDED
         self.method = str(question.method)
@@ -34,7 +69,9 @@ class Simulation:
         self.trials: Ints = trials
         self.error_rate = float((wrong if question.stopping == "none" else wrong * finished).mean())
         self.unfinished = int((~finished).sum())
-        self.simple_regret = float(regrets.mean()) if isinstance(question.goal, NearBest) else None
+        near_best = isinstance(question.goal, NearBest)
+        self.simple_regret = float(regrets.mean()) if near_best else None
+        self.curve = _curve(checkpoints, records, self.runs, near_best) if len(checkpoints) else None
 
     def to_dict(self) -> dict[str, Any]:
         """Return this simulation's part of the command line's JSON document."""
@@ -51,6 +88,8 @@ class Simulation:
             "unfinished": self.unfinished,
             "simple_regret": self.simple_regret,
             "budget": self.budget,
+            "curve": self.curve
+            and {key: None if column is None else column.tolist() for key, column in self.curve._asdict().items()},
         }
 
     def __repr__(self) -> str:

@@ -3,10 +3,13 @@
 import dataclasses
 import os
 import sys
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from goodarm import checks
+from goodarm.core.problem import Ints
 from goodarm.errors import InputError, quote
 from goodarm.goals import Goal
 from goodarm.methods import Method
@@ -31,6 +34,7 @@ def simulate(
     delta: float | None = None,
     budget: int | None = None,
     runs: int = 1000,
+    checkpoints: Iterable[int] | None = None,
     seed: int | None = None,
     jobs: int | None = None,
     progress: bool | None = None,
@@ -42,6 +46,8 @@ def simulate(
         goal, outcome, method, stopping, confidence, delta: As for `Study`.
         budget: The most trials in a run; ten million by default, so that a simulation always ends.
         runs: How many studies to run.
+        checkpoints: Numbers of trials at which to score the answer, for `curve`. With `stopping="none"` the last
+            one is the default budget.
         seed: The same seed gives the same result, with any number of jobs.
         jobs: How many threads to use. By default, one for each core.
         progress: Whether to show progress. By default, only in a terminal or a notebook.
@@ -53,8 +59,11 @@ def simulate(
         raise InputError(f"The instance is {quote(instance)}. Give one such as Instance.normal([0.6, 0.4], sigma=1).")
     if goal is None and instance.goal is None:
         raise InputError("This instance has no goal of its own. Give one: above, below or near-best.")
+    stops = _checked_stops(checkpoints)
     if stopping == "none" and budget is None:
-        raise InputError('With the stopping rule "none", only a budget ends a run. Give one.')
+        if not len(stops):
+            raise InputError('With the stopping rule "none", only a budget ends a run. Give one.')
+        budget = int(stops[-1])
     question = pose(
         instance.names,
         goal=instance.goal if goal is None else goal,
@@ -66,12 +75,12 @@ def simulate(
         budget=budget,
     )
     question = dataclasses.replace(question, budget=question.budget or DEFAULT_BUDGET)
+    if len(stops):
+        checks.whole(stops[-1], "The last checkpoint, which must be within the budget,", most=question.budget or 0)
     instance._check_fits(question.outcome)
     runs = checks.whole(runs, "The number of runs", most=_MOST_RUNS)
     jobs = _cores() if jobs is None else checks.whole(jobs, "The number of jobs")
-    experiment = Experiment(
-        question, instance._source, instance.names, np.zeros(0, np.int64), checks.seed_or_random(seed)
-    )
+    experiment = Experiment(question, instance._source, instance.names, stops, checks.seed_or_random(seed))
 
     def announce() -> None:
         if progress is not False:
@@ -81,7 +90,14 @@ def simulate(
             )
 
     with progress_bar(f"Simulating {question.method}", total=runs, show=progress) as update:
-        return Simulation(question, on_threads(experiment, runs, jobs, update, announce))
+        return Simulation(question, stops, on_threads(experiment, runs, jobs, update, announce))
+
+
+def _checked_stops(checkpoints: Any) -> Ints:
+    if checkpoints is not None and not checks.is_many(checkpoints):
+        raise InputError(f"The checkpoints are {quote(checkpoints)}. Give a list of numbers of trials.")
+    stops = [] if checkpoints is None else [checks.whole(stop, "A checkpoint") for stop in checkpoints]
+    return np.unique(np.array(stops, np.int64))
 
 
 def _cores() -> int:

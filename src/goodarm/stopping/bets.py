@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goodarm.core.levels import arm_level
 from goodarm.core.problem import BAD, GOOD, UNLABELLED, Floats, Ints, Problem
 from goodarm.core.scans import At, Each, fill
 from goodarm.core.special import log_sum_exp
 from goodarm.core.tally import Tally
-from goodarm.stopping.rule import Priors, Rule, arm_level
+from goodarm.stopping.rule import Priors, Rule
 
 _CHUNK = 4096  # results or arms at a time, so that working arrays stay small
 

@@ -3,11 +3,12 @@
 import math
 from typing import NamedTuple
 
+from goodarm.core.levels import pair_level
 from goodarm.core.problem import Problem
 from goodarm.core.special import x_log_y
 from goodarm.core.tally import Tally
 from goodarm.stopping.convex import stays_above
-from goodarm.stopping.rule import Priors, Rule, pair_level
+from goodarm.stopping.rule import Priors, Rule
 
 
 class _State(NamedTuple):

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goodarm.core.levels import pair_level
 from goodarm.core.problem import Floats, Problem
 from goodarm.core.scans import At, Each, fill, weigh_rows
 from goodarm.core.special import log_sum_exp
 from goodarm.core.tally import Tally
 from goodarm.stopping import bets
 from goodarm.stopping.convex import stays_above
-from goodarm.stopping.rule import Priors, Rule, pair_level
+from goodarm.stopping.rule import Priors, Rule
 
 
 class _Gains(NamedTuple):

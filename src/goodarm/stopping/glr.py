@@ -1,34 +1,14 @@
 """Generalised likelihood ratio tests for a known spread, with the papers' thresholds."""
 
 import math
-from functools import cache, partial
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
+from goodarm.core.levels import Bar, arm_bar, height, heuristic_bar, pair_bar, tables_bar
 from goodarm.core.problem import BAD, GOOD, UNLABELLED, Floats, Problem
-from goodarm.core.special import w_bar, zeta
 from goodarm.core.tally import Tally
-from goodarm.stopping.rule import Priors, Rule, arm_level, pair_level
-
-ARM, PAIR, HEURISTIC = range(3)
-
-
-class Bar(NamedTuple):
-    """A threshold 2c(t) on z². It rises with t, so the last one computed rules out most looks for free."""
-
-    form: int
-    constant: float
-    last: Floats
-
-
-def height(bar: Bar, trials: int) -> float:
-    """Return 2c after that many trials."""
-    if bar.form == ARM:
-        return w_bar(bar.constant + 4 * math.log(4 + math.log(trials)))
-    if bar.form == PAIR:
-        return 2 * (bar.constant + 4 * math.log(4 + math.log(trials / 2)))
-    return 2 * (bar.constant + math.log(1 + math.log(trials)))
+from goodarm.stopping.rule import Priors, Rule
 
 
 def _clears(bar: Bar, tally: Tally, distance: float, noise: float) -> bool:
@@ -57,36 +37,10 @@ def beats(bar: Bar, problem: Problem, tally: Tally, leader: int, arm: int, toler
     return _clears(bar, tally, distance, _noise(problem, tally, leader) + _noise(problem, tally, arm))
 
 
-@cache
-def calibration(x: float) -> float:
-    """Return C_G(x), a minimum over λ in (½, 1). Every λ gives a valid threshold, so a grid is safe.
-
-    >>> round(calibration(2), 5)
-    3.58293
-    """
-    rate = 1 - 0.5 * np.geomspace(1e-5, 0.999, 5000)
-    cost = 2 * rate - 2 * rate * np.log(4 * rate) + np.log(zeta(2 * rate)) - 0.5 * np.log(1 - rate)
-    return float(((cost + x) / rate).min())
-
-
-def arm_bar(problem: Problem) -> Bar:
-    """Return the threshold of Jourdan and Réda's equation 6."""
-    return Bar(ARM, 2 * arm_level(problem) + 0.5, np.zeros(1))
-
-
-def tables_bar(problem: Problem) -> Bar:
-    """Return the larger threshold of their Lemma 28, which their tables were made with."""
-    return Bar(ARM, 2 * (arm_level(problem) + math.log(2)) + 1, np.zeros(1))
-
-
-def pair_bar(problem: Problem) -> Bar:
-    """Return the proven threshold for a near-best goal."""
-    return Bar(PAIR, 2 * calibration(pair_level(problem) / 2), np.zeros(1))
-
-
-def heuristic_bar(problem: Problem) -> Bar:
-    """Return c = log((1 + log t)/δ), which has no proof."""
-    return Bar(HEURISTIC, -math.log(problem.delta), np.zeros(1))
+def clears_bounds(bar: Bar, problem: Problem, tally: Tally, leader: int, arm: int, tolerance: float) -> bool:
+    """Say whether m_B − r_B + ε ≥ m + r, with r = σ√(2c/N). That is LUCB's own stop, and it implies `beats`."""
+    width = math.sqrt(_noise(problem, tally, leader)) + math.sqrt(_noise(problem, tally, arm))
+    return _clears(bar, tally, tally.means[leader] - tally.means[arm] + tolerance, width * width)
 
 
 def _radii(bar: Bar, problem: Problem, tally: Tally) -> Floats:

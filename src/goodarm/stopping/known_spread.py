@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goodarm.core.levels import arm_level, pair_level
 from goodarm.core.problem import BAD, GOOD, UNLABELLED, Floats, Problem
 from goodarm.core.special import log_normal_cdf
 from goodarm.core.tally import Tally
-from goodarm.stopping.rule import Priors, Rule, arm_level, pair_level
+from goodarm.stopping.rule import Priors, Rule
 
 
 def log_evidence(total: float, count: float, rho: float) -> float:

@@ -1,6 +1,5 @@
 """What a stopping rule is."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
@@ -45,13 +44,3 @@ class Rule(NamedTuple):
     observe: Callable[[Any, int, float], None] = ignore
     observe_many: Callable[[Any, int, Floats, Ints], None] = ignore_many
     needs_histogram: bool = False
-
-
-def arm_level(problem: Problem) -> float:
-    """Return log(K/δ), the log evidence that labels one arm."""
-    return math.log(problem.max_arms) - math.log(problem.delta)
-
-
-def pair_level(problem: Problem) -> float:
-    """Return log((K − 1)/δ), the log evidence that settles one pair of arms."""
-    return math.log(max(1, problem.max_arms - 1)) - math.log(problem.delta)

@@ -42,8 +42,8 @@ class Stopping(NamedTuple):
     lows: Bounds
 
 
-def stopping_for(name: object, goal: Goal, outcome: Outcome) -> Stopping:
-    """Return the parts of a stopping rule, or say why it does not apply."""
+def stopping_for(name: object, goal: Goal, outcome: Outcome, *, by_bounds: bool = False) -> Stopping:
+    """Return the parts of a stopping rule, or say why it does not apply. `by_bounds` asks for LUCB's own stop."""
     name = checks.one_of(name, "stopping rule", NAMES)
     kind = _kind(outcome)
     if name in _RATIOS and kind == "unknown":
@@ -53,6 +53,8 @@ def stopping_for(name: object, goal: Goal, outcome: Outcome) -> Stopping:
     rule, fallback = (evidence.near_best, mixture.near_best) if near_best else (evidence.threshold, mixture.threshold)
     if rule is None:
         raise InputError(f'The stopping rule {quote(name)} is for a threshold only. Use "mixture" or "glr".')
+    if by_bounds and rule.test is glr.beats:
+        rule = rule._replace(test=glr.clears_bounds)
     assert fallback is not None
     assert mixture.lows is not None
     lows = mixture.lows if near_best else evidence.lows or mixture.lows

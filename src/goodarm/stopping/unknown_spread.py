@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goodarm.core.levels import arm_level
 from goodarm.core.problem import BAD, GOOD, UNLABELLED, Floats, Problem
 from goodarm.core.scans import At, Each
 from goodarm.core.tally import Tally
-from goodarm.stopping.rule import Priors, Rule, arm_level
+from goodarm.stopping.rule import Priors, Rule
 
 
 class State(NamedTuple):

@@ -1,0 +1,71 @@
+"""How much evidence is enough: the levels of the mixtures, and the papers' thresholds on z."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.problem import Floats, Problem
+from goodarm.core.special import w_bar, zeta
+
+ARM, PAIR, HEURISTIC = range(3)
+
+
+def arm_level(problem: Problem) -> float:
+    """Return log(K/δ), the log evidence that labels one arm."""
+    return math.log(problem.max_arms) - math.log(problem.delta)
+
+
+def pair_level(problem: Problem) -> float:
+    """Return log((K − 1)/δ), the log evidence that settles one pair of arms."""
+    return math.log(max(1, problem.max_arms - 1)) - math.log(problem.delta)
+
+
+class Bar(NamedTuple):
+    """A threshold 2c(t) on z². It rises with t, so the last one computed rules out most looks for free."""
+
+    form: int
+    constant: float
+    last: Floats
+
+
+def height(bar: Bar, trials: int) -> float:
+    """Return 2c after that many trials."""
+    if bar.form == ARM:
+        return w_bar(bar.constant + 4 * math.log(4 + math.log(trials)))
+    if bar.form == PAIR:
+        return 2 * (bar.constant + 4 * math.log(4 + math.log(trials / 2)))
+    return 2 * (bar.constant + math.log(1 + math.log(trials)))
+
+
+@cache
+def calibration(x: float) -> float:
+    """Return C_G(x), a minimum over λ in (½, 1). Every λ gives a valid threshold, so a grid is safe.
+
+    >>> round(calibration(2), 5)
+    3.58293
+    """
+    rate = 1 - 0.5 * np.geomspace(1e-5, 0.999, 5000)
+    cost = 2 * rate - 2 * rate * np.log(4 * rate) + np.log(zeta(2 * rate)) - 0.5 * np.log(1 - rate)
+    return float(((cost + x) / rate).min())
+
+
+def arm_bar(problem: Problem) -> Bar:
+    """Return the threshold of Jourdan and Réda's equation 6."""
+    return Bar(ARM, 2 * arm_level(problem) + 0.5, np.zeros(1))
+
+
+def tables_bar(problem: Problem) -> Bar:
+    """Return the larger threshold of their Lemma 28, which their tables were made with."""
+    return Bar(ARM, 2 * (arm_level(problem) + math.log(2)) + 1, np.zeros(1))
+
+
+def pair_bar(problem: Problem) -> Bar:
+    """Return the proven threshold for a near-best goal."""
+    return Bar(PAIR, 2 * calibration(pair_level(problem) / 2), np.zeros(1))
+
+
+def heuristic_bar(problem: Problem) -> Bar:
+    """Return c = log((1 + log t)/δ), which has no proof."""
+    return Bar(HEURISTIC, -math.log(problem.delta), np.zeros(1))
