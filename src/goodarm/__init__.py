@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from goodarm import methods as methods
+    from goodarm import theory as theory
     from goodarm.errors import BudgetError as BudgetError
     from goodarm.errors import GoodarmError as GoodarmError
     from goodarm.errors import GoodarmWarning as GoodarmWarning
@@ -35,7 +36,7 @@ _HOMES = {
     "simulation": ("Instance", "Simulation", "simulate"),
     "study": ("Study", "Trial"),
 }
-_MODULES = ("methods",)
+_MODULES = ("methods", "theory")
 
 __all__ = sorted([*_MODULES, *(name for names in _HOMES.values() for name in names)])
 
