@@ -70,3 +70,23 @@ def test_the_default_ends_on_rare_outcomes(label_all):
     runs = ga.simulate(rare, goal=ga.Above(0.001, label_all=label_all), runs=10 if label_all else 100, seed=0)
     assert runs.unfinished == 0
     assert label_all or runs.trials.mean() < 18_000
+
+
+def test_checkpoints_give_the_error_and_regret_over_time_with_wilson_intervals():
+    settings = {"goal": ga.NearBest(0.1), "method": "uniform", "stopping": "none", "seed": 0}
+    curve = ga.simulate(ga.Instance.normal([0.3, 0]), checkpoints=[200, 2, 20], runs=20_000, **settings).curve
+    assert curve.trials.tolist() == [2, 20, 200]
+    assert curve.error == pytest.approx(stats.norm.cdf(-0.3 * np.sqrt(curve.trials / 4)), abs=0.012)
+    assert curve.simple_regret == pytest.approx(0.3 * curve.error)
+    assert curve.simple_regret_se == pytest.approx(0.3 * np.sqrt(curve.error * (1 - curve.error) / 19_999))
+    interval = stats.binomtest(round(curve.error[2] * 20_000), 20_000).proportion_ci(method="wilson")
+    assert (curve.error_low[2], curve.error_high[2]) == pytest.approx(tuple(interval))
+
+
+def test_checkpoints_leave_the_runs_as_they_were_and_a_stopped_run_keeps_its_verdict():
+    plain, watched = (
+        ga.simulate(ga.Instance.named("thr1"), delta=0.5, runs=300, seed=0, checkpoints=checkpoints)
+        for checkpoints in (None, [3, 10, 50, 10**6])
+    )
+    assert plain.trials.tolist() == watched.trials.tolist()
+    assert watched.curve.error[-1] == plain.error_rate

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from goodarm.cli.groups import expand_groups
+from goodarm.cli.methods import methods
 from goodarm.cli.output import Status, say, show_warning
 from goodarm.cli.run import run
 from goodarm.cli.simulate import simulate
@@ -19,6 +20,7 @@ app = typer.Typer(add_completion=False, context_settings={"help_option_names": [
 # Options end at the first word of the user's command, so that its own flags are never taken for ours.
 app.command(context_settings={"allow_interspersed_args": False})(expand_groups(run))
 app.command()(expand_groups(simulate))
+app.command()(methods)
 
 
 def _print_version(wanted: bool) -> None:

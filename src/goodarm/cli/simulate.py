@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from goodarm.cli.options import (
     ColumnOptions,
@@ -38,6 +38,9 @@ def simulate(
     ] = None,
     runs: Annotated[int, option("--runs", "N", "How many searches to simulate.")] = 1000,
     budget: Annotated[int | None, option("--budget", "N", "End each search after this many trials.")] = None,
+    checkpoints: Annotated[
+        str | None, option("--checkpoints", "N,N", "Also score the best guess after these numbers of trials.")
+    ] = None,
     seed: Seed = None,
     jobs: Annotated[int | None, option("--jobs", "N", "How many cores to use.")] = None,
     as_json: Json = False,
@@ -77,12 +80,14 @@ def simulate(
         "budget": budget,
         **asdict(proof),
     }
+    stops: Any = None if checkpoints is None else numbers(checkpoints, "--checkpoints")
     chosen = [method for text in methods or ["auto"] for method in split_methods(text)]
     # A slip in the last method must not cost the simulations before it.
     for method in chosen:
         pose(instance.names, method=method, **settings)
     simulations = [
-        simulation.simulate(instance, method=method, runs=runs, seed=seed, jobs=jobs, **settings) for method in chosen
+        simulation.simulate(instance, method=method, runs=runs, checkpoints=stops, seed=seed, jobs=jobs, **settings)
+        for method in chosen
     ]
     if as_json:
         print_json({"results": [each.to_dict() for each in simulations]})

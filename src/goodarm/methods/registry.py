@@ -7,6 +7,7 @@ from goodarm.methods.apgai_fe import ApgaiFe
 from goodarm.methods.apgai_moss import ApgaiMoss
 from goodarm.methods.base import NEAR_BEST, THRESHOLD, Method
 from goodarm.methods.eb_tc import EbTc
+from goodarm.methods.elimination import DoublingHalving, DoublingRejects, Halving, Rejects
 from goodarm.methods.uniform import Uniform
 
 METHODS: tuple[type[Method], ...] = (
@@ -15,6 +16,10 @@ METHODS: tuple[type[Method], ...] = (
     ApgaiFe,
     EbTc,
     Uniform,
+    Halving,
+    Rejects,
+    DoublingHalving,
+    DoublingRejects,
 )
 
 _AUTO = {THRESHOLD: ApgaiMoss(), NEAR_BEST: EbTc(spread="own")}

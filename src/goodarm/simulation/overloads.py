@@ -44,6 +44,6 @@ def _compile_as(function: Any, body: Any) -> None:
     overload(function, jit_options=OPTIONS, strict=False)(lambda *types: body)
 
 
-BODIES = {scans.argmax: _argmax, scans.fill: _fill, scans.weigh_rows: _weigh_rows, scans.where: _where}
+BODIES: dict[Any, Any] = {scans.argmax: _argmax, scans.fill: _fill, scans.weigh_rows: _weigh_rows, scans.where: _where}
 for _function, _body in BODIES.items():
     _compile_as(_function, _body)

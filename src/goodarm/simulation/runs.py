@@ -31,6 +31,10 @@ class Curve(NamedTuple):
     simple_regret: Floats | None
     simple_regret_se: Floats | None
 
+    def to_dict(self) -> dict[str, list[float] | None]:
+        """Return the columns as lists."""
+        return {key: None if column is None else column.tolist() for key, column in self._asdict().items()}
+
 
 def wilson(shares: Floats, runs: int) -> tuple[Floats, Floats]:
     """Return the 95% Wilson interval of each share of the runs."""

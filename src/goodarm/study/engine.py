@@ -87,6 +87,10 @@ class Engine:
             self.method_state = self.method.grow(self.method_state)
         if not isinstance(slot, int | np.integer) or not (0 <= slot < self.problem.arms or slot == WAIT):
             raise impossible_choice(self.method, self.problem)
+        if slot == WAIT and self._unheard:
+            # Nothing will come of waiting for an arm whose trials have all failed.
+            idle = np.flatnonzero((self.steering.results == 0) & (self.steering.counts == self.failures))
+            slot = idle[0] if len(idle) else WAIT
         return self.arm_of(slot)
 
     def _opening(self) -> int:

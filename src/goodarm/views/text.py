@@ -68,4 +68,13 @@ def simulation_table(simulations: Sequence[Simulation]) -> str:
                 "" if summary["simple_regret"] is None else f"{summary['simple_regret']:.3g}",
             ]
         )
-    return columns(rows, "<>>>>>>>>" if any(row[-1] for row in rows[1:]) else "<>>>>>>>")
+    curves = [["method", "trials", "wrong", "95% interval", "simple regret"]]
+    for simulation in simulations:
+        if (curve := simulation.curve) is not None:
+            for at, trials in enumerate(curve.trials):
+                interval = f"{curve.error_low[at]:.2%} to {curve.error_high[at]:.2%}"
+                regret = "" if curve.simple_regret is None else f"{curve.simple_regret[at]:.3g}"
+                curves.append([printable(simulation.method), f"{trials:,}", f"{curve.error[at]:.2%}", interval, regret])
+    without_regret = not any(row[-1] for row in rows[1:])
+    tables = [table for table in (rows, curves) if len(table) > 1]
+    return "\n\n".join(columns(table, "<" + ">" * (len(table[0]) - 1 - without_regret)) for table in tables)
