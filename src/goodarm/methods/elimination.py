@@ -96,6 +96,7 @@ def _next_phase(state: _State, problem: Problem, tally: Tally) -> None:
 
 
 class _Elimination(Method):
+    waits = True
     doubles: ClassVar[bool] = False
 
     def _start(self, problem: Problem, *, halves: bool, forgets: bool) -> _State:

@@ -92,8 +92,7 @@ class Simulation:
             "unfinished": self.unfinished,
             "simple_regret": self.simple_regret,
             "budget": self.budget,
-            "curve": self.curve
-            and {key: None if column is None else column.tolist() for key, column in self.curve._asdict().items()},
+            "curve": self.curve and self.curve.to_dict(),
         }
 
     def __repr__(self) -> str:

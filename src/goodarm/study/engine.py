@@ -100,6 +100,8 @@ class Engine:
             self._untried += 1
         if self._untried < arms:
             return self._untried
+        if self.method.waits:
+            return NO_ARM
         unheard = np.flatnonzero(self.steering.results == 0)
         slot = int(unheard[counts[unheard].argmin()])
         return slot if counts[slot] * arms <= self.steering.total[0] else NO_ARM
