@@ -5,15 +5,29 @@ from goodarm.errors import InputError, quote
 from goodarm.methods.apgai import Apgai
 from goodarm.methods.apgai_fe import ApgaiFe
 from goodarm.methods.apgai_moss import ApgaiMoss
+from goodarm.methods.apt_g import AptG
 from goodarm.methods.base import NEAR_BEST, THRESHOLD, Method
 from goodarm.methods.eb_tc import EbTc
 from goodarm.methods.elimination import DoublingHalving, DoublingRejects, Halving, Rejects
+from goodarm.methods.hdoc import Hdoc
+from goodarm.methods.lucb_g import LucbG
+from goodarm.methods.murphy import Murphy
+from goodarm.methods.pkgai import Pkgai
+from goodarm.methods.sticky_tas import StickyTas
+from goodarm.methods.tas import Tas
 from goodarm.methods.uniform import Uniform
 
 METHODS: tuple[type[Method], ...] = (
     ApgaiMoss,
     Apgai,
     ApgaiFe,
+    Hdoc,
+    LucbG,
+    AptG,
+    Tas,
+    StickyTas,
+    Murphy,
+    Pkgai,
     EbTc,
     Uniform,
     Halving,

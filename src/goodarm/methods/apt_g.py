@@ -1,0 +1,32 @@
+"""APT-G (Kano and others), as in Jourdan and Réda, I.2.3."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from goodarm.core.problem import UNLABELLED, Problem
+from goodarm.core.ranking import Ranking, best, new_ranking, rank
+from goodarm.core.standing import score
+from goodarm.core.tally import Tally
+from goodarm.methods.base import THRESHOLD, Method
+
+
+@dataclass(frozen=True, kw_only=True)
+class AptG(Method):
+    """Try the unlabelled arm that is hardest to tell from the threshold."""
+
+    name = "apt-g"
+    goals = (THRESHOLD,)
+    labels_all = True
+
+    def start(self, problem: Problem) -> Ranking:
+        return new_ranking(problem.arms)
+
+    @staticmethod
+    def choose(state: Ranking, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        return best(state)
+
+    @staticmethod
+    def observe(state: Ranking, problem: Problem, tally: Tally, arm: int) -> None:
+        rank(state, arm, -abs(score(problem, tally, arm)) if tally.labels[arm] == UNLABELLED else -math.inf)

@@ -1,0 +1,23 @@
+"""HDoC (Kano and others), as in Jourdan and Réda, I.2.3."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from goodarm.core.problem import Problem
+from goodarm.core.tally import Tally
+from goodarm.methods.base import THRESHOLD, Method
+from goodarm.methods.optimism import most_hopeful, usual_reach
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hdoc(Method):
+    """Try the unlabelled arm of largest upper confidence bound."""
+
+    name = "hdoc"
+    goals = (THRESHOLD,)
+    labels_all = True
+
+    @staticmethod
+    def choose(state: tuple[()], problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        return most_hopeful(problem, tally, usual_reach(tally))

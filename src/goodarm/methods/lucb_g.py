@@ -1,0 +1,28 @@
+"""LUCB-G (Kano and others), with the bonus of Jourdan and Réda, I.2.3."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from goodarm.core.levels import Bar, arm_bar, height
+from goodarm.core.problem import Problem
+from goodarm.core.tally import Tally
+from goodarm.methods.base import THRESHOLD, Method
+from goodarm.methods.optimism import most_hopeful
+
+
+@dataclass(frozen=True, kw_only=True)
+class LucbG(Method):
+    """Try the unlabelled arm of largest upper bound, at the width that `glr` stops by."""
+
+    name = "lucb-g"
+    goals = (THRESHOLD,)
+    labels_all = True
+
+    def start(self, problem: Problem) -> Bar:
+        return arm_bar(problem)
+
+    @staticmethod
+    def choose(state: Bar, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        return most_hopeful(problem, tally, math.sqrt(height(state, tally.total[0])))
