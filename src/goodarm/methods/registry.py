@@ -7,14 +7,21 @@ from goodarm.methods.apgai_fe import ApgaiFe
 from goodarm.methods.apgai_moss import ApgaiMoss
 from goodarm.methods.apt_g import AptG
 from goodarm.methods.base import NEAR_BEST, THRESHOLD, Method
+from goodarm.methods.dkm import Dkm
 from goodarm.methods.eb_tc import EbTc
+from goodarm.methods.eb_tci import EbTci
 from goodarm.methods.elimination import DoublingHalving, DoublingRejects, Halving, Rejects
+from goodarm.methods.fws import Fws
 from goodarm.methods.hdoc import Hdoc
+from goodarm.methods.lucb import Lucb
 from goodarm.methods.lucb_g import LucbG
 from goodarm.methods.murphy import Murphy
+from goodarm.methods.near_best_tas import NearBestTas
 from goodarm.methods.pkgai import Pkgai
 from goodarm.methods.sticky_tas import StickyTas
+from goodarm.methods.t3c import T3c
 from goodarm.methods.tas import Tas
+from goodarm.methods.ttucb import Ttucb
 from goodarm.methods.uniform import Uniform
 
 METHODS: tuple[type[Method], ...] = (
@@ -29,6 +36,13 @@ METHODS: tuple[type[Method], ...] = (
     Murphy,
     Pkgai,
     EbTc,
+    T3c,
+    EbTci,
+    Ttucb,
+    Lucb,
+    NearBestTas,
+    Fws,
+    Dkm,
     Uniform,
     Halving,
     Rejects,

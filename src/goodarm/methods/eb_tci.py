@@ -1,0 +1,45 @@
+"""EB-TCI, a baseline of the EB-TC poster: the empirical best arm against a challenger that has had few trials."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.problem import Floats, Problem
+from goodarm.core.scans import At, Each, argmax
+from goodarm.core.tally import Tally
+from goodarm.methods.base import NEAR_BEST, Method
+from goodarm.methods.top_two import Noise, closeness, new_noise, update_noise
+
+
+class _State(NamedTuple):
+    noise: Noise
+    log_counts: Floats
+
+
+def _penalised_closeness(at: At, state: _State, problem: Problem, tally: Tally, leader: int) -> Each:
+    return closeness(at, state.noise, problem, tally, leader) - state.log_counts[at]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EbTci(Method):
+    """Toss a coin between the leader and its closest challenger, with a penalty on much-tried challengers."""
+
+    name = "eb-tci"
+    goals = (NEAR_BEST,)
+
+    def start(self, problem: Problem) -> _State:
+        return _State(new_noise(problem.arms), np.zeros(problem.arms))
+
+    @staticmethod
+    def choose(state: _State, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        leader = int(tally.leader[0])
+        if rng.random() < 0.5:
+            return leader
+        return argmax(_penalised_closeness, problem.arms, leader, (state, problem, tally, leader))
+
+    @staticmethod
+    def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
+        update_noise(state.noise, problem, tally, arm)
+        state.log_counts[arm] = math.log(max(1, tally.counts[arm]))

@@ -1,0 +1,47 @@
+"""LUCB, a baseline of the EB-TC poster: the empirical best arm, then the other arm of largest upper bound."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.levels import Bar, height, heuristic_bar, pair_bar
+from goodarm.core.problem import NO_ARM, Ints, Problem
+from goodarm.core.scans import argmax
+from goodarm.core.tally import Tally
+from goodarm.methods.base import NEAR_BEST, Method
+from goodarm.methods.top_two import Noise, new_noise, update_noise, upper_bound
+
+
+class _State(NamedTuple):
+    bar: Bar
+    noise: Noise
+    due: Ints  # [the challenger whose trial completes the round, or NO_ARM]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lucb(Method):
+    """Try the leader, then the other arm of largest upper bound."""
+
+    name = "lucb"
+    goals = (NEAR_BEST,)
+    stops_by_bounds = True
+
+    def start(self, problem: Problem) -> _State:
+        bar = heuristic_bar(problem) if problem.heuristic else pair_bar(problem)
+        return _State(bar, new_noise(problem.arms), np.full(1, NO_ARM, np.int64))
+
+    @staticmethod
+    def choose(state: _State, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        challenger = int(state.due[0])
+        if challenger != NO_ARM:
+            state.due[0] = NO_ARM
+            return challenger
+        leader, width = int(tally.leader[0]), math.sqrt(height(state.bar, tally.total[0]))
+        state.due[0] = argmax(upper_bound, problem.arms, leader, (state.noise, problem, tally, width))
+        return leader
+
+    @staticmethod
+    def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
+        update_noise(state.noise, problem, tally, arm)

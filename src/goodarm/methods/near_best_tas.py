@@ -1,0 +1,49 @@
+"""Track-and-Stop for a near-best arm, a baseline of the EB-TC poster."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.problem import NO_ARM, Floats, Problem
+from goodarm.core.ranking import Ranking, new_ranking
+from goodarm.core.scans import At, Each, argmax
+from goodarm.core.tally import Tally
+from goodarm.core.weights import optimal_weights
+from goodarm.methods.base import NEAR_BEST, Method
+from goodarm.methods.gaps import Gaps, measure, new_gaps
+from goodarm.methods.uniform import least_tried_if_starved, rank_by_fewest_trials
+
+
+class _State(NamedTuple):
+    fewest: Ranking
+    gaps: Gaps
+    weights: Floats
+
+
+def _shortfall(at: At, weights: Floats, tally: Tally) -> Each:
+    return weights[at] - tally.counts[at] / tally.total[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NearBestTas(Method):
+    """Track the shares that would be best if the means were as they look, and give every arm about √t trials."""
+
+    name = "tas"
+    goals = (NEAR_BEST,)
+
+    def start(self, problem: Problem) -> _State:
+        return _State(new_ranking(problem.arms), new_gaps(problem.arms), np.zeros(problem.arms))
+
+    @staticmethod
+    def choose(state: _State, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        starved = least_tried_if_starved(state.fewest, problem, tally)
+        if starved != NO_ARM:
+            return starved
+        leader = measure(state.gaps, problem, tally)
+        optimal_weights(state.weights, state.gaps.distances, leader, 0.0, state.gaps.variances)
+        return argmax(_shortfall, problem.arms, NO_ARM, (state.weights, tally))
+
+    @staticmethod
+    def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
+        rank_by_fewest_trials(state.fewest, problem, tally, arm)

@@ -1,0 +1,35 @@
+"""T3C, a baseline of the EB-TC poster: a posterior draw's best arm against its closest challenger."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from goodarm.core.problem import Problem
+from goodarm.core.tally import Tally
+from goodarm.methods.base import NEAR_BEST, Method
+from goodarm.methods.top_two import Noise, closest_challenger, new_noise, update_noise, upper_bound
+
+
+@dataclass(frozen=True, kw_only=True)
+class T3c(Method):
+    """Toss a coin between the best arm of a posterior draw and the arm hardest to tell from it."""
+
+    name = "t3c"
+    goals = (NEAR_BEST,)
+
+    def start(self, problem: Problem) -> Noise:
+        return new_noise(problem.arms)
+
+    @staticmethod
+    def choose(state: Noise, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        leader, largest = 0, -math.inf
+        for arm in range(problem.arms):
+            draw = upper_bound(arm, state, problem, tally, rng.standard_normal())
+            if draw > largest:
+                leader, largest = arm, draw
+        return leader if rng.random() < 0.5 else closest_challenger(state, problem, tally, leader)
+
+    @staticmethod
+    def observe(state: Noise, problem: Problem, tally: Tally, arm: int) -> None:
+        update_noise(state, problem, tally, arm)

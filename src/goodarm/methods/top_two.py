@@ -1,0 +1,52 @@
+"""What the methods that pit a leader against a challenger share."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.problem import Floats, Problem
+from goodarm.core.scans import At, Each, argmax, where
+from goodarm.core.standing import variance
+from goodarm.core.tally import Tally
+
+
+class Noise(NamedTuple):
+    """How uncertain each arm's mean is under a known spread, kept so that a scan need not work it out."""
+
+    variances: Floats  # σ²/N
+    errors: Floats  # σ/√N
+
+
+def new_noise(arms: int) -> Noise:
+    """Allocate the noise of that many arms."""
+    return Noise(np.ones(arms), np.ones(arms))
+
+
+def update_noise(noise: Noise, problem: Problem, tally: Tally, arm: int) -> None:
+    """Catch up with an arm's count."""
+    noise.variances[arm] = problem.sigmas[arm] * problem.sigmas[arm] / max(1, tally.counts[arm])
+    noise.errors[arm] = math.sqrt(noise.variances[arm])
+
+
+def upper_bound(at: At, noise: Noise, problem: Problem, tally: Tally, width: float) -> Each:
+    """Return the mean plus `width` standard errors."""
+    if problem.spread_known:
+        return tally.means[at] + width * noise.errors[at]
+    distance = tally.means[tally.leader[0]] + problem.tolerance - tally.means[at]
+    return tally.means[at] + width * np.sqrt(variance(at, problem, tally, distance) / tally.counts[at])
+
+
+def closeness(at: At, noise: Noise, problem: Problem, tally: Tally, leader: int) -> Each:
+    """Return −W, where W = ((m_B − m + ε)₊)² / (2(σ_B²/N_B + σ²/N)) is the evidence for the leader against an arm."""
+    distance = tally.means[leader] + problem.tolerance - tally.means[at]
+    distance = where(distance > 0, distance, 0.0)
+    if problem.spread_known:
+        return -0.5 * distance * distance / (noise.variances[leader] + noise.variances[at])
+    leader_noise = variance(leader, problem, tally, distance) / tally.counts[leader]
+    return -0.5 * distance * distance / (leader_noise + variance(at, problem, tally, distance) / tally.counts[at])
+
+
+def closest_challenger(noise: Noise, problem: Problem, tally: Tally, leader: int) -> int:
+    """Return the other arm of smallest W."""
+    return argmax(closeness, problem.arms, leader, (noise, problem, tally, leader))

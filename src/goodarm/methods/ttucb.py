@@ -1,0 +1,56 @@
+"""TTUCB, a baseline of the EB-TC poster: the arm of largest upper bound against its closest challenger."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm import checks
+from goodarm.core.problem import NO_ARM, Ints, Problem
+from goodarm.core.scans import argmax
+from goodarm.core.tally import Tally
+from goodarm.methods.base import NEAR_BEST, Method
+from goodarm.methods.top_two import Noise, closest_challenger, new_noise, update_noise, upper_bound
+
+
+class _State(NamedTuple):
+    g: float
+    noise: Noise
+    rounds: Ints  # how often each arm has led
+    pulls: Ints  # how often it was tried in those rounds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ttucb(Method):
+    """Share trials evenly between the arm of largest upper bound and the arm hardest to tell from it.
+
+    Args:
+        g: The bound is m + σ√(g log t / N).
+    """
+
+    g: float = 5.28
+
+    name = "ttucb"
+    goals = (NEAR_BEST,)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "g", checks.positive(self.g, "g"))
+
+    def start(self, problem: Problem) -> _State:
+        arms = problem.arms
+        return _State(self.g, new_noise(arms), np.zeros(arms, np.int64), np.zeros(arms, np.int64))
+
+    @staticmethod
+    def choose(state: _State, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        width = math.sqrt(state.g) * math.sqrt(math.log(tally.total[0]))
+        leader = argmax(upper_bound, problem.arms, NO_ARM, (state.noise, problem, tally, width))
+        state.rounds[leader] += 1
+        if 2 * state.pulls[leader] > state.rounds[leader]:
+            return closest_challenger(state.noise, problem, tally, leader)
+        state.pulls[leader] += 1
+        return leader
+
+    @staticmethod
+    def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
+        update_noise(state.noise, problem, tally, arm)
