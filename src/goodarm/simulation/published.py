@@ -22,15 +22,16 @@ _REALL = (
     *(0.274, 0.241, 0.203, 0.112, 0.084, 0.081, 0.007, -0.018, -0.12),
 )
 
+# Table 3 rounds the evenly spaced means of isa1 and noa1.
 _FIXED = {
     "thr1": Setting(Above(0.5), (0.9, 0.9, 0.9, 0.65, 0.55, 0.45, 0.35, 0.1, 0.1, 0.1)),
     "thr2": Setting(Above(0.35), (0.6, 0.5, 0.4, 0.3, 0.2, 0.1)),
     "thr3": Setting(Above(0.5), (0.55,) * 3 + (0.45,) * 7),
     "med1": Setting(Above(0.5), (0.537, 0.469, 0.465, 0.36, 0.34)),
     "med2": Setting(Above(1.2), (1.8, 1.6, 1.1, 1.0, 0.7, 0.6, 0.5), sigma=1.2),
-    "isa1": Setting(Above(0), (0.5, 0.39, 0.28, 0.17, 0.06, -0.06, -0.17, -0.28, -0.39, -0.5)),
+    "isa1": Setting(Above(0), [0.5 - step / 9 for step in range(10)]),
     "isa2": Setting(Above(0), (1.0, 0.5, 0.1, -0.1, -0.4, -0.5, -0.6)),
-    "noa1": Setting(Above(0), (-0.5, -0.62, -0.75, -0.88, -1.0)),
+    "noa1": Setting(Above(0), [-0.5 - step / 8 for step in range(5)]),
     "noa2": Setting(Above(0), (-0.1, -0.4, -0.5, -0.6)),
     "reall": Setting(Above(0.5), _REALL),
     "reall-binary": Setting(Above(0.5), [max(mean, 0) for mean in _REALL], sigma=0),
