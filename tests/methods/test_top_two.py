@@ -27,12 +27,15 @@ def test_eb_tci_tosses_a_fair_coin_between_the_leader_and_the_penalised_challeng
     assert binomtest(sum(led), len(led)).pvalue > 1e-3
 
 
-def test_t3c_chooses_as_often_as_a_plain_version_does_with_a_spread_for_each_arm():
-    counts, means, sigmas = np.array([4, 9, 2]), np.array([0.5, 0.45, 0.42]), np.array([1, 0.5, 2])
+@pytest.mark.parametrize("last", [0.42, 0.1], ids=["close", "tied challengers"])
+def test_t3c_chooses_as_often_as_a_plain_version_does_with_a_spread_for_each_arm(last):
+    counts, means, sigmas = np.array([4, 9, 2]), np.array([0.5, 0.45, last]), np.array([1, 0.5, 2])
     leaders = np.random.default_rng(0).normal(means, sigmas / np.sqrt(counts), (200_000, 3)).argmax(axis=1)
     chances = np.zeros(3)
     for leader in range(3):
-        chances[[leader, costs(counts, means, leader, sigmas**2).argmin()]] += np.mean(leaders == leader) / 2
+        cost = costs(counts, means, leader, sigmas**2)
+        closest = cost == cost.min()
+        chances += np.mean(leaders == leader) * (np.eye(3)[leader] + closest / closest.sum()) / 2
 
     study = ga.Study(names(3), goal=GOAL, outcome=ga.Normal(sigmas.tolist()), method="t3c", seed=0)
     for arm in range(3):

@@ -69,3 +69,10 @@ def test_a_table_of_pairs_that_has_to_grow(monkeypatch):
 
     monkeypatch.setattr(eb_tc, "new_pairs", lambda room: pairs.new_pairs(1))
     assert_same("flat", ga.NearBest(0.1), "eb-tc", "glr", budget=600)
+
+
+def test_learners_that_have_to_grow(monkeypatch):
+    from goodarm.methods import dkm
+
+    monkeypatch.setattr(dkm, "_FIRST_LEARNERS", 1)
+    assert_same("normal", ga.NearBest(0.1), "dkm", "glr", budget=200)

@@ -28,7 +28,7 @@ class T3c(Method):
             draw = upper_bound(arm, state, problem, tally, rng.standard_normal())
             if draw > largest:
                 leader, largest = arm, draw
-        return leader if rng.random() < 0.5 else closest_challenger(state, problem, tally, leader)
+        return leader if rng.random() < 0.5 else closest_challenger(state, problem, tally, leader, rng)
 
     @staticmethod
     def observe(state: Noise, problem: Problem, tally: Tally, arm: int) -> None:

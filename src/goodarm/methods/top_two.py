@@ -47,6 +47,22 @@ def closeness(at: At, noise: Noise, problem: Problem, tally: Tally, leader: int)
     return -0.5 * distance * distance / (leader_noise + variance(at, problem, tally, distance) / tally.counts[at])
 
 
-def closest_challenger(noise: Noise, problem: Problem, tally: Tally, leader: int) -> int:
-    """Return the other arm of smallest W."""
-    return argmax(closeness, problem.arms, leader, (noise, problem, tally, leader))
+def closest_challenger(noise: Noise, problem: Problem, tally: Tally, leader: int, rng: np.random.Generator) -> int:
+    """Return the other arm of smallest W.
+
+    Every arm that is ε ahead of the leader has W = 0. Such ties last, so each is drawn afresh: the seeded order of
+    the arms would give one of them all the trials.
+    """
+    target = tally.means[leader] + problem.tolerance
+    if tally.leader[0] == leader or tally.means[tally.leader[0]] < target:
+        return argmax(closeness, problem.arms, leader, (noise, problem, tally, leader))
+    tied = 0
+    for arm in range(problem.arms):
+        if arm != leader and tally.means[arm] >= target:
+            tied += 1
+    challenger, ahead = -1, int(rng.random() * tied)
+    while ahead >= 0:
+        challenger += 1
+        if challenger != leader and tally.means[challenger] >= target:
+            ahead -= 1
+    return challenger

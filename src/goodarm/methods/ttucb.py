@@ -47,7 +47,7 @@ class Ttucb(Method):
         leader = argmax(upper_bound, problem.arms, NO_ARM, (state.noise, problem, tally, width))
         state.rounds[leader] += 1
         if 2 * state.pulls[leader] > state.rounds[leader]:
-            return closest_challenger(state.noise, problem, tally, leader)
+            return closest_challenger(state.noise, problem, tally, leader, rng)
         state.pulls[leader] += 1
         return leader
 
