@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from goodarm.results import Result as Result
     from goodarm.runners.find import find as find
     from goodarm.simulation import Instance as Instance
+    from goodarm.simulation import Plan as Plan
     from goodarm.simulation import Simulation as Simulation
+    from goodarm.simulation import plan as plan
     from goodarm.simulation import simulate as simulate
     from goodarm.study import Study as Study
     from goodarm.study import Trial as Trial
@@ -33,7 +35,7 @@ _HOMES = {
     "outcomes": ("Binary", "Bounded", "Normal"),
     "results": ("Result",),
     "runners.find": ("find",),
-    "simulation": ("Instance", "Simulation", "simulate"),
+    "simulation": ("Instance", "Plan", "Simulation", "plan", "simulate"),
     "study": ("Study", "Trial"),
 }
 _MODULES = ("methods", "theory")
