@@ -12,6 +12,8 @@ import typer
 from goodarm.cli.groups import expand_groups
 from goodarm.cli.methods import methods
 from goodarm.cli.output import Status, say, show_warning
+from goodarm.cli.plan import plan
+from goodarm.cli.reproduce import reproduce
 from goodarm.cli.run import run
 from goodarm.cli.simulate import simulate
 from goodarm.errors import GoodarmError, GoodarmWarning, InputError
@@ -20,6 +22,8 @@ app = typer.Typer(add_completion=False, context_settings={"help_option_names": [
 # Options end at the first word of the user's command, so that its own flags are never taken for ours.
 app.command(context_settings={"allow_interspersed_args": False})(expand_groups(run))
 app.command()(expand_groups(simulate))
+app.command()(expand_groups(plan))
+app.command()(reproduce)
 app.command()(methods)
 
 
