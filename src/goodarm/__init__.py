@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from goodarm.errors import GoodarmError as GoodarmError
     from goodarm.errors import GoodarmWarning as GoodarmWarning
     from goodarm.errors import InputError as InputError
+    from goodarm.errors import StorageError as StorageError
     from goodarm.errors import TrialError as TrialError
     from goodarm.errors import WaitError as WaitError
     from goodarm.goals import Above as Above
@@ -30,7 +31,15 @@ if TYPE_CHECKING:
 
 # Each name is loaded when it is first used, so that `goodarm ask` waits for no part that it does not need.
 _HOMES = {
-    "errors": ("BudgetError", "GoodarmError", "GoodarmWarning", "InputError", "TrialError", "WaitError"),
+    "errors": (
+        "BudgetError",
+        "GoodarmError",
+        "GoodarmWarning",
+        "InputError",
+        "StorageError",
+        "TrialError",
+        "WaitError",
+    ),
     "goals": ("Above", "Below", "NearBest"),
     "outcomes": ("Binary", "Bounded", "Normal"),
     "results": ("Result",),

@@ -34,8 +34,17 @@ class TrialError(GoodarmError):
     result: Result | None = None
 
 
+class StorageError(GoodarmError):
+    """A study or a file could not be read or written."""
+
+
 class GoodarmWarning(UserWarning):
     """Something that the user should know, but that does not stop the work."""
+
+
+def missing_extra(extra: str, need: str) -> InputError:
+    """Return the error for a feature whose optional dependencies are not installed."""
+    return InputError(f'{need} needs the {extra} extra. In goodarm\'s clone, run: pip install ".[{extra}]"')
 
 
 def printable(text: str) -> str:

@@ -62,6 +62,11 @@ class Question:
         )
 
 
+def kind_of(goal: Goal) -> str:
+    """Return the kind of goal, as methods name those that they fit."""
+    return NEAR_BEST if isinstance(goal, NearBest) else THRESHOLD
+
+
 def pose(
     names: Sequence[str],
     *,
@@ -83,7 +88,7 @@ def pose(
     question = Question(
         goal=goal,
         outcome=outcome,
-        method=resolve(method, NEAR_BEST if isinstance(goal, NearBest) else THRESHOLD),
+        method=resolve(method, kind_of(goal)),
         stopping=stopping,
         delta=checks.risk(confidence, delta),
         budget=None if budget is None else checks.whole(budget, "The budget"),

@@ -39,7 +39,7 @@ def assert_same(kind, goal, method, stopping, outcome=None, budget=1500):
 
         bench = Bench(Experiment(pose(arms, **settings), instance._source, arms, np.zeros(0, np.int64), seed))
         list(bench.play(0, 1))
-        tally, engine = bench.job.run.tally, study._current().engine
+        tally, engine = bench.job.run.tally, study._journal.current().engine
         # Both take their outcomes from one stream in turn, so equal sums mean that every trial went to the same arm.
         assert tally.sums.tolist() == engine.proof.sums.tolist()
         assert tally.counts[engine.slots].tolist() == [arm.trials for arm in result.arms]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import goodarm as ga
+from goodarm.study.cautions import stalled
 
 
 def study_of(values):
@@ -28,7 +29,7 @@ def test_normal_results_seldom_bring_one():
 def test_equal_results_never_give_a_verdict():
     study = study_of([0.1] * 500)
     assert study.result().verdict == "undecided"
-    assert "are equal" in study._stalled
+    assert "are equal" in stalled(study._journal.current())
 
 
 def test_rounding_does_not_pass_for_a_spread():

@@ -194,7 +194,7 @@ def test_an_interrupt_in_the_middle_of_a_tell_loses_nothing(monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             study.tell(trial, 1)
     study.tell(trial, 1)
-    assert (study.result().trials, study.result().waiting) == (1, 0)
+    assert (study.result().trials, study.result().waiting, study.result().pending) == (1, 0, 0)
 
 
 def test_threads_can_share_a_study():

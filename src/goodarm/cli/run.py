@@ -56,7 +56,7 @@ def run(
     """
     from goodarm.runners.command import Command
     from goodarm.runners.failures import FailurePolicy
-    from goodarm.runners.loop import drive
+    from goodarm.runners.loop import check_settings, drive
     from goodarm.study import Study
 
     if exit_code:
@@ -64,17 +64,19 @@ def run(
             raise InputError("--exit-code makes each trial a pass or a fail. Use it with --binary, or leave it out.")
         outcome = OutcomeOptions(binary=True)
     names = arms.required()
+    aim, kind, policy = goal.required(), outcome.required(), _number_or_word(on_failure)
+    check_settings(policy, outcome=kind, stopping=proof.stopping, budget=budget, option="--on-failure")
+    command = Command(words or [], exit_code=exit_code, timeout=timeout)
     study = Study(
         names,
-        goal=goal.required(),
-        outcome=outcome.required(),
+        goal=aim,
+        outcome=kind,
         method=method,
         budget=budget,
         seed=seed,
         **asdict(proof),
     )
-    command = Command(words or [], exit_code=exit_code, timeout=timeout)
-    failures = FailurePolicy(study, _number_or_word(on_failure), option="--on-failure")
+    failures = FailurePolicy(study, policy, option="--on-failure")
 
     with interruptible() as interruption:
         try:

@@ -9,10 +9,22 @@ from goodarm.errors import InputError, TrialError, quote, suggest
 from goodarm.runners.attempts import describe
 
 if TYPE_CHECKING:
+    from goodarm.outcomes import Outcome
     from goodarm.study import Study, Trial
 
 # A skipped trial teaches the method nothing, so it would ask for a broken arm for ever.
 _LONGEST_RUN = 50
+
+
+def stand_in(on_failure: str | float, outcome: Outcome, option: str) -> float | None:
+    """Check `on_failure`, and return the value that it counts for a failed trial, if any."""
+    if not isinstance(on_failure, str):
+        return outcome.check(on_failure, option)
+    if on_failure not in ("stop", "skip"):
+        raise InputError(
+            f"{option} is {quote(on_failure)}, not stop, skip or a number. {suggest(on_failure, ['stop', 'skip'])}"
+        )
+    return None
 
 
 class FailurePolicy:
@@ -21,15 +33,8 @@ class FailurePolicy:
     def __init__(self, study: Study, on_failure: str | float, *, option: str = "on_failure") -> None:
         self._study = study
         self._option = option
-        self._skip = False
-        self._stand_in: float | None = None
-        if isinstance(on_failure, str):
-            if on_failure not in ("stop", "skip"):
-                mend = suggest(on_failure, ["stop", "skip"])
-                raise InputError(f"{option} is {quote(on_failure)}, not stop, skip or a number. {mend}")
-            self._skip = on_failure == "skip"
-        else:
-            self._stand_in = study._question.outcome.check(on_failure, option)
+        self._skip = on_failure == "skip"
+        self._stand_in = stand_in(on_failure, study._question.outcome, option)
         self._count = 0
         self._first = ""
         self._run = 0

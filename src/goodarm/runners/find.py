@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from goodarm.errors import GoodarmWarning
 from goodarm.runners.attempts import Evaluate
 from goodarm.runners.failures import FailurePolicy
-from goodarm.runners.loop import drive
+from goodarm.runners.loop import check_settings, drive
 from goodarm.runners.workers import workers_for
 from goodarm.study import Study
 
@@ -33,6 +34,8 @@ def find(
     delta: float | None = None,
     budget: int | None = None,
     max_arms: int | None = None,
+    storage: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     seed: int | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -42,7 +45,8 @@ def find(
     """Call `evaluate(trial)` until there is a verdict or the budget is spent, and return what is known.
 
     Trials under way at the verdict are waited for. Ctrl-C returns at once, with a warning and every finished result.
-    The settings from `arms` to `seed` are those of `Study`.
+    The settings from `arms` to `seed` are those of `Study`. With `storage` and `resume`, the same call carries on
+    where it stopped, and runs again the trials that were in flight when its process died.
 
     Args:
         evaluate: Runs one trial and returns its outcome. It may be an `async def`.
@@ -61,21 +65,25 @@ def find(
     >>> ga.find(passes, {"a": 0.2, "b": 0.9}, goal=ga.Above(0.6), outcome=ga.Binary(), seed=0).arm
     'b'
     """
-    study = Study(
-        arms,
-        goal=goal,
-        outcome=outcome,
-        method=method,
-        stopping=stopping,
-        confidence=confidence,
-        delta=delta,
-        budget=budget,
-        max_arms=max_arms,
-        seed=seed,
-    )
-    failures = FailurePolicy(study, on_failure)
-    with workers_for(evaluate, jobs=jobs, executor=executor) as workers:
-        ending = drive(study, workers, failures, progress=progress)
+    check_settings(on_failure, outcome=outcome, stopping=stopping, budget=budget)
+    with (
+        workers_for(evaluate, jobs=jobs, executor=executor) as workers,
+        Study(
+            arms,
+            goal=goal,
+            outcome=outcome,
+            method=method,
+            stopping=stopping,
+            confidence=confidence,
+            delta=delta,
+            budget=budget,
+            max_arms=max_arms,
+            storage=storage,
+            resume=resume,
+            seed=seed,
+        ) as study,
+    ):
+        ending = drive(study, workers, FailurePolicy(study, on_failure), progress=progress)
     for caution in ending.cautions:
         warnings.warn(caution, GoodarmWarning, stacklevel=2)
     return ending.result

@@ -10,18 +10,21 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
-from goodarm.errors import InputError, TrialError, WaitError, quote
+from goodarm.errors import InputError, StorageError, TrialError, WaitError, quote
+from goodarm.outcomes import Outcome
 from goodarm.runners.attempts import CannotRunError, Raised, describe
+from goodarm.runners.failures import FailurePolicy, stand_in
 from goodarm.study.cautions import dropped_trials
+from goodarm.study.shift import Shift
 from goodarm.views.progress import progress_bar
 
 if TYPE_CHECKING:
     from goodarm.results import Result
-    from goodarm.runners.failures import FailurePolicy
     from goodarm.runners.workers import Workers
     from goodarm.study import Study, Trial
 
 _TICK_SECONDS = 0.1
+_SEARCH_SECONDS = 1.0  # between searches for dead workers' trials
 
 
 @dataclass(frozen=True)
@@ -33,19 +36,27 @@ class Ending:
     interrupted: bool
 
 
+def check_settings(
+    on_failure: str | float, *, outcome: object, stopping: str, budget: int | None, option: str = "on_failure"
+) -> None:
+    """Refuse what a search cannot run with, before a study is stored."""
+    if isinstance(outcome, Outcome):
+        stand_in(on_failure, outcome, option)
+    if stopping == "none" and budget is None:
+        raise InputError('With stopping "none" and no budget, the search would never end. Set a budget.')
+
+
 def drive(study: Study, workers: Workers, failures: FailurePolicy, *, progress: bool | None = None) -> Ending:
     """Run the study's trials until it is done or interrupted. A `TrialError` carries the result so far."""
-    question = study._question
-    if question.stopping == "none" and question.budget is None:
-        raise InputError('With stopping "none" and no budget, the search would never end. Set a budget.')
-    loop = _Loop(study, workers, failures)
-    interrupted = False
+    shift, interrupted = Shift(study._journal), False
+    loop = _Loop(study, shift, workers, failures)
     try:
-        try:
-            with progress_bar("Trials", total=question.budget, show=progress) as update:
-                loop.run(update)
-        finally:
-            loop.salvage()
+        with shift.begun():
+            try:
+                with progress_bar("Trials", total=study._question.budget, show=progress) as update:
+                    loop.run(update)
+            finally:
+                loop.salvage()
     except KeyboardInterrupt:
         interrupted = True
     except TrialError as error:
@@ -55,8 +66,8 @@ def drive(study: Study, workers: Workers, failures: FailurePolicy, *, progress: 
     cautions = failures.cautions()
     # The policy's caution names the first failure, so it takes the place of the result's own.
     cautions += [note for note in result.notes if not (cautions and note == dropped_trials(result.failed))]
-    if loop.stall and result.verdict == "undecided" and loop.stall not in cautions:
-        cautions.append(loop.stall)
+    if shift.stall and result.verdict == "undecided" and shift.stall not in cautions:
+        cautions.append(shift.stall)
     if interrupted:
         cautions.append("Interrupted. The result holds every trial that had finished.")
     return Ending(result, cautions, interrupted)
@@ -65,7 +76,7 @@ def drive(study: Study, workers: Workers, failures: FailurePolicy, *, progress: 
 class _Loop:
     """A trial leaves `_in_flight` only once the study has been told, so that an interrupt finds it there."""
 
-    def __init__(self, study: Study, workers: Workers, failures: FailurePolicy) -> None:
+    def __init__(self, study: Study, shift: Shift, workers: Workers, failures: FailurePolicy) -> None:
         self._study = study
         self._question = study._question
         self._workers = workers
@@ -73,7 +84,9 @@ class _Loop:
         self._in_flight: dict[Future[object], Trial] = {}
         # Unlike concurrent.futures.wait, this queue holds no lock that a KeyboardInterrupt could strand.
         self._finished: SimpleQueue[Future[object]] = SimpleQueue()
-        self.stall: str | None = None
+        self._shift = shift
+        self._adopted: list[int] = []
+        self._next_search = 0.0
 
     def run(self, update: Callable[[int, str], None]) -> None:
         next_update = 0.0
@@ -91,34 +104,38 @@ class _Loop:
 
         The rest stay pending, failures included: the interrupt itself may have caused them.
         """
-        self._cancel_unstarted()
+        unsaved: dict[Trial, float] = {}
         for future, trial in self._in_flight.items():
             if future.done() and not future.cancelled() and future.exception() is None:
-                value = future.result()
-                if not isinstance(value, Raised):
-                    with suppress(InputError):
-                        self._study.tell(trial, self._question.outcome.check(value))
+                with suppress(InputError):
+                    unsaved[trial] = self._question.outcome.check(future.result())
+        try:
+            for trial, value in list(unsaved.items()):
+                with suppress(InputError):
+                    self._study.tell(trial, value)
+                del unsaved[trial]
+            self._cancel_unstarted()
+        except StorageError as error:
+            results = ", ".join(f"trial {trial.id} gave {value!r}" for trial, value in unsaved.items())
+            raise StorageError(
+                f"{error} These results are not stored yet: {results}." if results else str(error)
+            ) from None
 
     def _fill(self) -> bool:
         """Give a trial to each idle worker, and return whether there is anything to wait for."""
-        study = self._study
-        if self._question.budget is None and not study.done:
-            self.stall = study._stalled
-        if study.done or self.stall:
-            # A spent budget is no reason to cancel: its last trials are still wanted.
-            if self.stall or study.result().verdict != "undecided":
-                self._cancel_unstarted()
-            return bool(self._in_flight)
+        study, shift = self._study, self._shift
         # Results in hand come first, since they may settle the question and save the next trial.
-        while len(self._in_flight) < self._workers.jobs and not study.done:
-            if self._in_flight and not self._finished.empty():
-                break
-            try:
-                trial = study.ask()
-            except WaitError:
-                if not self._in_flight:
-                    raise
-                break
+        while len(self._in_flight) < self._workers.jobs and (not self._in_flight or self._finished.empty()):
+            if (id_ := self._next_id()) is None:
+                # A spent budget is no reason to cancel: its last trials are still wanted.
+                if shift.decided or shift.stall:
+                    self._cancel_unstarted()
+                elif not (self._in_flight or shift.spent or shift.others_at_work()):
+                    raise WaitError(
+                        "The method needs the results of trials that were asked for by hand. Tell them, then resume."
+                    )
+                return bool(self._in_flight) or not (shift.decided or shift.stall or shift.spent)
+            (trial,) = study._trials([id_])
             try:
                 future = self._workers.submit(trial)
             except Exception as error:
@@ -127,6 +144,13 @@ class _Loop:
             self._in_flight[future] = trial
             future.add_done_callback(self._finished.put)
         return True
+
+    def _next_id(self) -> int | None:
+        """Return a dead worker's trial if there is one, since later results wait for it, and else a new one."""
+        if (now := time.monotonic()) >= self._next_search and not self._adopted:
+            self._next_search = now + _SEARCH_SECONDS
+            self._adopted = self._shift.adopt()
+        return self._adopted.pop(0) if self._adopted else self._shift.ask()
 
     def _settle(self, future: Future[object]) -> None:
         trial = self._in_flight.get(future)

@@ -72,6 +72,18 @@ class Engine:
         twin.rng.bit_generator.state = self.rng.bit_generator.state
         return twin
 
+    @property
+    def rng_state(self) -> list[int]:
+        """Where the method's generator stands, as numbers for the log."""
+        state = self.rng.bit_generator.state
+        return [state["state"]["state"], state["has_uint32"], state["uinteger"]]
+
+    @rng_state.setter
+    def rng_state(self, numbers: list[int]) -> None:
+        state = dict(self.rng.bit_generator.state)
+        state["state"]["state"], state["has_uint32"], state["uinteger"] = numbers
+        self.rng.bit_generator.state = state
+
     def arm_of(self, slot: int) -> int:
         """Return the user's number for an arm of the rules. Answers that are no arm pass through."""
         return int(self.problem.positions[slot]) if slot >= 0 else slot

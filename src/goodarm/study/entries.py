@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from goodarm import checks
-from goodarm.errors import InputError, quote, suggest
-from goodarm.study.state import Entry, Fate, State
+from goodarm.errors import BudgetError, InputError, quote, suggest
+from goodarm.storage import Entry
+from goodarm.study.header import AbsentMethod, storable
+from goodarm.study.state import Fate, State
 from goodarm.study.trial import Trial, trial_seed
 
 
@@ -46,6 +48,18 @@ def row_of(state: State, trial: object) -> int:
                 f"Trial {id_} of {quote(trial.arm)} is from another study. Tell the study that asked for it."
             )
     return id_ - 1
+
+
+def asking(state: State, count: int) -> Entry:
+    """Return the entry that asks for up to `count` trials, whose arms the state will fill in."""
+    if (room := state.room) <= 0:
+        raise BudgetError(
+            f"The budget of {state.question.budget:,} trials is used up. Raise it with amend --budget or set_budget."
+        )
+    if isinstance(state.question.method, AbsentMethod):
+        name = quote(str(state.question.method))
+        raise InputError(f"This study chooses by your own method {name}. To ask, pass it to Study with resume=True.")
+    return {"kind": "ask", "first": len(state.ledger) + 1, "count": int(min(count, room))}
 
 
 def telling(state: State, fates: Iterable[tuple[int, Fate]]) -> Entry | None:
@@ -111,7 +125,7 @@ def amending(state: State, trial: object, value: object) -> Entry | None:
     return {"kind": "amend", "id": row + 1, "fate": fate}
 
 
-def adding(state: State, name: object) -> Entry:
+def adding(state: State, name: object, config: object) -> Entry:
     """Return the entry that adds an arm."""
     name = checks.arm_name(name)
     if name in state.numbers:
@@ -123,4 +137,10 @@ def adding(state: State, name: object) -> Entry:
         )
     if isinstance(getattr(state.question.outcome, "sigma", None), Iterable):
         state.question.outcome.sigmas([*state.names, name])
-    return {"kind": "add", "name": name}
+    return {"kind": "add", "name": name, "config": storable(config)}
+
+
+def budgeting(state: State, budget: object) -> Entry | None:
+    """Return the entry that changes the budget. It cannot fall below what was already asked for."""
+    budget = checks.whole(budget, "The budget", least=max(1, state.spent))
+    return None if budget == state.question.budget else {"kind": "budget", "budget": budget}

@@ -34,6 +34,16 @@ class Ledger:
     def __len__(self) -> int:
         return len(self.arms)
 
+    @property
+    def columns(self) -> "tuple[array[Any], ...]":
+        """The arrays that have an entry for each row."""
+        return self.arms, self.statuses, self.values, self.times, self.indices
+
+    @property
+    def pending_count(self) -> int:
+        """How many trials are pending."""
+        return self.rows_with[PENDING]
+
     def _lane(self, arm: int) -> int:
         return 0 if self._one_lane else arm
 
@@ -85,7 +95,7 @@ class Ledger:
             self.next_index[arm] += int(totals[arm])
         waits = kept & (bool(self.lanes) if self._one_lane else np.isin(arms, list(self.lanes)))
         for offset in np.flatnonzero(waits).tolist():
-            self.lanes[self._lane(arms[offset])].append(first + offset)
+            self.lanes[self._lane(int(arms[offset]))].append(first + offset)
         return waits
 
     @staticmethod

@@ -1,29 +1,22 @@
 """A study's state, as a function of its log."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from goodarm.core.groups import Group, grouped
 from goodarm.core.problem import NO_ARM, UNDECIDED, WAIT
 from goodarm.goals import NearBest
-from goodarm.question import Question
+from goodarm.storage import Entry
 from goodarm.study.engine import Engine
+from goodarm.study.header import Header
 from goodarm.study.ledger import CANCELLED, PENDING, RECORDED, STATUS_NAMES, TOLD, Ledger
 
-Entry: TypeAlias = dict[str, Any]
 # What became of a trial: its value, or "failed", "cancelled" or "dropped".
 Fate: TypeAlias = float | str
-
-
-class Header(NamedTuple):
-    """What a study begins with."""
-
-    question: Question
-    names: Sequence[str]
-    seed: int
 
 
 class State:
@@ -31,20 +24,12 @@ class State:
 
     def __init__(self, header: Header) -> None:
         self.question, self.seed = header.question, header.seed
-        self.names = list(header.names)
+        self.names, self.configs = list(header.names), list(header.configs)
+        self.workers: dict[int, str] = {}  # the runner that has each pending row, unless it was asked for by hand
         self.numbers = {name: arm for arm, name in enumerate(self.names)}
         self.ledger = Ledger(one_lane=isinstance(self.question.goal, NearBest))
         self._engine = Engine(self.question, self.names, self.seed)
         self.verdict = self._engine.look([])
-
-    @classmethod
-    def replayed(cls, header: Header, entries: Sequence[Entry]) -> "State":
-        """Rebuild a state, as if each corrected result had been told rightly in the first place."""
-        state = cls(header)
-        corrections = {entry["id"]: entry["fate"] for entry in entries if entry["kind"] == "amend"}
-        for entry in entries:
-            state.apply(entry, corrections)
-        return state
 
     @property
     def engine(self) -> Engine:
@@ -55,47 +40,77 @@ class State:
 
     @property
     def room(self) -> float:
-        """How many more trials the budget allows. A cancelled trial was never run, and is refunded."""
-        if self.question.budget is None:
-            return float("inf")
-        return self.question.budget - self.ledger.asked + self.ledger.rows_with[CANCELLED]
+        """How many more trials the budget allows."""
+        return math.inf if self.question.budget is None else self.question.budget - self.spent
 
-    def ask(self, count: int) -> list[int]:
-        """Choose and open up to `count` trials, and return their rows."""
-        rows: list[int] = []
-        while len(rows) < count and (arm := self.engine.choose()) != WAIT:
-            rows.append(self._open(arm))
-        return rows
+    @property
+    def spent(self) -> int:
+        """How much of the budget is used. A cancelled trial was never run, and is refunded."""
+        return self.ledger.asked - self.ledger.rows_with[CANCELLED]
 
-    def _open(self, arm: int) -> int:
+    def replay(self, entries: Sequence[Entry]) -> None:
+        """Take in logged entries, as if each corrected result had been told rightly in the first place.
+
+        Logged arms and verdicts are facts, and win over what this release would choose or conclude. Only a correction
+        has the looks before it weighed again.
+        """
+        amendments = {place: entry for place, entry in enumerate(entries) if entry["kind"] == "amend"}
+        corrections = {entry["id"]: entry["fate"] for entry in amendments.values()}
+        last = max(amendments, default=0)
+        for place, entry in enumerate(entries):
+            self._apply(entry, corrections)
+            if place >= last:
+                self.verdict = entry.get("verdict", self.verdict)
+
+    def enact(self, entry: Entry) -> bool:
+        """Take in a new entry. An ask gets its arms filled in, and comes to nothing if the method must wait."""
+        if entry["kind"] != "ask":
+            self._apply(entry, {})
+            return True
+        engine, count = self.engine, entry.pop("count")
+        arms: list[int] = []
+        while len(arms) < count and (arm := engine.choose()) != WAIT:
+            self._open(arm, entry.get("worker"))
+            arms.append(arm)
+        entry["arms"], entry["rng"] = arms, engine.rng_state
+        return bool(arms)
+
+    def _open(self, arm: int, worker: str | None) -> None:
         self.engine.count(arm)
-        return self.ledger.open(arm)
+        row = self.ledger.open(arm)
+        if worker is not None:
+            self.workers[row] = worker
 
-    def apply(self, entry: Entry, corrections: Mapping[int, Fate]) -> None:
-        """Take in one entry. An amendment takes effect only through `corrections`, in a replay."""
+    def _apply(self, entry: Entry, corrections: Mapping[int, Fate]) -> None:
         match entry["kind"]:
             case "ask":
                 for arm in entry["arms"]:
-                    self.engine.choose()  # moves the method's own counters; the logged arm wins
-                    self._open(arm)
+                    self.engine.choose()  # moves the method's own counters
+                    self._open(arm, entry.get("worker"))
+                self.engine.rng_state = entry["rng"]
             case "tell":
-                self._settle(
-                    (id_, corrections.get(id_, fate)) for id_, fate in zip(entry["ids"], entry["fates"], strict=True)
-                )
+                fates = zip(entry["ids"], entry["fates"], strict=True)
+                self._settle((id_, corrections.get(id_, fate)) for id_, fate in fates)
             case "record":
                 self._record(entry, corrections)
+            case "adopt":
+                self.workers.update((id_ - 1, entry["worker"]) for id_ in entry["ids"])
             case "add":
-                self._add_arm(entry["name"])
+                self.add_arm(entry["name"], entry["config"])
             case "budget":
-                self.question = dataclasses.replace(self.question, budget=entry["budget"])
-                self._engine.question = self.question
+                self.question = self._engine.question = dataclasses.replace(self.question, budget=entry["budget"])
                 if self.question.method.needs_budget:
                     self.engine.restart_method(self.question)
+            case "amend":
+                pass  # it took effect through `corrections`
+            case kind:
+                raise ValueError(f"an entry of the unknown kind {kind}")
 
     def _settle(self, fates: Iterable[tuple[int, Fate]]) -> None:
         ledger, engine, arms, told = self.ledger, self.engine, [], []
         for id_, fate in fates:
             row = id_ - 1
+            self.workers.pop(row, None)
             arms.append(ledger.arms[row])
             if isinstance(fate, str):
                 ledger.settle(row, STATUS_NAMES.index(fate), 0.0)
@@ -128,7 +143,9 @@ class State:
             if self.verdict == UNDECIDED:
                 self.verdict = verdict
 
-    def _add_arm(self, name: str) -> None:
+    def add_arm(self, name: str, config: object) -> None:
+        """Add an arm, which reopens a verdict that speaks of all arms."""
+        self.configs.append(config)
         self.numbers[name] = len(self.names)
         self.names.append(name)
         problem = self._engine.problem

@@ -1,22 +1,28 @@
 """The public face of a live study."""
 
-import threading
+import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
 
 from goodarm import checks
 from goodarm.core.problem import UNDECIDED
-from goodarm.errors import BudgetError, GoodarmWarning, WaitError, quote
+from goodarm.errors import GoodarmWarning, WaitError, quote
 from goodarm.goals import Goal
 from goodarm.methods import Method
 from goodarm.outcomes import Outcome
 from goodarm.question import Question, pose
 from goodarm.results import Result
-from goodarm.study import cautions, entries
-from goodarm.study.state import Entry, Header, State
+from goodarm.storage import Entry
+from goodarm.study import entries
+from goodarm.study.header import new_header
+from goodarm.study.opening import opened, started
+from goodarm.study.state import State
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed
+
+if TYPE_CHECKING:
+    import polars
 
 _LARGEST_BATCH = 1_000_000
 
@@ -34,6 +40,9 @@ class Study:
         delta: 1 − confidence. Give one of the two at most.
         budget: The most trials to ask for, failed ones included. By default there is no limit.
         max_arms: How many arms there may be in the end. By default, none can be added.
+        storage: An SQLite file's path or a PostgreSQL URL. Each call then returns once its work is on disk, and
+            other processes can share the study. By default it lives in memory.
+        resume: Carry on if the storage already holds this study. A larger `budget` raises the stored one.
         seed: The same seed and the same asks and tells give the same trials.
 
     >>> import goodarm as ga
@@ -57,6 +66,8 @@ class Study:
         delta: float | None = None,
         budget: int | None = None,
         max_arms: int | None = None,
+        storage: str | os.PathLike[str] | None = None,
+        resume: bool = False,
         seed: int | None = None,
     ) -> None:
         self._configs = entries.named_arms(arms)
@@ -72,26 +83,17 @@ class Study:
             budget=budget,
             max_arms=max_arms,
         )
-        self._header = Header(question, names, checks.seed_or_random(seed))
-        self._log: list[Entry] = []
-        self._state: State | None = State(self._header)
-        self._lock = threading.RLock()
+        auto = isinstance(method, str) and method.strip().lower() == "auto"
+        header = new_header(question, self._configs, checks.seed_or_random(seed), auto=auto)
+        resume = checks.flag(resume, "resume")
+        self._journal = started(storage, header, resume=resume, seeded=seed is not None, capped=max_arms is not None)
 
-    def _current(self) -> State:
-        if self._state is None:
-            self._state = State.replayed(self._header, self._log)
-        return self._state
-
-    def _write(self, make: Callable[[State], Entry | None]) -> None:
-        """Log and apply one entry. The state is set aside meanwhile, so an interrupt leaves it to be rebuilt."""
-        with self._lock:
-            state = self._current()
-            if (entry := make(state)) is not None:
-                self._state = None
-                self._log.append(entry)
-                if entry["kind"] != "amend":
-                    state.apply(entry, {})
-                    self._state = state
+    @classmethod
+    def open(cls, storage: str | os.PathLike[str]) -> Self:
+        """Return the study that is stored at a path or a URL. Configs that JSON cannot carry are None."""
+        study = cls.__new__(cls)
+        study._configs, study._journal = {}, opened(storage)
+        return study
 
     def ask(self) -> Trial:
         """Return the next trial to run. Pending trials are taken into account.
@@ -107,74 +109,102 @@ class Study:
         return self._ask(checks.whole(n, "The size of the batch", most=_LARGEST_BATCH))
 
     def _ask(self, count: int) -> list[Trial]:
-        with self._lock:
-            state = self._current()
-            if state.room <= 0:
-                raise BudgetError(f"The budget of {state.question.budget:,} trials is used up. Raise it to go on.")
+        def asking(state: State) -> Entry:
+            entry = entries.asking(state, count)
             if state.verdict != UNDECIDED:
-                warnings.warn("The study has its verdict, so it needs no more trials.", GoodarmWarning, stacklevel=3)
-            self._state = None
-            if rows := state.ask(int(min(count, state.room))):
-                self._log.append({"kind": "ask", "arms": [state.ledger.arms[row] for row in rows]})
-            self._state = state
-            if not rows:
-                name = quote(str(state.question.method))
-                raise WaitError(f"The method {name} needs the pending results to go on. Tell, fail or cancel them.")
-            return [self._trial(state, row) for row in rows]
+                warnings.warn("The study has its verdict, so it needs no more trials.", GoodarmWarning, stacklevel=5)
+            return entry
 
-    def _trial(self, state: State, row: int) -> Trial:
-        name = state.names[state.ledger.arms[row]]
-        return Trial(row + 1, name, self._configs[name], state.ledger.indices[row], trial_seed(state.seed, row + 1))
+        with self._journal.lock:
+            if (entry := self._journal.write(asking)) is None:
+                name = quote(str(self._journal.header.question.method))
+                raise WaitError(f"The method {name} needs the pending results to go on. Tell them, then ask again.")
+            return self._trials(range(entry["first"], entry["first"] + len(entry["arms"])))
+
+    def _trials(self, ids: Iterable[int]) -> list[Trial]:
+        with self._journal.lock:
+            state, trials = self._journal.known(), []
+            for id_ in ids:
+                arm = state.ledger.arms[id_ - 1]
+                name = state.names[arm]
+                config = state.configs[arm] if self._configs.get(name) is None else self._configs[name]
+                trials.append(Trial(id_, name, config, state.ledger.indices[id_ - 1], trial_seed(state.seed, id_)))
+            return trials
+
+    def pending(self) -> list[Trial]:
+        """Return the trials that were asked for and not yet told, oldest first."""
+        with self._journal.lock:
+            return self._trials(row + 1 for row in self._journal.current().ledger.pending())
 
     def tell(self, trial: Trial | int, value: float) -> None:
         """Give the result of a trial, or of its id. Telling the same value again changes nothing."""
-        self._write(lambda state: entries.telling(state, [entries.checked_result(state, trial, value)]))
+        self._journal.write(lambda state: entries.telling(state, [entries.checked_result(state, trial, value)]))
 
     def tell_batch(self, results: Iterable[tuple[Trial | int, float]] | Mapping[Any, float]) -> None:
         """Give (trial, value) pairs as one look at the evidence. One bad pair refuses them all."""
-        self._write(lambda state: entries.telling(state, entries.checked_results(state, results)))
+        self._journal.write(lambda state: entries.telling(state, entries.checked_results(state, results)))
 
     def record(self, arm: str, values: float | Iterable[float]) -> None:
         """Give an arm's results that nobody asked for, as one look. They must not be picked by their values."""
-        self._write(lambda state: entries.recording(state, arm, values))
+        self._journal.write(lambda state: entries.recording(state, arm, values))
 
     def fail(self, trial: Trial | int) -> None:
         """Close a trial that ran and gave no result. The guarantee assumes that this is unrelated to its outcome."""
-        self._write(lambda state: entries.telling(state, [(entries.row_of(state, trial), "failed")]))
+        self._journal.write(lambda state: entries.telling(state, [(entries.row_of(state, trial), "failed")]))
 
     def cancel(self, trial: Trial | int) -> None:
         """Close a trial that was never run. It goes back into the budget."""
-        self._write(lambda state: entries.telling(state, [(entries.row_of(state, trial), "cancelled")]))
+        self._journal.write(lambda state: entries.telling(state, [(entries.row_of(state, trial), "cancelled")]))
 
     def amend(self, trial: Trial | int, value: float | None) -> None:
         """Correct a result, or drop it with None. Every look is weighed again, which may withdraw a verdict."""
-        self._write(lambda state: entries.amending(state, trial, value))
+        self._journal.write(lambda state: entries.amending(state, trial, value))
 
     def add_arm(self, name: str, *, config: Any = None) -> None:
         """Add an arm, up to `max_arms`. That reopens any verdict that speaks of all the arms."""
-        with self._lock:
-            self._write(lambda state: entries.adding(state, name))
+        with self._journal.lock:
+            self._journal.write(lambda state: entries.adding(state, name, config))
             self._configs[name] = config
+
+    def set_budget(self, budget: int) -> None:
+        """Change the most trials to ask for in all, as when the budget is used up and there is no verdict yet."""
+        self._journal.write(lambda state: entries.budgeting(state, budget))
 
     @property
     def done(self) -> bool:
         """Whether there is a verdict, or the whole budget has been asked for."""
-        with self._lock:
-            state = self._current()
+        with self._journal.lock:
+            state = self._journal.current()
             return state.verdict != UNDECIDED or state.room <= 0
 
     @property
     def _question(self) -> Question:
-        with self._lock:
-            return self._current().question
-
-    @property
-    def _stalled(self) -> str | None:
-        """Why more trials will bring no verdict, if that is so."""
-        with self._lock:
-            return cautions.stalled(self._current())
+        with self._journal.lock:
+            return self._journal.known().question
 
     def result(self) -> Result:
         """Return what is known now. Looking costs nothing in confidence."""
-        with self._lock:
-            return summarise(self._current())
+        with self._journal.lock:
+            return summarise(self._journal.current())
+
+    def export(self, out: str | os.PathLike[str] | None = None) -> "polars.DataFrame":
+        """Return a row for each trial and recorded result, and write them to `out`, a new file, if that is given."""
+        from goodarm.study.export import record_table
+        from goodarm.tables.write import write_table
+
+        with self._journal.lock:
+            table = record_table(*self._journal.history())
+        if out is not None:
+            write_table(table, out)
+        return table
+
+    def close(self) -> None:
+        """Let go of the storage's connection. Nothing depends on it: every call has already saved its work."""
+        with self._journal.lock:
+            self._journal.log.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,174 @@
+"""A log in two SQL tables. What differs between databases is in the subclasses."""
+
+import json
+import os
+import time
+import weakref
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.exc import SQLAlchemyError
+
+from goodarm.errors import StorageError
+from goodarm.storage.log import Entry, Log, Snapshot
+
+# How long to wait for a writer that makes no progress, in seconds.
+PATIENCE = 120
+
+
+class SqlLog(Log):
+    """One row for each entry, so a batch is there whole or not at all."""
+
+    def __init__(self, name: str, engine: sa.Engine, prefix: str = "goodarm") -> None:
+        super().__init__()
+        self.name, self._engine = name, engine
+        self._connection: sa.Connection | None = None
+        self._process = os.getpid()
+        self._is_writing = False
+        self._tables = sa.MetaData()
+        log = self._log = sa.Table(
+            f"{prefix}_log",
+            self._tables,
+            sa.Column(
+                "position", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True, autoincrement=False
+            ),
+            sa.Column("time", sa.Double, nullable=False),
+            sa.Column("kind", sa.Text, nullable=False),
+            sa.Column("body", sa.Text, nullable=False),
+        )
+        self._snapshots = sa.Table(
+            f"{prefix}_snapshot",
+            self._tables,
+            sa.Column("tag", sa.Text, nullable=False),
+            sa.Column("length", sa.BigInteger, nullable=False),
+            sa.Column("data", sa.LargeBinary, nullable=False),
+        )
+        last = sa.bindparam("last", type_=sa.BigInteger)
+        body = sa.case((log.c.position > last, log.c.body))
+        self._select = (
+            sa.select(log.c.position, log.c.time, log.c.kind, body)
+            .where(log.c.position >= last)
+            .order_by(log.c.position)
+        )
+        self._insert = log.insert()
+
+    @abstractmethod
+    def _set_up(self, connection: sa.Connection) -> None:
+        """Prepare a new connection."""
+
+    @abstractmethod
+    def _lock(self) -> None:
+        """Begin a transaction that no other writer can enter."""
+
+    @abstractmethod
+    def _has_tables(self) -> bool:
+        """Say whether the log's table exists."""
+
+    @abstractmethod
+    def _explain(self, error: BaseException) -> str:
+        """Return a driver's error as a cause and a mend, to follow the log's name."""
+
+    @abstractmethod
+    def _may_retry(self, error: SQLAlchemyError, attempt: int) -> bool:
+        """Say whether to repeat a statement that failed outside a transaction."""
+
+    def _connected(self) -> sa.Connection:
+        if self._process != os.getpid():
+            # The parent's connection must be neither used nor closed after a fork.
+            _inherited.append(self._connection)
+            self._connection, self._process, self._workers = None, os.getpid(), set()
+        if self._connection is None:
+            connection = self._engine.connect()
+            weakref.finalize(self, _close_own, connection, self._process)
+            self._set_up(connection)
+            self._connection = connection
+        return self._connection
+
+    def _run(self, statement: str | sa.Executable, parameters: dict[str, Any] | None = None) -> Sequence[Any]:
+        """Run one statement and return its rows."""
+        attempt = 0
+        while True:
+            try:
+                connection = self._connected()
+                if isinstance(statement, str):
+                    result = connection.exec_driver_sql(statement)
+                else:
+                    result = connection.execute(statement, parameters)
+                return result.all() if result.returns_rows else ()
+            except SQLAlchemyError as error:
+                attempt += 1
+                if self._is_writing or not self._may_retry(error, attempt):
+                    self.close()
+                    # The driver's own error can hold the password, so it is left out of the traceback.
+                    raise StorageError(f"{self.name} {self._explain(getattr(error, 'orig', None) or error)}") from None
+            except KeyboardInterrupt:
+                self.close()
+                raise
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            self._lock()
+            self._is_writing = True
+            yield
+            self._run("COMMIT")
+        except BaseException:
+            if self._connection is not None:
+                self._is_writing = True  # a rollback is never worth a second try
+                with suppress(StorageError):
+                    self._run("ROLLBACK")
+            raise
+        finally:
+            self._is_writing = False
+
+    def header(self) -> Entry | None:
+        if not self._has_tables():
+            return None
+        rows = self._run(sa.select(self._log).where(self._log.c.position == 0))
+        return self._decoded([(-1,), *rows] if rows else [], -1)[0]
+
+    def entries(self, start: int) -> list[Entry]:
+        return self._decoded(self._run(self._select, {"last": start - 1}), start - 1)
+
+    def _decoded(self, rows: Sequence[Any], last: int) -> list[Entry]:
+        """Read the rows after position `last`, whose own row comes first to show that it is still there."""
+        if not rows or rows[0][0] != last or rows[-1][0] != last + len(rows) - 1:
+            raise StorageError(f"{self.name} has lost entries of its log. Restore it from a backup, and open it again.")
+        try:
+            return [{**json.loads(body), "kind": kind, "time": when} for _, when, kind, body in rows[1:]]
+        except (ValueError, TypeError):
+            raise StorageError(f"{self.name} is damaged: an entry cannot be read. Restore it from a backup.") from None
+
+    def append(self, position: int, entry: Entry) -> None:
+        if position == 0:
+            for table in self._tables.sorted_tables:
+                self._run(sa.schema.CreateTable(table))
+        rest = {key: value for key, value in entry.items() if key not in ("kind", "time")}
+        body = json.dumps(rest, separators=(",", ":"), allow_nan=False, default=lambda array: array.tolist())
+        self._run(self._insert, {"position": position, "time": time.time(), "kind": entry["kind"], "body": body})
+
+    def snapshot(self, tag: str) -> Snapshot | None:
+        table = self._snapshots
+        rows = self._run(sa.select(table.c.length, table.c.data).where(table.c.tag == tag))
+        return Snapshot(*rows[0]) if rows else None
+
+    def keep_snapshot(self, tag: str, snapshot: Snapshot) -> None:
+        self._run(self._snapshots.delete())
+        self._run(self._snapshots.insert(), {"tag": tag, **snapshot._asdict()})
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            _close_own(connection, self._process)
+
+
+_inherited: list[object] = []
+
+
+def _close_own(connection: sa.Connection, process: int) -> None:
+    if process == os.getpid():
+        with suppress(SQLAlchemyError):
+            connection.close()
