@@ -9,18 +9,33 @@ from typing import Annotated
 
 import typer
 
+from goodarm.cli.amend import amend
+from goodarm.cli.ask import ask
+from goodarm.cli.export import export
 from goodarm.cli.groups import expand_groups
 from goodarm.cli.methods import methods
+from goodarm.cli.new import new
 from goodarm.cli.output import Status, say, show_warning
 from goodarm.cli.plan import plan
+from goodarm.cli.record import record
 from goodarm.cli.reproduce import reproduce
 from goodarm.cli.run import run
 from goodarm.cli.simulate import simulate
+from goodarm.cli.status import status
+from goodarm.cli.tell import tell
+from goodarm.cli.words import NumbersCommand, without_passwords
 from goodarm.errors import GoodarmError, GoodarmWarning, InputError
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 # Options end at the first word of the user's command, so that its own flags are never taken for ours.
 app.command(context_settings={"allow_interspersed_args": False})(expand_groups(run))
+app.command()(expand_groups(new))
+app.command()(ask)
+app.command(cls=NumbersCommand)(tell)
+app.command(cls=NumbersCommand)(record)
+app.command(cls=NumbersCommand)(amend)
+app.command()(status)
+app.command()(export)
 app.command()(expand_groups(simulate))
 app.command()(expand_groups(plan))
 app.command()(reproduce)
@@ -50,32 +65,36 @@ def main(args: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks must not cost the result.
         sys.stdout.reconfigure(errors="backslashreplace")
+
+    def complain(message: str) -> None:
+        say(f"Error: {without_passwords(message, words)}")
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", GoodarmWarning)
             warnings.showwarning = show_warning
-            status = typer.main.get_command(app).main(words, prog_name="goodarm", standalone_mode=False)
+            code = typer.main.get_command(app).main(words, prog_name="goodarm", standalone_mode=False)
         sys.stdout.flush()
-        return int(status or Status.OK)
+        return int(code or Status.OK)
     except typer.TyperException as error:
-        message = " ".join(error.format_message().split())
+        message = " ".join(without_passwords(error.format_message(), words).split())
         command = getattr(getattr(error, "ctx", None), "command_path", "goodarm")
         say(f"Error: {message}{'' if message.endswith(('.', '?')) else '.'} See `{command} --help`.")
         return Status.BAD_INPUT
     except GoodarmError as error:
-        say(f"Error: {error}")
+        complain(str(error))
         return Status.BAD_INPUT if isinstance(error, InputError) else Status.FAILED
     except KeyboardInterrupt:
         return Status.INTERRUPTED
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
-            say(f"Error: {error}")
+            complain(str(error))
         _drop_unwritten_output()
         return Status.FAILED
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        say(f"Error: unexpected {type(error).__name__}: {error}. Set PYTHONDEVMODE=1 for a traceback to report.")
+        complain(f"unexpected {type(error).__name__}: {error}. Set PYTHONDEVMODE=1 for a traceback to report.")
         return Status.FAILED
 
 

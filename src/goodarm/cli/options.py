@@ -51,6 +51,9 @@ def numbers(text: str, flag: str) -> list[float]:
     return values
 
 
+# A str, since a Path would take a slash out of a URL.
+Storage = Annotated[str, typer.Argument(metavar="STUDY", help="The study's file, or a postgresql:// URL.")]
+MaxArms = Annotated[int | None, option("--max-arms", "N", "Leave room to add arms, up to this many in all.", _ARMS)]
 Budget = Annotated[int | None, option("--budget", "N", "Ask for at most this many trials, failed ones included.")]
 Seed = Annotated[int | None, option("--seed", "N", "Fix the randomness.")]
 Json = Annotated[bool, option("--json", "", "Print one JSON document.")]

@@ -1,5 +1,6 @@
 """`goodarm run`."""
 
+import shutil
 from dataclasses import asdict, replace
 from typing import Annotated
 
@@ -11,17 +12,20 @@ from goodarm.cli.options import (
     Check,
     GoalOptions,
     Json,
+    MaxArms,
     MethodName,
     OutcomeOptions,
     ProofOptions,
     Seed,
     option,
+    refuse_without,
 )
 from goodarm.cli.output import Status, checked_status, print_result, show_warning
 from goodarm.cli.signals import interruptible
-from goodarm.errors import InputError, TrialError
+from goodarm.errors import InputError, TrialError, quote
 
 _TRIALS = "Running trials"
+_STORAGE = "Storage"
 
 
 def run(
@@ -41,6 +45,11 @@ def run(
         str, option("--on-failure", "WHAT", "stop, skip (can bias the answer) or a value to count instead.", _TRIALS)
     ] = "stop",
     jobs: Annotated[int, option("--jobs", "N", "Run this many trials at once.", _TRIALS)] = 1,
+    storage: Annotated[
+        str | None, option("--study", "STUDY", "Keep the study in this file, or at a postgresql:// URL.", _STORAGE)
+    ] = None,
+    resume: Annotated[bool, option("--resume", "", "Carry on if the study is already there.", _STORAGE)] = False,
+    max_arms: MaxArms = None,
     method: MethodName = "auto",
     budget: Budget = None,
     seed: Seed = None,
@@ -54,11 +63,14 @@ def run(
 
     goodarm run --arms a,b --above 0.8 --binary -- python test.py {arm} {seed}
     """
+    from goodarm.checks import whole
     from goodarm.runners.command import Command
     from goodarm.runners.failures import FailurePolicy
     from goodarm.runners.loop import check_settings, drive
     from goodarm.study import Study
 
+    if storage is None:
+        refuse_without("--study", {"--resume": resume})
     if exit_code:
         if replace(outcome, binary=False) != OutcomeOptions():
             raise InputError("--exit-code makes each trial a pass or a fail. Use it with --binary, or leave it out.")
@@ -67,18 +79,24 @@ def run(
     aim, kind, policy = goal.required(), outcome.required(), _number_or_word(on_failure)
     check_settings(policy, outcome=kind, stopping=proof.stopping, budget=budget, option="--on-failure")
     command = Command(words or [], exit_code=exit_code, timeout=timeout)
+    whole(jobs, "--jobs", least=1)
+    if storage is not None and words:
+        _check_program(words[0])
     study = Study(
         names,
         goal=aim,
         outcome=kind,
         method=method,
         budget=budget,
+        max_arms=max_arms,
+        storage=storage,
+        resume=resume,
         seed=seed,
         **asdict(proof),
     )
     failures = FailurePolicy(study, policy, option="--on-failure")
 
-    with interruptible() as interruption:
+    with study, interruptible() as interruption:
         try:
             with command.workers(jobs) as workers:
                 ending = drive(study, workers, failures)
@@ -94,6 +112,12 @@ def run(
     if len(names) > 1 and not any("{arm}" in word for word in words or []):
         show_warning("The command has no {arm} in it, so every arm ran the same thing.")
     return checked_status(ending.result) if check else Status.OK
+
+
+def _check_program(program: str) -> None:
+    """Catch a mistyped command before a study is stored for it. One with a placeholder is known only in a trial."""
+    if "{" not in program and shutil.which(program) is None:
+        raise InputError(f"The command {quote(program)} was not found, or is not executable. Check its name.")
 
 
 def _number_or_word(text: str) -> float | str:

@@ -1,0 +1,51 @@
+"""`goodarm new`."""
+
+from dataclasses import asdict
+
+from goodarm.cli.options import (
+    ArmOptions,
+    Budget,
+    GoalOptions,
+    MaxArms,
+    MethodName,
+    OutcomeOptions,
+    ProofOptions,
+    Seed,
+    Storage,
+)
+from goodarm.cli.status import settings
+
+
+def new(
+    storage: Storage,
+    *,
+    arms: ArmOptions,
+    goal: GoalOptions,
+    outcome: OutcomeOptions,
+    proof: ProofOptions,
+    method: MethodName = "auto",
+    budget: Budget = None,
+    max_arms: MaxArms = None,
+    seed: Seed = None,
+) -> None:
+    """Start a stored study, whose trials you run yourself.
+
+    Example:
+
+    goodarm new screen.db --arms XPhos,SPhos,RuPhos --above 40 --bounded 0 100
+    """
+    from goodarm.study import Study
+
+    with Study(
+        arms.required(),
+        goal=goal.required(),
+        outcome=outcome.required(),
+        method=method,
+        budget=budget,
+        max_arms=max_arms,
+        storage=storage,
+        seed=seed,
+        **asdict(proof),
+    ) as study:
+        print(settings(study))
+    print("The study is saved. `goodarm ask` says what to try first.")

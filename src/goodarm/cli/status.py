@@ -1,0 +1,80 @@
+"""`goodarm status`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from goodarm.cli.options import Check, Json, Storage
+from goodarm.cli.output import Status, checked_status, print_result
+from goodarm.errors import quote
+
+if TYPE_CHECKING:
+    from goodarm.outcomes import Outcome
+    from goodarm.study import Study, Trial
+
+_MOST_PENDING = 400  # a 384-well plate is listed whole
+
+
+def status(storage: Storage, *, check: Check = False, as_json: Json = False) -> int:
+    """Show what a study knows, its settings and its pending trials.
+
+    Looking costs nothing in confidence. Example:
+
+    goodarm status screen.db
+    """
+    from goodarm.study import Study
+
+    with Study.open(storage) as study:
+        result = study.result()
+        print_result(result, as_json=as_json)
+        if not as_json:
+            print("", settings(study), *_pending_lines(study.pending()), sep="\n")
+    return checked_status(result) if check else Status.OK
+
+
+def settings(study: "Study") -> str:
+    """Return a study's settings as one line."""
+    from goodarm.goals import NearBest
+    from goodarm.outcomes import plain
+    from goodarm.views.numbers import confidence
+    from goodarm.views.sentence import what_is_good
+
+    question = study._question
+    goal = question.goal
+    if isinstance(goal, NearBest):
+        aim = what_is_good(goal)
+    else:
+        aim = f"{goal.side} {plain(goal.threshold)}"
+        aim += f", tolerance {plain(goal.tolerance)}" * bool(goal.tolerance) + ", label all" * goal.label_all
+    parts = [
+        f"goal {aim}",
+        _outcome_words(question.outcome),
+        f"{confidence(question.delta)} confidence",
+        f"method {quote(str(question.method))}",
+        f"stopping {question.stopping}",
+        "no budget" if question.budget is None else f"budget {question.budget:,}",
+        f"max arms {question.max_arms:,}",
+    ]
+    return f"Settings: {'; '.join(parts)}."
+
+
+def _outcome_words(outcome: "Outcome") -> str:
+    from goodarm.outcomes import Binary, Bounded, plain
+
+    if isinstance(outcome, Binary):
+        return "binary results"
+    if isinstance(outcome, Bounded):
+        return f"results from {plain(outcome.low)} to {plain(outcome.high)}"
+    if isinstance(outcome.sigma, float):
+        return f"normal results, sigma {plain(outcome.sigma)}"
+    return f"normal results, {'spread unknown' if outcome.sigma is None else 'a sigma for each arm'}"
+
+
+def _pending_lines(trials: Sequence["Trial"]) -> list[str]:
+    ids = defaultdict(list)
+    for trial in trials[:_MOST_PENDING]:
+        ids[trial.arm].append(str(trial.id))
+    lines = [f"  {quote(arm)}: {', '.join(ids[arm])}" for arm in ids]
+    if len(trials) > _MOST_PENDING:
+        lines.append(f"  and {len(trials) - _MOST_PENDING:,} more, which `goodarm export` lists.")
+    return ["Pending trials, by arm:", *lines] if lines else []

@@ -1,0 +1,41 @@
+"""`goodarm tell`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from goodarm.cli.changes import change, read_value
+from goodarm.cli.options import Json, Storage, only_one, option
+from goodarm.errors import InputError
+
+if TYPE_CHECKING:
+    from goodarm.study import Study
+
+
+def tell(
+    storage: Storage,
+    trial: Annotated[int, typer.Argument(metavar="ID", help="The trial's id, from ask.")],
+    value: Annotated[str | None, typer.Argument(metavar="VALUE", help="Its result.")] = None,
+    *,
+    failed: Annotated[bool, option("--failed", "", "The trial ran and gave no result.")] = False,
+    cancel: Annotated[bool, option("--cancel", "", "The trial was never run. It goes back into the budget.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Give the result of a trial. Telling the same value twice is safe.
+
+    Example:
+
+    goodarm tell screen.db 3 52.8
+    """
+    if only_one({"VALUE": value, "--failed": failed, "--cancel": cancel}) is None:
+        raise InputError(f"Trial {trial} needs a result. Give its value, --failed or --cancel.")
+
+    def telling(study: "Study") -> str:
+        if value is None:
+            (study.fail if failed else study.cancel)(trial)
+            return f"Trial {trial} is closed, with no result."
+        number = read_value(value, study)
+        study.tell(trial, number)
+        return f"Trial {trial} has the result {number:.15g}."
+
+    change(storage, telling, as_json=as_json)
