@@ -13,6 +13,7 @@ from goodarm.errors import InputError, StorageError, quote
 # A spreadsheet would run a CSV cell that begins like this. An apostrophe in front stops it; reading takes that off.
 FORMULA = r"'*\s*[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".json")
 
 
 def text_columns(columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
@@ -52,6 +53,8 @@ def csv_text(table: pl.DataFrame) -> str:
 
 def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write a new CSV file, with the byte-order mark that makes Excel read it as UTF-8 if it needs one."""
+    if Path(path).suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"{quote(os.fspath(path))} would hold CSV, unlike what its name says. End the name in .csv.")
     text = csv_text(table)
     write_new(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
