@@ -16,15 +16,15 @@ LONGEST_NAME = 1_000
 
 def number(value: object, what: str) -> float:
     """Return a finite number as a float."""
-    if type(value) is not float:
+    if not isinstance(value, (float, int)):
         if isinstance(value, np.ndarray) and value.ndim == 0:
             value = value.item()
         if not isinstance(value, numbers.Real | np.bool_ | Decimal):
             raise InputError(f"{what} is {quote(value)}, a {type(value).__name__}. Give a number.")
-        try:
-            value = float(value)
-        except (OverflowError, ValueError):
-            value = math.nan
+    try:
+        value = float(value)
+    except (OverflowError, ValueError):
+        value = math.nan
     if not math.isfinite(value):
         raise InputError(f"{what} is {'NaN' if math.isnan(value) else value}. Give a finite number.")
     return value

@@ -30,15 +30,16 @@ def best(ranking: Ranking) -> int:
 
 def rank(ranking: Ranking, arm: int, score: float) -> None:
     """Give an arm a new score."""
-    node = len(ranking.scores) // 2 + arm
-    ranking.scores[node] = score
+    scores, winners = ranking
+    node = len(scores) // 2 + arm
+    scores[node] = score
     while node > 1:
-        other = ranking.scores[node ^ 1]
-        if other > score or (other == score and node & 1):
-            score, arm = other, ranking.winners[node ^ 1]
+        other = scores[node ^ 1]
+        if other >= score and (node & 1 or other > score):
+            score, arm = other, winners[node ^ 1]
         node >>= 1
-        ranking.scores[node] = score
-        ranking.winners[node] = arm
+        scores[node] = score
+        winners[node] = arm
 
 
 def enter(ranking: Ranking, arm: int, score: float) -> None:

@@ -18,22 +18,41 @@ Formula: TypeAlias = Callable[..., Each]
 _ALL = slice(None)
 
 
+def _arrays(args: tuple[Any, ...]) -> list[Any]:
+    """Undo `states.viewed`."""
+    return [getattr(arg, "obj", arg) for arg in args]
+
+
 def argmax(formula: Formula, size: int, skip: int, args: tuple[Any, ...]) -> int:
     """Return the first index below `size`, other than `skip`, at which `formula(at, *args)` is largest."""
-    values = formula(_ALL, *args)
+    values = formula(_ALL, *_arrays(args))
     if skip < 0:
         return int(values.argmax())
-    best = int(np.concatenate((values[:skip], values[skip + 1 : size])).argmax())
-    return best + (best >= skip)
+    values = values.astype(float)
+    values[skip] = -np.inf
+    best = int(values.argmax())
+    return best if best != skip else 1  # all are −∞, and the first is skipped
+
+
+def place_of_largest(values: Floats) -> int:
+    """Return the first index of the largest value."""
+    return int(getattr(values, "obj", values).argmax())
 
 
 def fill(out: Floats, formula: Formula, args: tuple[Any, ...]) -> None:
     """Set each entry of `out` to `formula(at, *args)`."""
-    out[:] = formula(_ALL, *args)
+    getattr(out, "obj", out)[:] = formula(_ALL, *_arrays(args))
+
+
+def add_to(out: Floats, values: Floats) -> None:
+    """Add one array to another."""
+    array = getattr(out, "obj", out)
+    array += getattr(values, "obj", values)
 
 
 def weigh_rows(out: Floats, weights: Floats, rows: Floats) -> None:
     """Set `out` to the weighted sum of the rows, which lie end to end in one flat array."""
+    out, weights, rows = _arrays((out, weights, rows))
     np.dot(weights, rows.reshape(len(weights), len(out)), out=out)
 
 
@@ -42,8 +61,3 @@ def where(condition: Each, then: Each, otherwise: Each) -> Each:
     if isinstance(condition, np.ndarray):
         return np.where(condition, then, otherwise)
     return then if condition else otherwise
-
-
-def entry(at: At, values: Floats) -> Each:
-    """The formula that reads an array as it is."""
-    return values[at]

@@ -1,6 +1,7 @@
 """Whole states at once. A state is a tuple of numbers, arrays and such tuples."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,6 +28,26 @@ def with_arrays(state: State, change: Callable[[NDArray[Any]], NDArray[Any]]) ->
         parts = [with_arrays(part, change) for part in state]
         changed = type(state)(*parts) if hasattr(state, "_fields") else tuple(parts)
     return changed  # type: ignore[no-any-return]
+
+
+def viewed(state: State) -> State:
+    """Return a state that shares its memory with this one, and that plain Python reads several times as fast.
+
+    Flat arrays become memoryviews, which give Python's own numbers. Like a memoryview, each named tuple has its
+    original as `obj`, which is what a scan works on.
+    """
+    view: Any = state
+    if isinstance(state, np.ndarray) and state.ndim == 1:
+        view = state.data
+    elif isinstance(state, tuple) and hasattr(state, "_fields"):
+        view = _with_attributes(type(state))(*map(viewed, state))
+        view.obj = state
+    return view  # type: ignore[no-any-return]
+
+
+@cache
+def _with_attributes(kind: type) -> type:
+    return type(kind.__name__, (kind,), {})
 
 
 def packed(state: State) -> tuple[State, NDArray[np.uint64]]:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goodarm.core.problem import NO_ARM, Floats, Ints, Problem
-from goodarm.core.scans import argmax, entry
+from goodarm.core.problem import Floats, Ints, Problem
+from goodarm.core.scans import place_of_largest
 
 # Outcomes stay within ±1e40, so an arm without results ranks last and no square overflows.
 UNHEARD = -1e60
@@ -93,6 +93,6 @@ def _follow_leader(tally: Tally, arm: int, old_mean: float) -> None:
     leader, mean = tally.leader[0], tally.means[arm]
     if arm == leader:
         if mean < old_mean:
-            tally.leader[0] = argmax(entry, len(tally.means), NO_ARM, (tally.means,))
+            tally.leader[0] = place_of_largest(tally.means)
     elif mean > tally.means[leader] or (mean == tally.means[leader] and arm < leader):
         tally.leader[0] = arm

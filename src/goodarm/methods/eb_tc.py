@@ -9,8 +9,8 @@ import numpy as np
 from goodarm import checks
 from goodarm.core.pairs import Pairs, grown, is_crowded, new_pairs, place_of
 from goodarm.core.problem import CROWDED, Floats, Problem
-from goodarm.core.scans import At, Each, argmax, where
-from goodarm.core.standing import sample_variance, variance
+from goodarm.core.scans import At, Each, argmax
+from goodarm.core.standing import TINY, sample_variance, variance
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError, quote
 from goodarm.methods.base import NEAR_BEST, Method
@@ -23,23 +23,19 @@ class _State(NamedTuple):
     slack: float  # ε₀, or 0 to take it from the leader's spread
     beta: float  # 0 for IDS
     estimated: bool
-    noise: Floats  # σ²/N
+    noise: Floats  # the variance of each arm's mean
+    steepness: Floats  # how an estimate of it grows with the distance to be proven
+    ceiling: Floats  # what that can never exceed
     credits: Pairs  # the paper's T − Q − P: how many trials each challenger is owed against each leader
 
 
-def _estimated_noise(at: At, problem: Problem, tally: Tally, distance: Each, room: Each) -> Each:
-    """Return the variance of an arm's mean, from its own results.
+def _steepness(problem: Problem, room: float, count: int) -> float:
+    """Return what a unit of distance (squared, for an unknown spread) adds to the variance of a mean.
 
     Evidence about a bounded outcome grows no faster than distance/room a trial, however small the variance, where
-    `room` is what lies between the mean and the end of the range that could surprise. Bernstein's term says so, and
-    the 1/N term keeps a few equal results from passing for certainty.
+    `room` is what lies between the mean and the end of the range that could surprise. This is Bernstein's term.
     """
-    count = tally.counts[at]
-    if not problem.bounded:
-        return variance(at, problem, tally, distance) / count
-    room = where(room < 1, room, 1.0)
-    own = sample_variance(at, tally) + 0.5 * abs(room) * distance + 0.25 / count
-    return where(own < 0.25, own, 0.25) / count
+    return (0.5 * min(abs(room), 1.0) if problem.bounded else 1.0) / count
 
 
 def _closeness(at: At, means: Floats, noise: Floats, target: float, leader_noise: float) -> Each:
@@ -47,28 +43,33 @@ def _closeness(at: At, means: Floats, noise: Floats, target: float, leader_noise
     return -distance * distance / (leader_noise + noise[at])
 
 
-def _noises(at: At, problem: Problem, tally: Tally, leader: int, distance: Each) -> tuple[Each, Each]:
-    return (
-        _estimated_noise(leader, problem, tally, distance, tally.means[leader]),
-        _estimated_noise(at, problem, tally, distance, 1 - tally.means[at]),
-    )
+def _noises(at: At, state: _State, reach: Each, leader: tuple[float, float, float]) -> tuple[Each, Each]:
+    """Return the estimated variances of the leader's mean and an arm's."""
+    noise, steepness, ceiling = leader
+    own = np.minimum(state.noise[at] + state.steepness[at] * reach, state.ceiling[at])
+    return np.minimum(noise + steepness * reach, ceiling), own
 
 
-def _estimated_closeness(at: At, problem: Problem, tally: Tally, leader: int, target: float) -> Each:
-    distance = target - tally.means[at]
-    leader_noise, noise = _noises(at, problem, tally, leader, distance)
-    return -distance * distance / (leader_noise + noise)
+def _estimated_closeness(
+    at: At, state: _State, means: Floats, target: float, bounded: bool, leader: tuple[float, float, float]
+) -> Each:
+    distance = target - means[at]
+    square = distance * distance
+    leader_noise, noise = _noises(at, state, distance if bounded else square, leader)
+    return -square / (leader_noise + noise)
 
 
 def _challenge(state: _State, problem: Problem, tally: Tally, leader: int) -> tuple[int, float]:
     """Return the challenger, and the leader's share of their trials under IDS."""
     slack = state.slack or _SLACK_IN_SPREADS * math.sqrt(variance(leader, problem, tally, 0.0))
-    target = tally.means[leader] + slack
+    target, leader_noise = tally.means[leader] + slack, state.noise[leader]
     if state.estimated:
-        challenger = argmax(_estimated_closeness, problem.arms, leader, (problem, tally, leader, target))
-        leader_noise, noise = _noises(challenger, problem, tally, leader, target - tally.means[challenger])
+        terms = leader_noise, _steepness(problem, tally.means[leader], tally.counts[leader]), state.ceiling[leader]
+        arguments = state, tally.means, target, problem.bounded, terms
+        challenger = argmax(_estimated_closeness, problem.arms, leader, arguments)
+        distance = target - tally.means[challenger]
+        leader_noise, noise = _noises(challenger, state, distance if problem.bounded else distance * distance, terms)
     else:
-        leader_noise = state.noise[leader]
         challenger = argmax(_closeness, problem.arms, leader, (tally.means, state.noise, target, leader_noise))
         noise = state.noise[challenger]
     return challenger, leader_noise / (leader_noise + noise)
@@ -106,6 +107,8 @@ class EbTc(Method):
             beta=float(self.beta or 0),
             estimated=not problem.spread_known or (problem.bounded and self.spread == "own"),
             noise=np.ones(problem.arms),
+            steepness=np.ones(problem.arms),
+            ceiling=np.ones(problem.arms),
             credits=new_pairs(min(problem.arms, 8) * problem.arms),
         )
 
@@ -125,4 +128,11 @@ class EbTc(Method):
 
     @staticmethod
     def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
-        state.noise[arm] = problem.sigmas[arm] * problem.sigmas[arm] / max(1, tally.counts[arm])
+        count = max(1, tally.counts[arm])
+        if not state.estimated:
+            state.noise[arm] = problem.sigmas[arm] * problem.sigmas[arm] / count
+            return
+        # For a bounded outcome, the ¼/N keeps a few equal results from passing for certainty.
+        state.noise[arm] = (sample_variance(arm, tally) + (0.25 / count if problem.bounded else TINY)) / count
+        state.steepness[arm] = _steepness(problem, 1 - tally.means[arm], count)
+        state.ceiling[arm] = 0.25 / count if problem.bounded else math.inf

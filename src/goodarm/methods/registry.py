@@ -53,6 +53,11 @@ METHODS: tuple[type[Method], ...] = (
 _AUTO = {THRESHOLD: ApgaiMoss(), NEAR_BEST: EbTc(spread="own")}
 
 
+def is_built_in(method: Method) -> bool:
+    """Say whether a method is one of ours, which can be made again from its name."""
+    return type(method) in METHODS
+
+
 def resolve(method: object, goal: str) -> Method:
     """Return the method that a name, a name with parameters or an object stands for, if it fits the kind of goal."""
     if isinstance(method, str):

@@ -58,7 +58,8 @@ class Tas(Method):
             return starved
         leader = most_hopeful(problem, tally, 0.0)
         if tally.means[leader] >= problem.threshold:
-            state.weights[:] = 0.0
+            for arm in range(problem.arms):
+                state.weights[arm] = 0.0
             state.weights[leader] = 1.0
         else:
             weigh_for_none(state.weights, problem, tally)

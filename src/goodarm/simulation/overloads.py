@@ -20,9 +20,22 @@ def _argmax(formula: Any, size: Any, skip: Any, args: Any) -> Any:
     return best
 
 
+def _place_of_largest(values: Any) -> Any:
+    best, largest = 0, values[0]
+    for at in range(1, len(values)):
+        if values[at] > largest:
+            best, largest = at, values[at]
+    return best
+
+
 def _fill(out: Any, formula: Any, args: Any) -> Any:
     for at in range(len(out)):
         out[at] = formula(at, *args)
+
+
+def _add_to(out: Any, values: Any) -> Any:
+    for at in range(len(out)):
+        out[at] += values[at]
 
 
 def _weigh_rows(out: Any, weights: Any, rows: Any) -> Any:
@@ -44,6 +57,13 @@ def _compile_as(function: Any, body: Any) -> None:
     overload(function, jit_options=OPTIONS, strict=False)(lambda *types: body)
 
 
-BODIES: dict[Any, Any] = {scans.argmax: _argmax, scans.fill: _fill, scans.weigh_rows: _weigh_rows, scans.where: _where}
+BODIES: dict[Any, Any] = {
+    scans.argmax: _argmax,
+    scans.place_of_largest: _place_of_largest,
+    scans.fill: _fill,
+    scans.add_to: _add_to,
+    scans.weigh_rows: _weigh_rows,
+    scans.where: _where,
+}
 for _function, _body in BODIES.items():
     _compile_as(_function, _body)

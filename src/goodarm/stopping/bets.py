@@ -10,7 +10,7 @@ import numpy as np
 
 from goodarm.core.levels import arm_level
 from goodarm.core.problem import BAD, GOOD, UNLABELLED, Floats, Ints, Problem
-from goodarm.core.scans import At, Each, fill
+from goodarm.core.scans import At, Each, add_to, fill, place_of_largest
 from goodarm.core.special import log_sum_exp
 from goodarm.core.tally import Tally
 from goodarm.stopping.rule import Priors, Rule
@@ -60,20 +60,14 @@ def _start(problem: Problem, priors: Priors) -> _State:
     return _State(arm_level(problem), side(problem.threshold - problem.tolerance), side(1 - problem.threshold))
 
 
-def _plus(at: At, wealth: Floats, gains: Floats) -> Each:
-    return wealth[at] + gains[at]
-
-
 def _plus_gain(at: At, wealth: Floats, side: _Side, value: float) -> Each:
     return wealth[at] + log_gain(side.fractions[at], value, side.mean)
 
 
 def _settle(side: _Side, arm: int, value: float) -> None:
     wealth = side.wealth[arm]
-    if value == 0:
-        fill(wealth, _plus, (wealth, side.at_zero))
-    elif value == 1:
-        fill(wealth, _plus, (wealth, side.at_one))
+    if value == 0 or value == 1:
+        add_to(wealth, side.at_one if value else side.at_zero)
     else:
         fill(wealth, _plus_gain, (wealth, side, value))
 
@@ -94,10 +88,7 @@ def observe_many(state: _State, arm: int, values: Floats, times: Ints) -> None:
 
 def _reaches(wealth: Floats, level: float) -> bool:
     # Unless one of at most e⁴ bets comes within 4 of the level, their sum falls short of it.
-    for log_wealth in wealth:
-        if log_wealth >= level - 4:
-            return log_sum_exp(wealth) >= level
-    return False
+    return wealth[place_of_largest(wealth)] >= level - 4 and log_sum_exp(wealth) >= level
 
 
 def label(state: _State, problem: Problem, tally: Tally, arm: int) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from goodarm.core.levels import pair_level
 from goodarm.core.problem import Floats, Problem
-from goodarm.core.scans import At, Each, fill, weigh_rows
+from goodarm.core.scans import At, Each, add_to, fill, weigh_rows
 from goodarm.core.special import log_sum_exp
 from goodarm.core.tally import Tally
 from goodarm.stopping import bets
@@ -45,16 +45,12 @@ def _gain(at: At, gains: _Gains, mean: float) -> Each:
     return bets.log_gain(gains.fractions[at], gains.values[at], mean)
 
 
-def _weighted(at: At, state: _State) -> Each:
-    return state.wealth[at] + state.log_weights[at]
-
-
 def _log_evidence(state: _State, gains: _Gains, histogram: Floats, mean: float) -> float:
     if gains.mean[0] != mean:
         gains.mean[0] = mean
         fill(gains.table, _gain, (gains, mean))
     weigh_rows(state.wealth, histogram, gains.table)
-    fill(state.wealth, _weighted, (state,))
+    add_to(state.wealth, state.log_weights)
     return log_sum_exp(state.wealth)
 
 

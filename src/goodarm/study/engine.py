@@ -2,15 +2,19 @@
 
 import copy
 from collections.abc import Iterable, Sequence
+from typing import Any, cast
 
 import numpy as np
 
 from goodarm.core.groups import Group
 from goodarm.core.problem import CROWDED, NO_ARM, UNLABELLED, WAIT, Floats, Ints, generators, shuffle, to_core
-from goodarm.core.states import arrays_of, with_arrays
+from goodarm.core.states import arrays_of, viewed, with_arrays
 from goodarm.core.tally import Tally, add_result, add_results, count_trials, new_tally
 from goodarm.methods.base import impossible_choice
+from goodarm.methods.registry import is_built_in
 from goodarm.question import Question
+
+_WHOLE = (int, np.integer)
 
 
 class Engine:
@@ -32,14 +36,14 @@ class Engine:
         self.rule_state = self.parts.rule.start(self.problem, question.priors)
         # Failed trials stay counted until their arm has a result, or an arm that always fails would take every trial.
         self.failures = np.zeros(len(names), np.int64)
-        self._unheard = len(names)
-        self._untried = 0  # every arm before this one has been tried
+        self._unseen = NO_ARM
 
     def restart_method(self, question: Question) -> None:
         """Start the method afresh on the tally so far, after the arms or the budget have changed."""
         self.question, self.method = question, question.method
         self.problem = self.problem._replace(budget=question.budget or 0)
         self.method_state = self.method.start(self.problem)
+        self.refresh()
         for slot in np.flatnonzero(self.steering.counts).tolist():
             self._observe(slot)
 
@@ -50,16 +54,21 @@ class Engine:
         for before, after in zip(arrays_of(old.evidence()), arrays_of(self.evidence()), strict=True):
             after[: len(before)] = before
         self.proof.labelled[UNLABELLED] += len(names) - known
-        self.recount()
         self.restart_method(self.question)
 
     def evidence(self) -> tuple[object, ...]:
         """Return every array but the method's. Where one has an entry for each arm, that is its first axis."""
         return self.proof, self.steering, self.rule_state, self.failures
 
-    def recount(self) -> None:
-        """Derive the shortcuts from the tally."""
-        self._unheard, self._untried = int(np.count_nonzero(self.steering.results == 0)), 0
+    def refresh(self) -> None:
+        """Derive the shortcuts, after arrays were replaced or filled from outside."""
+        parts = self.problem, self.steering, self.proof, self.rule_state
+        self._problem, self._steering, self._proof, self._rule_state = (cast(Any, viewed(part)) for part in parts)
+        self._for_method = viewed(self.method_state), self._problem, self._steering
+        if not is_built_in(self.method):  # a user's method is promised NumPy arrays
+            self._for_method = self.method_state, self.problem, self.steering
+        self._unheard = int(np.count_nonzero(self.steering.results == 0))
+        self._untried = 0  # every arm before this one has been tried
 
     def copy(self) -> "Engine":
         """Return an engine that later results leave alone."""
@@ -68,6 +77,8 @@ class Engine:
             (self.proof, self.steering, self.method_state), np.copy
         )
         twin.rule_state = None
+        twin.refresh()
+        twin.catch_up()
         twin.rng = np.random.Generator(np.random.PCG64(0))
         twin.rng.bit_generator.state = self.rng.bit_generator.state
         return twin
@@ -86,24 +97,27 @@ class Engine:
 
     def arm_of(self, slot: int) -> int:
         """Return the user's number for an arm of the rules. Answers that are no arm pass through."""
-        return int(self.problem.positions[slot]) if slot >= 0 else slot
+        return int(self._problem.positions[slot]) if slot >= 0 else slot
 
     def choose(self) -> int:
         """Return the arm to try next, or WAIT."""
+        self.catch_up()
+        problem, steering = self._problem, self._steering
         slot = self._opening() if self._unheard else NO_ARM
         if slot != NO_ARM:
             return self.arm_of(slot)
-        if self.problem.arms == 1 or self.proof.labelled[UNLABELLED] == 0:
+        if problem.arms == 1 or steering.labelled[UNLABELLED] == 0:
             return self.arm_of(int(self.steering.counts.argmin()))
-        while (slot := self.method.choose(self.method_state, self.problem, self.steering, self.rng)) == CROWDED:
+        while (slot := self.method.choose(*self._for_method, self.rng)) == CROWDED:
             self.method_state = self.method.grow(self.method_state)
-        if not isinstance(slot, int | np.integer) or not (0 <= slot < self.problem.arms or slot == WAIT):
+            self.refresh()
+        if not isinstance(slot, _WHOLE) or not (0 <= slot < problem.arms or slot == WAIT):
             raise impossible_choice(self.method, self.problem)
         if slot == WAIT and self._unheard:
             # Nothing will come of waiting for an arm whose trials have all failed.
             idle = np.flatnonzero((self.steering.results == 0) & (self.steering.counts == self.failures))
             slot = idle[0] if len(idle) else WAIT
-        return self.arm_of(slot)
+        return self.arm_of(int(slot))
 
     def _opening(self) -> int:
         """Try each arm once, and give an arm that has no result yet its even share of the trials."""
@@ -119,60 +133,67 @@ class Engine:
         return slot if counts[slot] * arms <= self.steering.total[0] else NO_ARM
 
     def count(self, arm: int) -> None:
-        """Count a trial that was asked for."""
-        count_trials(self.steering, self.slots[arm], 1)
-        self._observe(self.slots[arm])
+        """Count a trial that was asked for, right after `choose`."""
+        self._unseen = self.slots[arm]
+        count_trials(self._steering, self._unseen, 1)
+
+    def catch_up(self) -> None:
+        """Show the method the last trial counted. That is put off, since its result often comes first and does it."""
+        if self._unseen != NO_ARM:
+            self._observe(self._unseen)
 
     def withdraw(self, arm: int, *, failed: bool) -> None:
         """Take back a trial that will have no result."""
         slot = self.slots[arm]
-        if failed and self.steering.results[slot] == 0:
+        if failed and self._steering.results[slot] == 0:
             self.failures[slot] += 1
             return
-        count_trials(self.steering, slot, -1)
+        count_trials(self._steering, slot, -1)
         self._untried = min(self._untried, slot)
         self._observe(slot)
 
     def steer(self, groups: Iterable[Group], *, asked: bool) -> None:
         """Show results to the method."""
+        steering = self._steering
         for arm, values, times in groups:
             slot = self.slots[arm]
-            if not asked:
-                count_trials(self.steering, slot, int(times.sum()))
-            if self.steering.results[slot] == 0:
+            if steering.results[slot] == 0:
                 self._unheard -= 1
-                count_trials(self.steering, slot, -int(self.failures[slot]))
-            self._add(self.steering, slot, values, times)
+                count_trials(steering, slot, -int(self.failures[slot]))
+            added = self._add(steering, slot, values, times)
+            if not asked:
+                count_trials(steering, slot, added)
             self._observe(slot)
 
     def look(self, groups: Sequence[Group]) -> int:
         """Weigh results as one look. Return the verdict that the evidence gives now."""
-        rule, look = self.parts.rule, self.parts.look
+        test, (review, decide), proof = self.parts.rule.test, self.parts.look, self._proof
         for arm, values, times in groups:
             slot = self.slots[arm]
-            count_trials(self.proof, slot, self._add(self.proof, slot, values, times))
+            count_trials(proof, slot, self._add(proof, slot, values, times))
         for arm, _, _ in groups:
             slot = self.slots[arm]
-            label = self.proof.labels[slot]
-            look.review(rule.test, self.rule_state, self.problem, self.proof, slot)
-            if self.proof.labels[slot] != label:
+            label = proof.labels[slot]
+            review(test, self._rule_state, self._problem, proof, slot)
+            if proof.labels[slot] != label:
                 self._observe(slot)
-        return self.arm_of(look.decide(rule.test, self.rule_state, self.problem, self.proof))
+        return self.arm_of(decide(test, self._rule_state, self._problem, proof))
 
     def _add(self, tally: Tally, slot: int, values: Floats, times: Ints) -> int:
         """Add an arm's results to a tally, and return their number. One result takes the simulator's very steps."""
-        rule = self.parts.rule
         if len(values) == 1 and times[0] == 1:
             value = to_core(self.scale, float(values[0]))
-            add_result(self.problem, tally, slot, value)
-            if tally is self.proof:
-                rule.observe(self.rule_state, slot, value)
+            add_result(self._problem, tally, slot, value)
+            if tally is self._proof:
+                self.parts.rule.observe(self._rule_state, slot, value)
             return 1
-        scaled = to_core(self.scale, values)
-        add_results(self.problem, tally, slot, scaled, times)
-        if tally is self.proof:
-            rule.observe_many(self.rule_state, slot, scaled, times)
+        scaled, times = to_core(self.scale, np.asarray(values)), np.asarray(times)
+        add_results(self._problem, tally, slot, scaled, times)
+        if tally is self._proof:
+            self.parts.rule.observe_many(self.rule_state, slot, scaled, times)
         return int(times.sum())
 
     def _observe(self, slot: int) -> None:
-        self.method.observe(self.method_state, self.problem, self.steering, slot)
+        if slot == self._unseen:
+            self._unseen = NO_ARM
+        self.method.observe(*self._for_method, slot)

@@ -56,7 +56,7 @@ def asking(state: State, count: int) -> Entry:
         raise BudgetError(
             f"The budget of {state.question.budget:,} trials is used up. Raise it with amend --budget or set_budget."
         )
-    if isinstance(state.question.method, AbsentMethod):
+    if type(state.question.method) is AbsentMethod:
         name = quote(str(state.question.method))
         raise InputError(f"This study chooses by your own method {name}. To ask, pass it to Study with resume=True.")
     return {"kind": "ask", "first": len(state.ledger) + 1, "count": int(min(count, room))}

@@ -14,7 +14,7 @@ from goodarm.core.tally import Tally
 from goodarm.errors import StorageError, quote
 from goodarm.goals import Above, Below, NearBest
 from goodarm.methods.base import Method
-from goodarm.methods.registry import METHODS, resolve
+from goodarm.methods.registry import is_built_in, resolve
 from goodarm.outcomes import Binary, Bounded, Normal
 from goodarm.question import Question, kind_of
 from goodarm.stopping.rule import Priors
@@ -66,11 +66,6 @@ def new_header(question: Question, configs: Mapping[str, Any], seed: int, *, aut
     return Header(
         question, list(configs), [storable(config) for config in configs.values()], seed, auto, uuid.uuid4().hex
     )
-
-
-def is_built_in(method: Method) -> bool:
-    """Say whether a method can be made again from its name."""
-    return type(method) in METHODS
 
 
 def encode(header: Header) -> Entry:

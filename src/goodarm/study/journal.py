@@ -5,10 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from goodarm.errors import GoodarmError, StorageError, quote
+from goodarm.methods.registry import is_built_in
 from goodarm.storage import Entry, Log
 from goodarm.storage.log import Snapshot
 from goodarm.study import snapshot
-from goodarm.study.header import Header, is_built_in
+from goodarm.study.header import Header
 from goodarm.study.state import State
 
 # A snapshot is due after this many entries and rows, or one for each 50 that it holds. So opening stays quick, and

@@ -26,7 +26,7 @@ class Ledger:
         self._one_lane = one_lane
         self.arms, self.statuses = array("i"), array("b")
         self.values, self.times, self.indices = array("d"), array("q"), array("q")
-        self.lanes: dict[int, deque[int]] = {}  # each begins with a pending row
+        self.lanes: defaultdict[int, deque[int]] = defaultdict(deque)  # each begins with a pending row
         self.next_index: defaultdict[int, int] = defaultdict(int)
         self.rows_with = [0] * len(STATUS_NAMES)
         self.asked = 0
@@ -58,7 +58,7 @@ class Ledger:
         self.next_index[arm] += 1
         self.rows_with[PENDING] += 1
         self.asked += 1
-        self.lanes.setdefault(self._lane(arm), deque()).append(row)
+        self.lanes[self._lane(arm)].append(row)
         return row
 
     def settle(self, row: int, status: int, value: float) -> None:
@@ -70,7 +70,7 @@ class Ledger:
     def release(self, arms: Iterable[int]) -> list[int]:
         """Return the rows whose results no longer wait in these arms' lanes."""
         rows = []
-        for name in {self._lane(arm) for arm in arms}:
+        for name in set(map(self._lane, arms)):
             lane = self.lanes[name]
             while lane and self.statuses[lane[0]] != PENDING:
                 row = lane.popleft()
@@ -106,7 +106,7 @@ class Ledger:
         """Return these rows' results by arm."""
         if len(rows) == 1:
             row = rows[0]
-            return [(self.arms[row], np.array([self.values[row]]), np.array([self.times[row]]))]
+            return [(self.arms[row], self.values[row : row + 1], self.times[row : row + 1])]  # type: ignore[list-item]
         if not rows:
             return []
         return grouped(*(np.array([column[row] for row in rows]) for column in (self.arms, self.values, self.times)))

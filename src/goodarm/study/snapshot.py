@@ -29,6 +29,7 @@ def tag() -> str:
 def dump(state: State, header: Header) -> bytes:
     """Return a state as bytes."""
     ledger, engine, first = state.ledger, state.engine, len(header.names)
+    engine.catch_up()
     notes = {
         "added": list(zip(state.names[first:], state.configs[first:], strict=True)),
         "budget": state.question.budget,
@@ -64,9 +65,9 @@ def load(data: bytes, header: Header) -> State | None:
     except (ValueError, KeyError, TypeError, EOFError, OSError, NotImplementedError, zipfile.BadZipFile):
         return None
     engine.rng_state = notes["rng"]
-    engine.recount()
+    engine.refresh()
     state.verdict, state.workers = notes["verdict"], dict(notes["workers"])
-    ledger.lanes = {name: deque(lane) for name, lane in notes["lanes"]}
+    ledger.lanes.update((name, deque(lane)) for name, lane in notes["lanes"])
     ledger.next_index.update(notes["next_index"])
     ledger.rows_with, ledger.asked = notes["rows_with"], notes["asked"]
     return state

@@ -34,7 +34,7 @@ class State:
     @property
     def engine(self) -> Engine:
         """The rules' arrays, widened only now so that adding many arms in a row is cheap."""
-        if self._engine.problem.arms < len(self.names):
+        if len(self._engine.slots) < len(self.names):
             self._engine.widen(self.names)
         return self._engine
 
@@ -89,8 +89,7 @@ class State:
                     self._open(arm, entry.get("worker"))
                 self.engine.rng_state = entry["rng"]
             case "tell":
-                fates = zip(entry["ids"], entry["fates"], strict=True)
-                self._settle((id_, corrections.get(id_, fate)) for id_, fate in fates)
+                self._settle(entry["ids"], map(corrections.get, entry["ids"], entry["fates"]))
             case "record":
                 self._record(entry, corrections)
             case "adopt":
@@ -106,9 +105,9 @@ class State:
             case kind:
                 raise ValueError(f"an entry of the unknown kind {kind}")
 
-    def _settle(self, fates: Iterable[tuple[int, Fate]]) -> None:
+    def _settle(self, ids: Sequence[int], fates: Iterable[Fate]) -> None:
         ledger, engine, arms, told = self.ledger, self.engine, [], []
-        for id_, fate in fates:
+        for id_, fate in zip(ids, fates, strict=True):
             row = id_ - 1
             self.workers.pop(row, None)
             arms.append(ledger.arms[row])

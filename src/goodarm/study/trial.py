@@ -1,6 +1,7 @@
 """One try of one arm."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 _MASK = 2**31 - 1
@@ -25,6 +26,7 @@ class Trial:
     seed: int
 
 
+@lru_cache(maxsize=256)  # a trial's seed is needed again when it is told
 def trial_seed(study_seed: int, trial_id: int) -> int:
     """Scramble an id. Each step is one-to-one on 31 bits, so no two trials share a seed."""
     seed = trial_id

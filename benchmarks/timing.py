@@ -1,0 +1,27 @@
+"""Ways to time things that the benchmarks share. Rivals are timed in turns, so that a busy machine slows all alike."""
+
+import time
+
+
+def best_seconds(works, rounds=3):
+    """Return the least time that each named function takes."""
+    best = dict.fromkeys(works, float("inf"))
+    for _ in range(rounds):
+        for name, work in works.items():
+            began = time.perf_counter()
+            work()
+            best[name] = min(best[name], time.perf_counter() - began)
+    return best
+
+
+def report(what, ratio, target, detail, *, at_least=False):
+    """Print one row of a Markdown table."""
+    met = ratio >= target if at_least else ratio <= target
+    print(
+        f"| {what} | {detail} | {ratio:.2f} | {'≥' if at_least else '≤'} {target}{'' if met else ' (missed)'} |",
+        flush=True,
+    )
+
+
+def heading(title):
+    print(f"\n{title}\n\n| Work | Time | Ratio | Target |\n|---|---|---|---|", flush=True)
