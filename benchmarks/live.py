@@ -18,7 +18,7 @@ BIN = Path(sys.executable).parent
 
 
 def ours(storage=None, arms=ARMS, goal=None):
-    """Return a study that checks its stopping rule after every trial, and never stops: every arm is on the threshold."""
+    """Return a study that checks its stopping rule at every trial and never stops: all arms are on the threshold."""
     return ga.Study(arms, goal=goal or ga.Above(0.5), outcome=ga.Binary(), delta=1e-12, storage=storage, seed=0)
 
 

@@ -34,7 +34,7 @@ def started(storage: object, header: Header, *, resume: bool, seeded: bool, capp
         return Journal(log, header)
     if not resume:
         raise InputError(
-            f"{log.name} already holds a study. Resume it (resume=True, or --resume), or give another place."
+            f"{log.name} already holds a study. Resume it (resume=True, or run --resume), or give another place."
         )
     return _resumed(log, entry, header, seeded=seeded, capped=capped)
 
