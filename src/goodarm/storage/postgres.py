@@ -1,8 +1,11 @@
 """A log in PostgreSQL, for workers on many machines."""
 
 import hashlib
+import os
 import re
-from collections.abc import Iterator
+import threading
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from urllib.parse import quote as percent_encoded
 
@@ -24,8 +27,28 @@ _SERVER = {
     "tcp_keepalives_idle": 20,
     "tcp_keepalives_interval": 10,
     "tcp_keepalives_count": 3,
+    "extra_float_digits": 3,  # times must come back exactly
     "default_transaction_isolation": "'read committed'",
 }
+_HEARTBEAT = 0.5  # seconds
+_UNREADABLE = (
+    "The database URL cannot be read. Write postgresql://user:password@host:port/database, "
+    "with an @ in the password or after the host as %40."
+)
+
+_logs: "weakref.WeakSet[PostgresLog]" = weakref.WeakSet()
+
+
+def _drop_inherited_sockets() -> None:
+    """Keep a forked child from holding its parent's connections open, and so their locks, after the parent's death."""
+    for log in list(_logs):
+        if log._connection is not None:
+            with suppress(Exception), open(os.devnull) as nothing:
+                os.dup2(nothing.fileno(), log._connection.connection.fileno(), inheritable=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_drop_inherited_sockets)
 
 
 def _lock_key(text: str) -> int:
@@ -35,14 +58,14 @@ def _lock_key(text: str) -> int:
 def _parsed(text: str) -> sa.URL:
     try:
         url = sa.make_url(text)
+        text.encode()
     except (SQLAlchemyError, ValueError):
-        url = None
-    # An @ that is not escaped puts a piece of the password into the host or the database, which messages show.
-    if url is None or "@" in f"{url.host}{url.database}":
-        raise InputError(
-            "The database URL cannot be read. Write postgresql://user:password@host:port/database, "
-            "with an @ in the password as %40."
-        )
+        raise InputError(_UNREADABLE) from None
+    # A stray @, ? or & puts a piece of the password into a part that messages show.
+    after_password = text.partition("://")[2].partition(":")[2] if url.password else ""
+    others = f"{url.username} {url.password} {url.host} {url.database} {list(url.query.values())}"
+    if after_password.count("@") > 1 or "@" in f"{url.host}{url.database}" or "password=" in others.lower():
+        raise InputError(_UNREADABLE)
     return url
 
 
@@ -51,10 +74,12 @@ class PostgresLog(sql.SqlLog):
 
     def __init__(self, text: str) -> None:
         url = _parsed(text)
+        self._twin: Callable[[], PostgresLog] = lambda: PostgresLog(text)
         study = url.query.get("study")
         if study is not None and not (isinstance(study, str) and re.fullmatch(r"[a-z0-9_]{1,40}", study)):
             raise InputError(f"The URL names the study {quote(study)}. Use up to 40 of a-z, 0-9 and _.")
-        secrets = [url.password, *(value for key, value in url.query.items() if "password" in key.lower())]
+        given = (value for key, values in url.normalized_query.items() if "password" in key.lower() for value in values)
+        secrets = [url.password, *given]
         self._secrets = [form for secret in secrets if secret for form in (str(secret), percent_encoded(str(secret)))]
         shown = sa.URL.create(
             "postgresql", url.username, None, url.host, url.port, url.database, {"study": study} if study else {}
@@ -68,15 +93,19 @@ class PostgresLog(sql.SqlLog):
             )
         except ImportError:
             raise missing_extra("postgres", "A PostgreSQL URL") from None
+        except (SQLAlchemyError, ValueError, TypeError):
+            raise InputError(_UNREADABLE) from None
         super().__init__(quote(shown.render_as_string()), engine, f"goodarm_{study}" if study else "goodarm")
+        self._shown_worker: str | None = None
+        _logs.add(self)
 
     def _set_up(self, connection: sa.Connection) -> None:
         settings = {**_SERVER, "lock_timeout": sql.PATIENCE * 1000}
         if connection.exec_driver_sql("SHOW synchronous_commit").scalar() == "off":
             settings["synchronous_commit"] = "on"
         connection.exec_driver_sql("; ".join(f"SET {name} = {value}" for name, value in settings.items()))
-        for worker in self._workers:  # their locks went with the last connection
-            connection.exec_driver_sql(f"SELECT pg_advisory_lock({_lock_key(worker)})")
+        if self._shown_worker is not None:
+            connection.exec_driver_sql(f"SELECT pg_advisory_lock({_lock_key(self._shown_worker)})")
 
     def _lock(self) -> None:
         self._run("BEGIN")
@@ -92,7 +121,10 @@ class PostgresLog(sql.SqlLog):
         cause = str(error).strip().partition("\n")[0]
         for secret in self._secrets:
             cause = cause.replace(secret, "***")
-        mend = "Check the server and the URL, then try again: telling twice is safe."
+        if self._is_committing:
+            mend = "This change may have been stored. Check the server, and the study before you repeat a record."
+        else:
+            mend = "Check the server and the URL, then try again. Nothing was changed."
         return f"failed: {printable(cause).rstrip('.')}. {mend}"
 
     def _may_retry(self, error: SQLAlchemyError, attempt: int) -> bool:
@@ -104,14 +136,31 @@ class PostgresLog(sql.SqlLog):
 
     @contextmanager
     def _sign_of_life(self, worker: str) -> Iterator[None]:
-        """Hold an advisory lock, which the server frees when the connection ends."""
-        self._run(f"SELECT pg_advisory_lock({_lock_key(worker)})")
+        """Hold an advisory lock, which the server frees when its connection ends.
+
+        A thread keeps that connection and replaces it if it drops, so a worker deep in a long trial still shows life.
+        """
+        beacon, finished = self._twin(), threading.Event()
+        beacon._shown_worker = worker
+        beacon._run("SELECT 1")
+
+        def beat() -> None:
+            while not finished.wait(_HEARTBEAT):
+                with suppress(StorageError):
+                    beacon._run("SELECT 1")
+            beacon._shown_worker = None
+            if beacon._connection is not None:
+                with suppress(StorageError):
+                    beacon._run("SELECT pg_advisory_unlock_all()")  # closing frees it too, but a moment later
+            beacon.close()
+
+        thread = threading.Thread(target=beat, name="goodarm-heartbeat", daemon=True)
+        thread.start()
         try:
             yield
         finally:
-            if self._connection is not None:
-                with suppress(StorageError):
-                    self._run(f"SELECT pg_advisory_unlock({_lock_key(worker)})")
+            finished.set()
+            thread.join(timeout=2)
 
     def _shows_life(self, worker: str) -> bool:
         return not self._run(f"SELECT pg_try_advisory_xact_lock({_lock_key(worker)})")[0][0]

@@ -5,7 +5,7 @@ import os
 import time
 import weakref
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -18,6 +18,8 @@ from goodarm.storage.log import Entry, Log, Snapshot
 # How long to wait for a writer that makes no progress, in seconds.
 PATIENCE = 120
 
+LOST = "has lost entries of its log, or was replaced. Restore it from a backup, or open it again. Nothing was changed."
+
 
 class SqlLog(Log):
     """One row for each entry, so a batch is there whole or not at all."""
@@ -27,7 +29,11 @@ class SqlLog(Log):
         self.name, self._engine = name, engine
         self._connection: sa.Connection | None = None
         self._process = os.getpid()
-        self._is_writing = False
+        self._closer: Callable[[], object] = lambda: None
+        self._is_writing = self._is_committing = False
+        # The position and time of the last entry seen, which tell this log from another that takes its place.
+        self._newest: tuple[int, float] | None = None
+        self._appended: tuple[int, float] | None = None
         self._tables = sa.MetaData()
         log = self._log = sa.Table(
             f"{prefix}_log",
@@ -77,14 +83,16 @@ class SqlLog(Log):
 
     def _connected(self) -> sa.Connection:
         if self._process != os.getpid():
-            # The parent's connection must be neither used nor closed after a fork.
-            _inherited.append(self._connection)
-            self._connection, self._process, self._workers = None, os.getpid(), set()
+            self.close()
+            self._process, self._workers = os.getpid(), set()
         if self._connection is None:
-            connection = self._engine.connect()
-            weakref.finalize(self, _close_own, connection, self._process)
-            self._set_up(connection)
-            self._connection = connection
+            self._connection = self._engine.connect()
+            self._closer = weakref.finalize(self, _close_own, self._connection, self._process)
+            try:
+                self._set_up(self._connection)
+            except BaseException:
+                self.close()
+                raise
         return self._connection
 
     def _run(self, statement: str | sa.Executable, parameters: dict[str, Any] | None = None) -> Sequence[Any]:
@@ -114,7 +122,9 @@ class SqlLog(Log):
             self._lock()
             self._is_writing = True
             yield
+            self._is_committing = self._appended is not None
             self._run("COMMIT")
+            self._newest = self._appended or self._newest
         except BaseException:
             if self._connection is not None:
                 self._is_writing = True  # a rollback is never worth a second try
@@ -122,23 +132,37 @@ class SqlLog(Log):
                     self._run("ROLLBACK")
             raise
         finally:
-            self._is_writing = False
+            self._is_writing = self._is_committing = False
+            self._appended = None
 
     def header(self) -> Entry | None:
         if not self._has_tables():
             return None
-        rows = self._run(sa.select(self._log).where(self._log.c.position == 0))
-        return self._decoded([(-1,), *rows] if rows else [], -1)[0]
+        if not (rows := self._run(sa.select(self._log).where(self._log.c.position == 0))):
+            raise StorageError(f"{self.name} {LOST}")
+        self._newest = self._newest or (0, rows[0][1])
+        return self._decoded(rows)[0]
 
     def entries(self, start: int) -> list[Entry]:
-        return self._decoded(self._run(self._select, {"last": start - 1}), start - 1)
+        last = start - 1  # its own row comes first, to show that it is still there
+        rows = self._run(self._select, {"last": last})
+        if not rows or rows[0][0] != last or rows[-1][0] != last + len(rows) - 1 or not self._is_same_log(rows):
+            raise StorageError(f"{self.name} {LOST}")
+        self._newest = rows[-1][0], rows[-1][1]
+        return self._decoded(rows[1:])
 
-    def _decoded(self, rows: Sequence[Any], last: int) -> list[Entry]:
-        """Read the rows after position `last`, whose own row comes first to show that it is still there."""
-        if not rows or rows[0][0] != last or rows[-1][0] != last + len(rows) - 1:
-            raise StorageError(f"{self.name} has lost entries of its log. Restore it from a backup, and open it again.")
+    def _is_same_log(self, rows: Sequence[Any]) -> bool:
+        """Say whether the log that ends with these rows holds the last entry that was seen before."""
+        if self._newest is None:
+            return True
+        position, when = self._newest
+        if position < rows[0][0]:
+            rows = self._run(sa.select(self._log.c.position, self._log.c.time).where(self._log.c.position == position))
+        return any(row[0] == position and row[1] == when for row in rows)
+
+    def _decoded(self, rows: Sequence[Any]) -> list[Entry]:
         try:
-            return [{**json.loads(body), "kind": kind, "time": when} for _, when, kind, body in rows[1:]]
+            return [{**json.loads(body), "kind": kind, "time": when} for _, when, kind, body in rows]
         except (ValueError, TypeError):
             raise StorageError(f"{self.name} is damaged: an entry cannot be read. Restore it from a backup.") from None
 
@@ -148,7 +172,9 @@ class SqlLog(Log):
                 self._run(sa.schema.CreateTable(table))
         rest = {key: value for key, value in entry.items() if key not in ("kind", "time")}
         body = json.dumps(rest, separators=(",", ":"), allow_nan=False, default=lambda array: array.tolist())
-        self._run(self._insert, {"position": position, "time": time.time(), "kind": entry["kind"], "body": body})
+        now = time.time()
+        self._run(self._insert, {"position": position, "time": now, "kind": entry["kind"], "body": body})
+        self._appended = position, now
 
     def snapshot(self, tag: str) -> Snapshot | None:
         table = self._snapshots
@@ -160,15 +186,17 @@ class SqlLog(Log):
         self._run(self._snapshots.insert(), {"tag": tag, **snapshot._asdict()})
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection is not None:
-            _close_own(connection, self._process)
+        self._connection = None
+        self._closer()
 
 
-_inherited: list[object] = []
+# A parent's connections, which a forked child must neither use nor close, nor leave to the garbage collector.
+_inherited: list[sa.Connection] = []
 
 
 def _close_own(connection: sa.Connection, process: int) -> None:
-    if process == os.getpid():
-        with suppress(SQLAlchemyError):
-            connection.close()
+    if process != os.getpid():
+        _inherited.append(connection)
+        return
+    with suppress(SQLAlchemyError):
+        connection.close()

@@ -4,6 +4,7 @@ It uses a rollback journal and not WAL. So the one file is whole after every wri
 opens where it is read-only, and a write to a file that was moved or deleted is refused.
 """
 
+import os
 import re
 import sqlite3
 import time
@@ -62,24 +63,64 @@ class SqliteLog(sql.SqlLog):
         )
         super().__init__(quote(place), engine)
         self._waiting_since = 0.0
+        self._opened: object = None
+        self._written_at: int | None = None
+        self._page_size = 512  # the smallest, until the file's own is read
+
+    def _file(self) -> object:
+        """Return what tells this file from one that takes its place, and whether it may be written."""
+        with suppress(OSError):
+            status = self._path.stat()
+            return status.st_dev, status.st_ino, os.access(self._path, os.W_OK)
+        return None
+
+    def _connected(self) -> sa.Connection:
+        # A connection goes on reading a file that was deleted or replaced, and stays read-only if it began so.
+        if self._connection is not None and not self._is_writing and self._file() != self._opened:
+            self.close()
+        return super()._connected()
 
     def _set_up(self, connection: sa.Connection) -> None:
+        self._opened = self._file()
         connection.exec_driver_sql("PRAGMA synchronous = EXTRA")
         connection.exec_driver_sql("PRAGMA fullfsync = ON")  # on macOS, fsync alone leaves data in the drive's cache
 
+    def _changed_at(self) -> int | None:
+        with suppress(OSError):
+            return self._path.stat().st_ctime_ns
+        return None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        # SQLite trusts its cache while the file's count of writes is the same, as it can be in a file copied over it.
+        if self._changed_at() != self._written_at:
+            self._run("PRAGMA shrink_memory")
+        with super().writing():
+            yield
+        self._written_at = self._changed_at()
+
     def _lock(self) -> None:
         self._run("BEGIN EXCLUSIVE")
+        self._check_size()
+
+    def _check_size(self) -> None:
+        """SQLite notices missing pages, but reads the rest of a page that was cut short as zeros."""
+        with suppress(OSError):
+            if self._path.stat().st_size % self._page_size:
+                raise StorageError(f"{self.name} {_CAUSES[sqlite3.SQLITE_CORRUPT]}")
 
     def _has_tables(self) -> bool:
         tables = {name for (name,) in self._run("SELECT name FROM sqlite_master")}
-        # SQLite notices missing pages, but reads the rest of a page that was cut short as zeros.
-        if self._path.stat().st_size % self._run("PRAGMA page_size")[0][0]:
-            raise StorageError(f"{self.name} {_CAUSES[sqlite3.SQLITE_CORRUPT]}")
+        self._page_size = self._run("PRAGMA page_size")[0][0]
+        self._check_size()
         if tables and self._log.name not in tables:
+            self.close()
             raise StorageError(f"{self.name} is another program's database. Give another path. Nothing was changed.")
         return bool(tables)
 
     def _explain(self, error: BaseException) -> str:
+        if str(error).startswith("no such table"):
+            return sql.LOST
         return _CAUSES.get(_code(error), f"failed: {printable(str(error))}. Nothing was changed.")
 
     def _may_retry(self, error: SQLAlchemyError, attempt: int) -> bool:
@@ -109,7 +150,8 @@ class SqliteLog(sql.SqlLog):
             yield
         finally:
             token.close()
-            self._token(worker).unlink(missing_ok=True)
+            with suppress(OSError):
+                self._token(worker).unlink()
 
     def _shows_life(self, worker: str) -> bool:
         try:

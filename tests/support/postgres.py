@@ -1,0 +1,84 @@
+"""Studies in the real PostgreSQL server that GOODARM_TEST_POSTGRES names, and a link to it that can be cut."""
+
+import os
+import select
+import socket
+import threading
+import uuid
+from contextlib import contextmanager, suppress
+
+import pytest
+import sqlalchemy as sa
+
+
+@contextmanager
+def postgres_study():
+    """Yield the URL of a study that nobody else uses, and drop its tables afterwards."""
+    if not (server := os.environ.get("GOODARM_TEST_POSTGRES")):
+        reason = "GOODARM_TEST_POSTGRES holds no PostgreSQL URL. .ci/run starts a server and sets it."
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    name = f"test_{uuid.uuid4().hex[:12]}"
+    url = sa.make_url(server).update_query_dict({"study": name}).render_as_string(hide_password=False)
+    yield url
+    run_sql(url, "DROP TABLE IF EXISTS {log}, {snapshot}")
+
+
+def run_sql(storage, statement):
+    """Run a statement behind goodarm's back, on a URL or a path. {log} and {snapshot} stand for the study's tables."""
+    if str(storage).startswith("postgresql:"):
+        url = sa.make_url(storage)
+        prefix = f"goodarm_{url.query['study']}"
+        url = url.set(drivername="postgresql+psycopg").difference_update_query(["study"])
+    else:
+        url, prefix = f"sqlite:///{storage}", "goodarm"
+    statement = statement.replace("{log}", f"{prefix}_log").replace("{snapshot}", f"{prefix}_snapshot")
+    with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
+        result = connection.exec_driver_sql(statement)
+        return result.all() if result.returns_rows else None
+
+
+class Relay:
+    """Passes connections on to the server, so that one test can lose its database while the others keep theirs."""
+
+    def __init__(self, url):
+        url = sa.make_url(url)
+        self._server = url.host, url.port or 5432
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        url = url.set(host="127.0.0.1", port=self._listener.getsockname()[1]).update_query_dict({"sslmode": "disable"})
+        self.url = url.render_as_string(hide_password=False)
+        self.is_up = True
+        self.loses_answer_to = None  # the next statement with these bytes reaches the server, and then the link drops
+        self._clients = []
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def cut(self):
+        """Drop every connection, and each new one until `is_up` is set again."""
+        self.is_up = False
+        while self._clients:
+            with suppress(OSError):
+                self._clients.pop().shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        self.cut()
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                self._clients.append(client)
+                threading.Thread(target=self._carry, args=(client,), daemon=True).start()
+
+    def _carry(self, client):
+        with suppress(OSError), client, socket.create_connection(self._server) as server:
+            while self.is_up:
+                source = select.select([client, server], [], [])[0][0]
+                if not (data := source.recv(65536)):
+                    return
+                (server if source is client else client).sendall(data)
+                if source is client and self.loses_answer_to and self.loses_answer_to in data:
+                    self.loses_answer_to = None
+                    server.recv(65536)
+                    return
