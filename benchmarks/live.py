@@ -1,5 +1,6 @@
 """Ask and tell in a live study, beside Optuna's random sampler on ten arms."""
 
+import json
 import random
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from timing import best_seconds, heading, report
 
 import goodarm as ga
+from goodarm.storage import open_log
 
 ARMS = [f"arm {number}" for number in range(10)]
 BIN = Path(sys.executable).parent
@@ -46,12 +48,17 @@ def race(what, mine, other, trials, target):
 
 
 def grown(storage, results):
-    """Return a study of that many results, each asked for and told by itself. Only this filling is not synced."""
-    study = ours(storage)
-    if storage:
-        study._journal.log._run("PRAGMA synchronous = OFF")
+    """Return a study of that many results, each asked for and told by itself, and stored in one go."""
+    study = ours()
     try_ours(study, results)
-    study.close()
+    if storage is None:
+        return study
+    log = open_log(storage, create=True)
+    with log.writing():
+        for position, entry in enumerate([study._journal.log.header(), *study._journal.log.entries(1)]):
+            log.append(position, entry)
+    study = ga.Study.open(storage)
+    try_ours(study, 1)  # takes the snapshot that the study would have had by now
     return study
 
 
@@ -64,13 +71,14 @@ def history(what, small, large, trials):
 def main(folder):
     heading("A trial of a live study: how many times as fast as Optuna, or how many times the cost")
     race("In memory", ours(), theirs(), 400, 2)
+    race("In memory, `NearBest`", ours(goal=ga.NearBest(0.001)), theirs(), 400, 2)
     race("SQLite", ours(folder / "a.db"), theirs(f"sqlite:///{folder}/optuna.db"), 60, 8)
     journal = JournalStorage(JournalFileBackend(str(folder / "optuna.log")))
     race("SQLite, beside Optuna's journal file", ours(folder / "b.db"), theirs(journal), 60, None)
     history("At 100,000 results and at 1,000, in memory", grown(None, 1000), grown(None, 100_000), 2000)
     history("The same on SQLite", grown(folder / "small.db", 1000), grown(folder / "large.db", 100_000), 2100)
 
-    space = '{"arm": {"name": "CategoricalDistribution", "attributes": {"choices": ["a", "b"]}}}'
+    space = json.dumps({"arm": {"name": "CategoricalDistribution", "attributes": {"choices": ARMS}}})
     commands = {
         "small": [BIN / "goodarm", "ask", folder / "a.db"],
         "large": [BIN / "goodarm", "ask", folder / "large.db"],

@@ -1,6 +1,7 @@
 """Files that are full, read-only, cut short, gone or someone else's."""
 
 import os
+import re
 import resource
 import shutil
 import sqlite3
@@ -67,17 +68,20 @@ def test_a_full_disk_changes_nothing_and_the_study_goes_on_once_there_is_room(re
 
 
 def test_a_search_names_the_result_that_a_full_disk_could_not_take(small_disk):
-    disk = filled(small_disk)
+    disk, tried = filled(small_disk), []
 
     def evaluate(trial):
+        tried.append(trial.id)
         if trial.id == 3:
             disk.__enter__()
         return 0.25
 
-    with refused(r"disk is full.*not stored yet: trial 3 gave 0\.25"):
+    with refused("disk is full") as error:
         ga.find(evaluate, list("abc"), storage=small_disk, **SETTINGS)
     disk.__exit__(None, None, None)
-    assert told(small_disk) == {1: 0.25, 2: 0.25}
+    # The file's last page has room for some more entries, and an ask may be the one that no longer fits.
+    named = [int(id_) for id_ in re.findall(r"not stored yet: trial (\d+) gave 0\.25", str(error.value))]
+    assert [*told(small_disk), *named] == tried
 
 
 @pytest.mark.parametrize(("file_mode", "folder_mode"), [(0o444, 0o755), (0o444, 0o555), (0o644, 0o555)])
@@ -150,7 +154,7 @@ def test_a_deleted_file_is_noticed_and_the_study_goes_on_once_it_is_back(sqlite)
     for use in (study.result, study.ask, study.ask):
         with refused("exist"):
             use()
-    assert os.listdir(sqlite.parent) == []
+    assert not sqlite.exists()
     sqlite.write_bytes(backup)
     play(study, 1)
     assert len(told(sqlite)) == 4

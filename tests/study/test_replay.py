@@ -130,3 +130,10 @@ def test_a_logged_verdict_wins_over_what_this_release_would_conclude():
     state = State(source.header)
     state.replay([{"kind": "record", "arms": [0], "values": [1.0], "verdict": 0}])
     assert summarise(state).arm == "a"
+
+
+def test_a_batch_may_be_a_generator_that_uses_the_study(tmp_path):
+    with ga.Study(["a"], goal=ga.Above(0.5), outcome=ga.Binary(), storage=tmp_path / "study.db") as study:
+        study.tell_batch((study.ask(), 1) for _ in range(3))
+        assert study.result().trials == 3
+    assert [path.name for path in tmp_path.iterdir()] == ["study.db"]

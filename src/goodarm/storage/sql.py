@@ -30,6 +30,7 @@ class SqlLog(Log):
         self._connection: sa.Connection | None = None
         self._process = os.getpid()
         self._closer: Callable[[], object] = lambda: None
+        self._farewells: list[str] = []  # what to run on the connection as it closes
         self._is_writing = self._is_committing = False
         # The position and time of the last entry seen, which tell this log from another that takes its place.
         self._newest: tuple[int, float] | None = None
@@ -87,7 +88,8 @@ class SqlLog(Log):
             self._process, self._workers = os.getpid(), set()
         if self._connection is None:
             self._connection = self._engine.connect()
-            self._closer = weakref.finalize(self, _close_own, self._connection, self._process)
+            self._farewells = []
+            self._closer = weakref.finalize(self, _close_own, self._connection, self._process, self._farewells)
             try:
                 self._set_up(self._connection)
             except BaseException:
@@ -194,9 +196,12 @@ class SqlLog(Log):
 _inherited: list[sa.Connection] = []
 
 
-def _close_own(connection: sa.Connection, process: int) -> None:
+def _close_own(connection: sa.Connection, process: int, farewells: list[str]) -> None:
     if process != os.getpid():
         _inherited.append(connection)
         return
+    for statement in farewells:
+        with suppress(SQLAlchemyError):
+            connection.exec_driver_sql(statement)
     with suppress(SQLAlchemyError):
         connection.close()

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from goodarm import checks
@@ -25,6 +25,11 @@ if TYPE_CHECKING:
     import polars
 
 _LARGEST_BATCH = 1_000_000
+
+
+def _gathered(items: object) -> object:
+    """Run a generator to its end. It may be slow, or use the study, so that must not happen under the log's lock."""
+    return list(items) if isinstance(items, Iterator) else items
 
 
 class Study:
@@ -142,11 +147,13 @@ class Study:
 
     def tell_batch(self, results: Iterable[tuple[Trial | int, float]] | Mapping[Any, float]) -> None:
         """Give (trial, value) pairs as one look at the evidence. One bad pair refuses them all."""
-        self._journal.write(lambda state: entries.telling(state, entries.checked_results(state, results)))
+        pairs = _gathered(results)
+        self._journal.write(lambda state: entries.telling(state, entries.checked_results(state, pairs)))
 
     def record(self, arm: str, values: float | Iterable[float]) -> None:
         """Give an arm's results that nobody asked for, as one look. They must not be picked by their values."""
-        self._journal.write(lambda state: entries.recording(state, arm, values))
+        listed = _gathered(values)
+        self._journal.write(lambda state: entries.recording(state, arm, listed))
 
     def fail(self, trial: Trial | int) -> None:
         """Close a trial that ran and gave no result. The guarantee assumes that this is unrelated to its outcome."""
