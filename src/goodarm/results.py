@@ -11,7 +11,7 @@ from goodarm.question import Question
 
 _KEYS = (
     *("verdict", "proven", "arm", "best_guess", "good", "bad", "gap", "next"),
-    *("trials", "pending", "waiting", "failed", "contradicted", "blocking"),
+    *("trials", "pending", "waiting", "failed", "contradicted", "blocking", "missing"),
 )
 
 
@@ -51,6 +51,7 @@ class Result:
         waiting: The number of results that wait for an earlier trial before they count towards the proof.
         failed: The number of failed trials and dropped results.
         blocking: The ids of the pending trials that other results wait for.
+        missing: The number of missing values that `analyze` left out.
     """
 
     verdict: Literal["found", "none", "undecided"]
@@ -64,6 +65,8 @@ class Result:
     waiting: int
     failed: int
     blocking: list[int]
+    missing: int = field(default=0, kw_only=True)
+    _ordered: bool = field(default=True, kw_only=True)
     _question: Question = field(kw_only=True)
     _work_out: Callable[[], Details] = field(kw_only=True)
 

@@ -1,6 +1,7 @@
 """From a study's state to its `Result`."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -18,8 +19,15 @@ _MOST_NEXT = 5
 _ASKS_AHEAD = 20
 
 
-def summarise(state: State) -> Result:
-    """Return what is known now. The slow parts work on a copy, when they are first read."""
+def summarise(state: State, *, ordered: bool = True, notes: Sequence[str] = (), missing: int = 0) -> Result:
+    """Return what is known now. The slow parts work on a copy, when they are first read.
+
+    Args:
+        state: The study.
+        ordered: Whether the order of its results is their order in time.
+        notes: Cautions to put before the study's own.
+        missing: How many missing values were left out of its data.
+    """
     engine, names, verdict, ledger = state.engine.copy(), list(state.names), state.verdict, state.ledger
     guess = verdict
     if verdict == UNDECIDED:
@@ -46,12 +54,16 @@ def summarise(state: State) -> Result:
         waiting=trials - int(engine.proof.total[0]),
         failed=failed,
         blocking=[row + 1 for row in ledger.blocking()],
+        missing=missing,
+        _ordered=ordered,
         _question=state.question,
-        _work_out=partial(_details, engine, names, verdict, guess, failed, Sample.of(state)),
+        _work_out=partial(_details, engine, names, verdict, guess, failed, Sample.of(state), tuple(notes)),
     )
 
 
-def _details(engine: Engine, names: list[str], verdict: int, guess: int, failed: int, sample: Sample | None) -> Details:
+def _details(
+    engine: Engine, names: list[str], verdict: int, guess: int, failed: int, sample: Sample | None, notes: Sequence[str]
+) -> Details:
     problem, priors = engine.problem, engine.question.priors
     lows, highs = mean_bounds(engine.parts.lows, problem, priors, engine.proof)
     gap = math.inf
@@ -63,7 +75,7 @@ def _details(engine: Engine, names: list[str], verdict: int, guess: int, failed:
         arms=_arm_results(engine, names, *_with_labels(engine, lows, highs)),
         gap=gap * problem.unit if math.isfinite(gap) else None,
         contradicted=_contradicted(engine, verdict, lows, highs),
-        notes=cautions(engine, names, failed, sample),
+        notes=[*notes, *cautions(engine, names, failed, sample)],
         next=[names[arm] for arm in _next_arms(engine.copy())] if verdict == UNDECIDED else [],
     )
 
