@@ -158,6 +158,27 @@ class ColumnOptions:
         False
     )
     ignore: Annotated[str | None, option("--ignore", "COL[,COL]", "With --wide: columns to skip.", _COLUMNS)] = None
+    successes_column: Annotated[
+        str | None, option("--successes-column", "COL", "The column that counts successes.", _COLUMNS)
+    ] = None
+    total_column: Annotated[
+        str | None, option("--total-column", "COL", "The column that counts their trials.", _COLUMNS)
+    ] = None
+    counts: Annotated[
+        str | None, option("--counts", "COL=X,COL=X", "Columns that count each value, as in good=3,bad=1.", _COLUMNS)
+    ] = None
+    sheet: Annotated[str | None, option("--sheet", "NAME", "The workbook's sheet.", _COLUMNS)] = None
+    percent: Annotated[
+        str | None, option("--percent", "points|fraction", "Read 52.8% as 52.8, or as 0.528.", _COLUMNS)
+    ] = None
+    decimal: Annotated[str | None, option("--decimal", "point|comma", "Read 1,234 as 1234, or as 1.234.", _COLUMNS)] = (
+        None
+    )
+    similar_names: Annotated[
+        str | None,
+        option("--similar-names", "merge|keep", "Whether names that differ only in case are one arm.", _COLUMNS),
+    ] = None
+    clip: Annotated[bool, option("--clip", "", "Move stray values into the range of --bounded.", _COLUMNS)] = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,21 @@
 """People's files."""
 
-from goodarm.tables.read import Observations, read_arms, read_observations
+from goodarm.tables.arms import read_arms
+from goodarm.tables.read import Observations, read_observations
+from goodarm.tables.shapes import Columns
+from goodarm.tables.sources import Source, Upload
+from goodarm.tables.table import Table, load_table
+from goodarm.tables.values import Values, read_values
 
-__all__ = ["Observations", "read_arms", "read_observations"]
+__all__ = [
+    "Columns",
+    "Observations",
+    "Source",
+    "Table",
+    "Upload",
+    "Values",
+    "load_table",
+    "read_arms",
+    "read_observations",
+    "read_values",
+]

@@ -1,113 +1,225 @@
-"""Results and lists of arms from CSV files."""
+"""Results from a table of any shape."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+import json
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from goodarm import checks
 from goodarm.core.problem import Floats, Ints
-from goodarm.errors import InputError, quote, suggest
-
-Names = str | Sequence[str] | None
+from goodarm.errors import InputError, quote
+from goodarm.outcomes import Outcome, plain
+from goodarm.tables import shapes
+from goodarm.tables.arms import NO_NAME, arms_by_row, settle_names, unnamed
+from goodarm.tables.grid import counted
+from goodarm.tables.periods import periods_by_row
+from goodarm.tables.shapes import Counts, Shape
+from goodarm.tables.sources import Source
+from goodarm.tables.table import Names, Table, expected, load_table
+from goodarm.tables.values import read_counts, read_values
 
 
 class Observations(NamedTuple):
-    """Results by row: an index into `names`, a value, and how often it occurred."""
+    """Results in the order of their rows: an index into `names`, a value, and how often it occurred.
+
+    Attributes:
+        rows: The row that a person sees each one in.
+        place: The file, as messages show it.
+        missing: How many cells had no value.
+        notes: What was picked, guessed or passed over.
+        keys: With a key column, an identity for each that stays when the file grows or is sorted.
+        extra: If asked for, the unused columns, with a cell for each.
+        periods: Each one's rank in time, from 0, if a column shows it.
+    """
 
     names: list[str]
     arms: Ints
     values: Floats
     times: Ints
+    rows: Ints
+    place: str
+    missing: int
+    notes: list[str]
+    keys: list[str] | None
+    extra: dict[str, list[str | None]]
+    periods: Ints | None
 
 
-def _read_bytes(path: str | os.PathLike[str]) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"{quote(os.fspath(path))} cannot be read: {error.strerror}. Check the path.") from None
+class _Block(NamedTuple):
+    """A value and a count for each row and source. A count is NaN where its cell is missing."""
 
-
-def _read_csv(path: str | os.PathLike[str]) -> pl.DataFrame:
-    try:
-        return pl.read_csv(_read_bytes(path), infer_schema=False)
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"{quote(os.fspath(path))} is not a table: {quote(cause)}. Save it as UTF-8 CSV.") from None
-
-
-def _columns(frame: pl.DataFrame, names: Names) -> list[str]:
-    wanted = [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names or ())
-    for name in wanted:
-        if name not in frame.columns:
-            raise InputError(f"There is no column {quote(name)}. {suggest(name, frame.columns)}")
-    return wanted
-
-
-def _arm_names(frame: pl.DataFrame, columns: list[str], place: str) -> pl.Series:
-    names = frame.select(pl.concat_str(columns, separator=" / ")).to_series()
-    if names.has_nulls():
-        raise InputError(f"{place}, row {names.is_null().arg_true()[0] + 2}: the arm has no name. Fill it in.")
-    return names
-
-
-def _numbers(column: pl.Series, place: str) -> Floats:
-    numbers = column.str.strip_chars().cast(pl.Float64, strict=False)
-    if len(wrong := (~numbers.is_finite().fill_null(False)).arg_true()):
-        cell = quote(column[wrong[0]] or "")
-        raise InputError(f"{place}, row {wrong[0] + 2}: {quote(column.name)} is {cell}. Give a finite number.")
-    return numbers.to_numpy()
+    values: Floats
+    times: Floats
+    labels: Sequence[str]
+    notes: list[str]
 
 
 def read_observations(
-    path: str | os.PathLike[str],
+    source: Source,
     *,
+    outcome: Outcome | None = None,
     arm_column: Names = None,
     value_column: str | None = None,
+    successes_column: str | None = None,
+    total_column: str | None = None,
+    counts: Counts = None,
     wide: bool = False,
     ignore: Names = None,
+    sheet: str | None = None,
+    percent: str | None = None,
+    decimal: str | None = None,
+    similar_names: str | None = None,
+    clip: bool = False,
+    key_column: Names = None,
+    keep_extra: bool = False,
 ) -> Observations:
-    """Read a long table (a row a result) or a wide one (a column or a row an arm)."""
-    frame, place = _read_csv(path), quote(os.fspath(path))
-    if wide == (value_column is not None) or not (wide or arm_column):
-        raise InputError(f"{place}: the shape is not stated. Give --arm-column and --value-column, or --wide.")
-    if frame.is_empty():
-        raise InputError(f"{place} has no rows. Give a file with results.")
-    keys = _columns(frame, arm_column)
-    skipped = {*keys, *_columns(frame, ignore)}
-    sources = (
-        _columns(frame, [value_column]) if value_column else [name for name in frame.columns if name not in skipped]
+    """Read a long table, a wide one, successes and totals, or counts of ratings."""
+    wide = checks.flag(wide, "wide")
+    flags = {"--value-column": value_column, "--successes-column": successes_column, "--counts": counts, "--wide": wide}
+    shapes.check_rivals(flags, (successes_column, total_column))
+    ratings = shapes.ratings(counts)
+    stated = [name for name in (value_column, successes_column, total_column, *ratings) if name is not None]
+    by_arm = isinstance(source, Mapping) and not stated and arm_column is None
+    if isinstance(source, Mapping) and by_arm:
+        source = {
+            checks.arm_name(name): list(cells) if checks.is_many(cells) else cells for name, cells in source.items()
+        }
+        wide, similar_names = True, similar_names or "keep"
+    table = load_table(source, sheet=sheet, expect=expected(arm_column, stated, ignore, key_column))
+    if table.frame.is_empty():
+        raise InputError(f"{table.place} has no rows under its header. Give a table with results.")
+
+    named, key_columns = table.columns(arm_column), table.columns(key_column)
+    skipped = [*table.columns(ignore), *key_columns]
+    if wide:
+        shape = shapes.wide_shape(table, named, skipped, checked=by_arm or ignore is not None)
+    else:
+        shape = shapes.stated_shape(table, named, [table.column(name) for name in stated], skipped)
+
+    if ratings:
+        block = _ratings(table, shape, list(ratings.values()), outcome, decimal)
+    elif successes_column is not None:
+        block = _successes(table, shape, outcome, decimal)
+    else:
+        mend = f"Correct it, or {'list its column in --ignore' if wide else 'empty the cell'}."
+        read = read_values(
+            table, shape.sources, outcome=outcome, percent=percent, decimal=decimal, clip=clip, mend=mend
+        )
+        values = read.numbers.reshape(len(shape.sources), -1).T
+        labels = shape.sources if wide and shape.arms else ()
+        block = _Block(values, np.where(np.isnan(values), np.nan, 1), labels, read.notes)
+        if wide and not by_arm:
+            _check_last_row(table, values)
+
+    at, sources = np.nonzero(block.times > 0)
+    gaps = np.isnan(block.times)
+    if shape.arms:
+        names, by_row, name_notes = arms_by_row(table, shape.arms, similar_names)
+        arms = by_row[at]
+        if len(nameless := at[arms == NO_NAME]):
+            raise unnamed(table, int(nameless[0]), shape.arms)
+        gaps[by_row == NO_NAME] = False
+        _check_subtotals(table, names, by_row)
+    else:
+        checks.arm_count(len(shape.sources))
+        names, by_source, name_notes = settle_names(shape.sources, similar_names, lambda _: table.place)
+        arms = by_source[sources]
+    if not names:
+        raise InputError(f"{table.place} names no arm. Check --arm-column.")
+
+    notes = [*table.notes, *shape.notes, *name_notes, *block.notes]
+    missing = int(gaps[:, 0].sum() if successes_column is not None else gaps.sum())
+    if isinstance(source, Mapping) and by_arm:
+        missing = sum(len(list(source[name])) for name in source if name.strip() not in skipped) - len(at)
+    if missing:
+        first = table.rows[gaps.any(axis=1).argmax()]
+        notes.append(f"Left out {counted(missing, 'missing value')}{'' if by_arm else f', first in row {first}'}.")
+    used = {*shape.arms, *shape.sources}
+    unused = [name for name in table.headers if name not in used]
+    periods = periods_by_row(table, unused)
+    keys = None
+    if key_columns:
+        keys = _keys(table, key_columns, at, [names[arm] for arm in arms.tolist()], block.labels, sources)
+    return Observations(
+        names,
+        arms,
+        block.values[at, sources],
+        block.times[at, sources].astype(np.int64),
+        table.rows[at],
+        table.place,
+        missing,
+        notes,
+        keys,
+        {name: table.labels(name).gather(at).to_list() for name in unused} if keep_extra else {},
+        None if periods is None else periods[at],
     )
-    checks.arm_count(len(sources))
-    values = np.concatenate([_numbers(frame[name], place) for name in sources])
-    if keys:
-        named = _arm_names(frame, keys, place)
-        names = named.unique(maintain_order=True).to_list()
-        arms = np.tile(named.cast(pl.Enum(names)).to_physical().to_numpy(), len(sources))
-    else:
-        names, arms = sources, np.repeat(np.arange(len(sources)), frame.height)
-    return Observations(names, arms.astype(np.int64), values, np.ones(len(values), np.int64))
 
 
-def read_arms(path: str | os.PathLike[str], *, arm_column: Names = None) -> dict[str, Any]:
-    """Read one name a line, or a table whose other columns become each arm's config."""
-    place = quote(os.fspath(path))
-    configs: list[Any]
-    if arm_column is None:
-        try:
-            names = [name for line in _read_bytes(path).decode("utf-8-sig").splitlines() if (name := line.strip())]
-        except UnicodeDecodeError:
-            raise InputError(f"{place} is not UTF-8 text. Save it as UTF-8.") from None
-        configs = [None] * len(names)
-    else:
-        frame = _read_csv(path)
-        names, configs = _arm_names(frame, _columns(frame, arm_column), place).to_list(), frame.to_dicts()
-    arms: dict[str, Any] = {}
-    for name, config in zip(names, configs, strict=True):
-        if name in arms:
-            raise InputError(f"{place}: the arm {quote(name)} is listed twice. Give each arm a name of its own.")
-        arms[name] = config
-    return arms
+def _counted(values: Sequence[float], times: Floats, outcome: Outcome | None, notes: list[str]) -> _Block:
+    for value in values:
+        if outcome is not None and not outcome.accepts(value):
+            raise InputError(f"The table counts results of {plain(value)}, {outcome.complaint()}")
+    return _Block(np.broadcast_to(np.array(values), times.shape), times, [plain(value) for value in values], notes)
+
+
+def _ratings(table: Table, shape: Shape, values: list[float], outcome: Outcome | None, decimal: str | None) -> _Block:
+    read = read_counts(table, shape.sources, decimal=decimal)
+    block = _counted(values, read.numbers.reshape(len(values), -1).T, outcome, read.notes)
+    return block._replace(labels=shape.sources)
+
+
+def _successes(table: Table, shape: Shape, outcome: Outcome | None, decimal: str | None) -> _Block:
+    read = read_counts(table, shape.sources, decimal=decimal)
+    successes, totals = read.numbers.reshape(2, -1)
+    if len(wrong := np.flatnonzero(successes > totals)):
+        raise InputError(
+            f"{table.at(wrong[0])}: {plain(successes[wrong[0]])} successes are more than the total of "
+            f"{plain(totals[wrong[0]])}. Correct one, or swap the columns."
+        )
+    # An empty cell beside a total may mean "none" or "not known", and the two give different rates.
+    if len(wrong := np.flatnonzero((np.isnan(successes) & (totals > 0)) | (np.isnan(totals) & (successes >= 0)))):
+        raise InputError(f"{table.at(wrong[0])} has only one of successes and total. Fill in both, or empty both.")
+    return _counted([1.0, 0.0], np.column_stack((successes, totals - successes)), outcome, read.notes)
+
+
+def _check_last_row(table: Table, values: Floats) -> None:
+    """Refuse an unlabelled row of totals under a wide table."""
+    above, last = values[:-1], values[-1]
+    if len(above) < 3 or len(last) < 2 or np.isnan(last).any():
+        return
+    if np.allclose(np.nansum(above, axis=0), last, rtol=1e-9, atol=0) and (np.nansum(above != 0, axis=0) > 2).any():
+        raise InputError(f"{table.at(-1)} is the sum of the rows above. Delete it, or move it up if it holds results.")
+
+
+def _check_subtotals(table: Table, names: list[str], by_row: Ints) -> None:
+    """Refuse the rows that a spreadsheet's subtotals put under each arm."""
+    known = set(names)
+    for index, name in enumerate(names):
+        subtotal = name.endswith(" Total") and name.removesuffix(" Total") in known
+        if subtotal and len(rows := np.flatnonzero(by_row == index)) == 1:
+            raise InputError(f"{table.at(rows[0])}: {quote(name)} sums up other rows. Remove the subtotals.")
+
+
+def _keys(
+    table: Table, columns: list[str], at: Ints, arms: list[str], labels: Sequence[str], sources: Ints
+) -> list[str]:
+    cells = pl.DataFrame([table.labels(name).gather(at).str.strip_chars().replace("", None) for name in columns])
+    for column in cells:
+        if column.has_nulls():
+            row = at[column.is_null().arg_true()[0]]
+            raise InputError(f"{table.at(row)}: the key {quote(column.name)} is empty. Fill it in.")
+    # Sorted by name, so that neither the order of --key-column nor the headers' case changes an identity.
+    parts = cells.select(pl.nth(sorted(range(len(columns)), key=lambda index: columns[index].casefold()))).iter_rows()
+    tails = [[label.casefold()] for label in labels] or [[]] * (int(sources.max(initial=0)) + 1)
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    keys = [encode([*key, arm, *tails[source]]) for key, arm, source in zip(parts, arms, sources.tolist(), strict=True)]
+    first: dict[str, int] = {}
+    for index, key in enumerate(keys):
+        if (earlier := first.setdefault(key, index)) != index:
+            raise InputError(
+                f"{table.place}, rows {table.rows[at[earlier]]} and {table.rows[at[index]]}: {quote(arms[index])} has "
+                f"the key {quote(', '.join(cells.row(index)))} twice. Delete one, or add a column to --key-column."
+            )
+    return keys

@@ -1,0 +1,120 @@
+"""Arms' names, from the cells of a table or from a list."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from goodarm import checks
+from goodarm.core.problem import Ints
+from goodarm.errors import InputError, quote
+from goodarm.tables.sources import Source, grids
+from goodarm.tables.table import Names, Table, expected, load_table
+
+NO_NAME = -1
+_SPREADSHEET_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|N/A|UNCALCULATED)")
+
+
+def arms_by_row(table: Table, columns: Sequence[str], similar: str | None) -> tuple[list[str], Ints, list[str]]:
+    """Return the names in order of appearance, each row's index into them (or NO_NAME), and notes."""
+    parts = [table.labels(column) for column in columns]
+    if len(parts) > 1:
+        tidy = [part if similar == "keep" else part.str.strip_chars().replace("", None) for part in parts]
+        cells = pl.select(pl.concat_str(tidy, separator=" / ")).to_series()
+        if cells.drop_nulls().n_unique() < pl.DataFrame(tidy).drop_nulls().n_unique():
+            raise InputError(f'{table.place}: different arms join into one name. Take " / " out of their cells.')
+    else:
+        cells = parts[0]
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    distinct = distinct.filter(distinct.str.contains(r"\S"))
+    if len(distinct) > checks.MOST_ARMS:
+        raise InputError(
+            f"{table.place} names {len(distinct):,} arms. Give at most {checks.MOST_ARMS:,}, or check --arm-column."
+        )
+    codes = cells.cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.Int64).fill_null(NO_NAME).to_numpy()
+    names, merged, notes = settle_names(
+        distinct.to_list(), similar, lambda index: table.at(int(np.argmax(codes == index)))
+    )
+    return names, np.append(merged, NO_NAME)[codes], notes
+
+
+def settle_names(
+    written: Sequence[str], similar: str | None, where: Callable[[int], str]
+) -> tuple[list[str], Ints, list[str]]:
+    """Return the arms that some spellings mean, each spelling's index into them, and notes."""
+    if similar is not None:
+        checks.one_of(similar, "treatment of similar names", ("merge", "keep"))
+    names: list[str] = []
+    seen: dict[str, tuple[int, str]] = {}
+    indices, notes = [], []
+    for position, text in enumerate(written):
+        name = text if similar == "keep" else text.strip()
+        try:
+            checks.arm_name(name)
+        except InputError as error:
+            raise InputError(f"{where(position)}: {error}") from None
+        if _SPREADSHEET_ERROR.fullmatch(name):
+            raise InputError(f"{where(position)}: the arm is {quote(name)}, a formula without a result. Type its name.")
+        looks = name if similar == "keep" else " ".join(unicodedata.normalize("NFC", name).split())
+        index, first = seen.setdefault(name if similar == "keep" else looks.casefold(), (len(names), looks))
+        if index == len(names):
+            names.append(name)
+        elif looks != first and similar is None:
+            raise InputError(
+                f"{where(position)}: {quote(name)} and {quote(names[index])} differ only in case. "
+                "Give --similar-names merge if they are one arm, or --similar-names keep if they are two."
+            )
+        elif len(notes) < 3:
+            notes.append(f"Read {quote(text)} as the arm {quote(names[index])}.")
+        indices.append(index)
+    return names, np.array(indices, np.int64), notes
+
+
+def unnamed(table: Table, index: int, columns: Sequence[str]) -> InputError:
+    empty = next((column for column in columns if not (table.labels(column)[index] or "").strip()), columns[0])
+    return InputError(f"{table.at(index)}: the arm has no name in {quote(empty)}. Fill it in, or delete the row.")
+
+
+def read_arms(source: Source, *, arm_column: Names = None, sheet: str | None = None) -> dict[str, Any]:
+    """Read one name a line, or a table whose columns become each arm's config."""
+    configs: Sequence[Any]
+    if arm_column is None:
+        place, rows, names = _one_a_line(source, sheet)
+        configs = [None] * len(names)
+    else:
+        table = load_table(source, sheet=sheet, expect=expected(arm_column), summaries=False)
+        if not (columns := table.columns(arm_column)):
+            raise InputError("--arm-column is empty. Name the column that holds the arms.")
+        parts = [table.labels(column).str.strip_chars().replace("", None) for column in columns]
+        joined = pl.select(pl.concat_str(parts, separator=" / ")).to_series()
+        if joined.has_nulls():
+            raise unnamed(table, joined.is_null().arg_true()[0], columns)
+        checks.arm_count(len(joined))
+        place, rows, names = table.place, table.rows.tolist(), joined.to_list()
+        configs = pl.DataFrame([table.labels(column) for column in table.headers]).to_dicts()
+    arms: dict[str, Any] = {}
+    for row, name, config in zip(rows, names, configs, strict=True):
+        if name in arms:
+            raise InputError(f"{place}, row {row}: the arm {quote(name)} is listed twice. Give each a name of its own.")
+        arms[name] = config
+    return arms
+
+
+def _one_a_line(source: Source, sheet: str | None) -> tuple[str, list[int], list[str]]:
+    found = [
+        (grid.place, column)
+        for grid in grids(source, sheet=sheet, expect=(), lines=True)
+        for column in grid.cells
+        if column.null_count() < len(column)
+    ]
+    if not found:
+        raise InputError("There are no arms. Give a file with one name a line.")
+    place, column = found[0]
+    if len(found) > 1:
+        raise InputError(f"{place} is not a single list of names. Give --arm-column, and --sheet if it has several.")
+    names = column.str.strip_chars().replace("", None)
+    checks.arm_count(len(names) - names.null_count())
+    return place, (names.is_not_null().arg_true() + 1).to_list(), names.drop_nulls().to_list()

@@ -1,0 +1,198 @@
+"""Which row is the header, and which rows under it are not data."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from goodarm.core.problem import Ints
+from goodarm.errors import InputError, quote
+from goodarm.tables import spelling
+from goodarm.tables.delimited import SPACES
+from goodarm.tables.grid import HEAD, Grid, fold, listed
+
+TOTAL = r"(?:grand |sub-?)?totals?|gesamt|summe"
+MEAN = r"mean|average|avg|mittelwert|moyenne"
+SUMMARY = rf"{TOTAL}|{MEAN}|sum|median|overall|all|sd|se|sem|std|st\.? ?dev|standard deviation|min|max|count|n"
+_TAIL = 8
+
+
+class Header(NamedTuple):
+    """The columns' names, the index of the first row under them, and how much this looks like the wanted table."""
+
+    names: list[str]
+    start: int
+    merit: tuple[int, bool]
+
+
+def header(grid: Grid, expect: Sequence[str]) -> Header | None:
+    """Find the header below any titles. An empty grid has none."""
+    if grid.header is not None:
+        return Header([name.strip() for name in grid.header], 0, (0, True)) if grid.header else None
+    if grid.cells.is_empty():
+        return None
+    indices = np.flatnonzero(_filled(grid.cells.head(20 * HEAD)))[:HEAD].tolist()
+    rows = [[(cell or "").strip() for cell in row] for row in grid.cells[indices].rows()] if indices else []
+    if not rows:
+        return None
+    wanted = {fold(name) for name in expect}
+    hits = [len(wanted.intersection(map(fold, row))) if wanted else 0 for row in rows]
+    found = _likeliest(rows, indices)
+    if hits[found] < max(hits):
+        found = hits.index(max(hits))
+    below = pl.Series([cell for row in rows[found + 1 :] for cell in row[:50]], dtype=pl.String)
+    tabular = sum(map(bool, rows[found])) > 1 and spelling.is_value(below).any()
+    return Header(rows[found], indices[found] + 1, (hits[found], tabular))
+
+
+def _likeliest(rows: list[list[str]], indices: list[int]) -> int:
+    reach = [max((position for position, cell in enumerate(row, 1) if cell), default=0) for row in rows]
+    filled = [sum(map(bool, row)) for row in rows]
+    usual_reach, usual_filled = statistics.median_high(reach), statistics.median_high(filled)
+    full = [
+        at
+        for at, row in enumerate(rows)
+        if reach[at] >= usual_reach
+        and filled[at] >= min(2, max(filled)) - (not row[0] and reach[at] == 2 == len(row))
+        and 2 * filled[at] >= usual_filled
+        and not row[0].startswith("# ")
+    ]
+    first = full[0] if full else 0
+    # Lines such as "Operator, Kim" are as wide as a narrow table. A gap and then a row of words gives them away.
+    for at in full[1:]:
+        if at < min(10, len(rows) - 1) and indices[at] > indices[at - 1] + 1 and rows[at] != rows[first]:
+            above, below = {row[0] for row in rows[: at + 1]}, {row[0] for row in rows[at + 1 :]}
+            if _only_words(rows[at]) and not _only_words(rows[at + 1]) and not above & below:
+                return at
+    # A title can be as wide too, but nothing under a header's data is a row of words that data then follows.
+    if full and filled[first] < usual_filled and first + 2 < len(rows) and filled[first + 1] >= usual_filled:
+        return first + (_only_words(rows[first + 1]) and not _only_words(rows[first + 2]))
+    return first
+
+
+def _only_words(row: Sequence[str | None]) -> bool:
+    cells = pl.Series([cell for cell in row if cell], dtype=pl.String)
+    return not (spelling.is_value(cells) | spelling.is_missing(cells)).any()
+
+
+def _filled(cells: pl.DataFrame) -> np.ndarray:
+    """Say of each row whether it holds more than spaces."""
+    filled = np.zeros(cells.height, bool)
+    for column in cells:
+        if not len(rest := np.flatnonzero(~filled)):
+            break
+        some = column if len(rest) == len(column) else column.gather(rest)
+        filled[rest] = some.str.contains(r"\S").fill_null(False).to_numpy()
+    return filled
+
+
+def body(grid: Grid, header: Header, *, summaries: bool) -> tuple[pl.DataFrame, Ints, list[str]]:
+    """Return the rows of data, their numbers, and notes on the rows that were passed over."""
+    cells = grid.cells.slice(header.start)
+    rows = np.arange(cells.height) + header.start + grid.first_row
+    keep, notes = _filled(cells), []
+
+    def pass_over(indices: Sequence[int], reason: str) -> None:
+        if len(indices):
+            keep[indices] = False
+            notes.append(f"Passed over row{'s' * (len(indices) > 1)} {listed(rows[indices].tolist())}: {reason}.")
+
+    if grid.header is None and cells.height:
+        if _filled(grid.cells.head(header.start - 1)).any():
+            notes.append(f"Took row {header.start} as the header, and passed over the rows above it.")
+        if _only_words(header.names):
+            pass_over(_repeats(cells, header.names), "the header again")
+        if grid.separator is not None and cells.width > 1:
+            comments = cells[:, 0].str.starts_with("# ") & cells[:, 1].is_null()
+            pass_over(comments.arg_true().to_list(), "a comment")
+        first = np.flatnonzero(keep)[:1].tolist()
+        if first and _is_units(cells.row(first[0])):
+            pass_over(first, "units or a rule under the header")
+    if grid.header is None and summaries:
+        pass_over(_footnotes(cells, keep), "a note under the table")
+        totals, doubt = _summaries(cells, np.flatnonzero(keep))
+        pass_over(totals, "a summary of the rows above")
+        if doubt is not None:
+            notes.append(f"Row {rows[doubt]} was read as data. If it sums up the rows above, delete it.")
+    if not keep.all():
+        cells, rows = cells.filter(keep), rows[keep]
+    if 0 < header.start <= len(grid.fields):
+        _check_widths(grid, cells, rows, grid.fields[header.start - 1])
+    return cells, rows, notes
+
+
+def _repeats(cells: pl.DataFrame, names: list[str]) -> list[int]:
+    named = [(index, name) for index, name in enumerate(names) if name][:20]
+    if len(named) < 2:
+        return []
+    found = cells[:, named[0][0]].str.contains(named[0][1], literal=True).arg_true()
+    for index, name in named:
+        found = found.filter(cells[:, index].gather(found).str.strip_chars(" \t\ufeff") == name)
+    return found.to_list()
+
+
+def _is_units(row: Sequence[str | None]) -> bool:
+    cells = [cell.strip() for cell in row if cell and cell.strip()]
+    return all(re.fullmatch(r"\(\D*\)|\[\D*\]|%|[-=]{3,}", cell) for cell in cells) and (len(cells) > 1 or not row[0])
+
+
+def _footnotes(cells: pl.DataFrame, keep: np.ndarray) -> list[int]:
+    """Return the last rows if they come after a gap and each holds only a remark of several words."""
+    indices = np.flatnonzero(keep)[-_TAIL:].tolist() if cells.width > 1 else []
+    for at in range(len(indices) - 1, 0, -1):
+        remark, *others = cells.row(indices[at])
+        if any(others) or not re.search(r"[^\W\d].*(?:: | \S+ )", remark) or (cells[:, 0] == remark).sum() > 1:
+            break
+        if indices[at] > indices[at - 1] + 1:
+            return list(indices[at:])
+    return []
+
+
+def _summaries(cells: pl.DataFrame, indices: Ints) -> tuple[list[int], int | None]:
+    """Return the summary rows at the bottom, and a row that may be one: "mean" can be an arm's name too."""
+    labelled = []
+    for index in indices[1:][-_TAIL:][::-1].tolist():
+        texts = ((column, (cell or "").strip().casefold()) for column, cell in enumerate(cells.row(index)))
+        column, label = next((pair for pair in texts if pair[1]), (0, ""))
+        if not re.fullmatch(f"(?:{SUMMARY}):?", label) or (cells[:, column] == cells[index, column]).sum() > 1:
+            break
+        labelled.append((index, column, label.rstrip(":")))
+    labelled.reverse()
+    for at, (index, column, label) in enumerate(labelled):
+        above = cells[indices[indices < index]]
+        among_numbers = spelling.is_number(above[:HEAD, column]).all() and label not in spelling.TRUTHS
+        if re.fullmatch(TOTAL, label) or among_numbers or _sums_up(above, cells.row(index), label):
+            return [index for index, _, _ in labelled[at:]], None
+    return [], labelled[0][0] if labelled else None
+
+
+def _sums_up(above: pl.DataFrame, row: Sequence[str | None], label: str) -> bool:
+    """Say whether each number in a row is the sum or the mean of its column, to the digits that it shows."""
+    verdicts = []
+    for column, cell in zip(above[:, :HEAD], row, strict=False):
+        if shown := re.fullmatch(r"\s*(-?\d+(?:[.,](\d+))?) ?%?\s*", cell or ""):
+            numbers = column.str.strip_chars(" %").str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
+            if len(numbers) > 2:
+                total = float(numbers.sum())
+                truth = total / len(numbers) if re.fullmatch(MEAN, label) else total
+                slack = 0.5 * 0.1 ** len(shown[2]) if shown[2] else 0
+                verdicts.append(abs(float(shown[1].replace(",", ".")) - truth) <= slack + 1e-9 * abs(truth))
+    return bool(verdicts) and all(verdicts)
+
+
+def _check_widths(grid: Grid, cells: pl.DataFrame, rows: Ints, width: int) -> None:
+    """Refuse a row whose cells may have slipped into other columns."""
+    if cells.width > width and len(long := np.flatnonzero(_filled(cells[:, width:]))):
+        stray = next(cell for cell in cells.row(int(long[0]))[width:] if cell)
+        raise InputError(
+            f"{grid.place}, row {rows[long[0]]}: {quote(stray)} lies beyond the header's last column. "
+            f"Name that column, or put quotation marks around a cell that holds {quote(grid.separator)}."
+        )
+    if grid.separator == SPACES and len(short := cells[:, width - 1].is_null().arg_true()):
+        raise InputError(
+            f"{grid.place}, row {rows[short[0]]} has fewer cells than the header, and spaces do not show which is "
+            "empty. Write NA in it."
+        )

@@ -1,0 +1,53 @@
+"""When each row was collected, where a table shows it."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from goodarm.core.problem import Ints
+from goodarm.tables import spelling
+from goodarm.tables.table import Table
+
+_TIME_NAME = re.compile(
+    r"(?i)(?:date|day|week|month|year|batch|plate|run|timestamp|datetime)(?:[\s_]*(?:id|no\.?|number))?|.*[\s_]date"
+)
+_SAMPLE = 200
+
+
+def named_for_time(name: str) -> bool:
+    return _TIME_NAME.fullmatch(name) is not None
+
+
+def periods_by_row(table: Table, columns: Sequence[str]) -> Ints | None:
+    """Return each row's rank in time from 0, by the first column of dates, or else the first named for a time."""
+    dated = [name for name in columns[:_SAMPLE] if _holds_dates(table.frame[name])]
+    for name in dated or filter(named_for_time, columns):
+        cells = table.labels(name).forward_fill().backward_fill()
+        if not cells.has_nulls():
+            distinct = cells.unique(maintain_order=True)
+            ranks = _order(distinct.str.strip_chars(), dated=bool(dated)).rank("dense").cast(pl.Int64) - 1
+            return cells.replace_strict(distinct, ranks).to_numpy()
+    return None
+
+
+def _holds_dates(column: pl.Series) -> bool:
+    cells = column.head(_SAMPLE).drop_nulls()
+    return not cells.is_empty() and cells.str.contains(spelling.DATE).all()
+
+
+def _order(cells: pl.Series, *, dated: bool) -> pl.Series:
+    """Return something that sorts as the cells do in time. Failing all else, that is their order in the file."""
+    if dated:
+        day = cells.str.extract(r"^([\d./-]+)").str.replace_all("[./]", "-")
+        clock = cells.str.extract(r"[T ](\d\d?:[\d:.]+)").fill_null("").str.replace(r"^(\d:)", "0${1}")
+        forms = ("%Y-%m-%d",) if day.str.contains(r"^\d{4}").any() else ("%d-%m-%Y", "%m-%d-%Y")
+        readings = [read for form in forms if not (read := day.str.to_date(form, strict=False)).has_nulls()]
+        if readings:
+            # Where day and month could be either way round, the shorter span is the likelier.
+            closest = min(readings, key=lambda dates: dates.to_physical().to_numpy().std())
+            return closest.cast(pl.String) + clock
+    for numbers in (cells, cells.str.extract(r"^\D*(\d+)$")):
+        if not (read := numbers.cast(pl.Float64, strict=False)).has_nulls():
+            return read
+    return pl.int_range(len(cells), eager=True)

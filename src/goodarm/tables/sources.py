@@ -1,0 +1,87 @@
+"""Where a table comes from, and which format it is in."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from goodarm.errors import InputError, quote
+from goodarm.tables import delimited, records
+from goodarm.tables.encoding import as_utf8
+from goodarm.tables.grid import MOST_BYTES, Grid, check_bytes
+
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]]|\[\s*"|```json)')
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected workbook",
+    b"PAR1\x15": "a Parquet file",
+    b"%PDF-": "a PDF file",
+    b"\x1f\x8b": "compressed",
+    b"SQLite format 3": "a database",
+}
+
+
+class Upload(NamedTuple):
+    """A file that is already in memory."""
+
+    name: str
+    content: bytes
+
+
+class Frame(Protocol):
+    """A pandas or Polars frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Source: TypeAlias = str | os.PathLike[str] | Upload | Frame | Mapping[str, Iterable[Any]]
+
+
+def is_file(source: object) -> bool:
+    return isinstance(source, str | os.PathLike | Upload)
+
+
+def fetch(source: Any) -> tuple[str, bytes]:
+    """Return a file's name as messages show it, and its content."""
+    if isinstance(source, Upload):
+        place, content = quote(source.name), source.content
+    elif os.fspath(source) == "-":
+        place, content = "Standard input", sys.stdin.buffer.read(MOST_BYTES + 1)
+    else:
+        place = quote(os.fspath(source))
+        try:
+            with Path(source).open("rb") as file:
+                size = os.fstat(file.fileno()).st_size
+                check_bytes(place, size)
+                content = file.read() if size else file.read(MOST_BYTES + 1)  # a pipe has no size
+        except OSError as error:
+            raise InputError(f"{place} cannot be read: {error.strerror}. Check the path.") from None
+    check_bytes(place, len(content))
+    return place, content
+
+
+def grids(source: Source, *, sheet: str | None, expect: Sequence[str], lines: bool = False) -> Iterator[Grid]:
+    """Yield a source's cells: a grid for each sheet that may be meant. With `lines`, text has one cell a line."""
+    place, content = fetch(source) if is_file(source) else ("The table", None)
+    if content is not None and content.startswith(b"PK\x03\x04"):
+        from goodarm.tables import workbook
+
+        yield from workbook.sheets(place, content, sheet)
+        return
+    if sheet is not None:
+        raise InputError(f"{place} is not a workbook, so it has no sheets. Leave out --sheet.")
+    if content is None:
+        yield records.from_python(place, source)
+        return
+    for start, kind in _OTHER_FORMATS.items():
+        if content.startswith(start):
+            raise InputError(f"{place} is {kind}. Save the table as CSV or xlsx.")
+    text, notes = as_utf8(place, content)
+    if not text or text.isspace():
+        raise InputError(f"{place} is empty. Give a file with a table.")
+    if _JSON.match(text):
+        yield records.from_json(place, text.decode())
+    else:
+        yield delimited.parse(place, text, expect=expect, notes=notes, lines=lines)

@@ -1,0 +1,139 @@
+"""A table with named columns, from any source."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from goodarm.core.problem import Ints
+from goodarm.errors import InputError, quote, suggest
+from goodarm.tables import layout
+from goodarm.tables.grid import Grid, check_rows, fold, listed
+from goodarm.tables.sources import Source, grids
+
+Names = str | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns of text, in which an empty cell is null.
+
+    Attributes:
+        place: The file, as messages show it.
+        rows: The number that a person sees beside each row.
+        notes: What was guessed or passed over.
+        headers: Each column's name as written. In `frame`, an empty or repeated one is told apart by its position.
+        separator: What parts the cells of a text file. It is None where numbers are stored as numbers.
+        merged: The column, first row and last row of each merged run of cells.
+    """
+
+    place: str
+    frame: pl.DataFrame
+    rows: Ints
+    notes: list[str]
+    headers: dict[str, str]
+    separator: str | None = None
+    merged: Sequence[tuple[str, int, int]] = ()
+
+    @cached_property
+    def _folded(self) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = {}
+        for name, header in self.headers.items():
+            columns.setdefault(fold(header or name), []).append(name)
+        return columns
+
+    def find(self, name: str) -> str | None:
+        """Return the column of this name, ignoring case and spaces. Several of them are refused."""
+        near = self._folded.get(fold(name), [])
+        found = [column for column in near if self.headers[column] == name.strip()] or near
+        if len(found) > 1:
+            raise InputError(f"{self.place} has {len(found)} columns named {quote(name)}. Rename all but one.")
+        return found[0] if found else name if name in self.headers else None
+
+    def column(self, name: str) -> str:
+        """Return the column of this name, or refuse."""
+        if (found := self.find(str(name))) is None:
+            raise InputError(f"{self.place} has no column {quote(name)}. {suggest(str(name), self.headers)}")
+        return found
+
+    def columns(self, names: Names) -> list[str]:
+        """Return the columns of a list, or of "a,b". A column whose own name holds the comma wins."""
+        if not isinstance(names, str):
+            return list(dict.fromkeys(self.column(name) for name in names or ()))
+        parts, found = names.split(",") if names else [], []
+        while parts:
+            ends = range(min(len(parts), 20), 1, -1)
+            end = next((end for end in ends if self.find(",".join(parts[:end]))), 1)
+            found.append(self.column(",".join(parts[:end]).strip()))
+            del parts[:end]
+        return list(dict.fromkeys(found))
+
+    def labels(self, column: str) -> pl.Series:
+        """Return a column in which a merged cell's text stands in every row that it covers."""
+        runs = [np.searchsorted(self.rows, (top, bottom + 1)) for name, top, bottom in self.merged if name == column]
+        if not runs:
+            return self.frame[column]
+        source = np.arange(self.frame.height)
+        for start, end in runs:
+            source[start:end] = start
+        return self.frame[column].gather(source)
+
+    def at(self, index: int) -> str:
+        """Return the start of a message about one row."""
+        return f"{self.place}, row {self.rows[index]}"
+
+
+def load_table(
+    source: Source, *, sheet: str | None = None, expect: Sequence[str] = (), summaries: bool = True
+) -> Table:
+    """Read a table as text.
+
+    `expect` names columns by which its header row and its sheet are known. With `summaries`, rows of totals and
+    notes at the bottom are looked for and passed over.
+    """
+    found = [(grid, layout.header(grid, expect)) for grid in grids(source, sheet=sheet, expect=expect)]
+    filled = [(grid, header) for grid, header in found if header is not None]
+    if not filled:
+        raise InputError(f"{found[0][0].place if found else 'The workbook'} is empty. Give a file with a table.")
+    best = max(header.merit for _, header in filled)
+    rivals = [(grid, header) for grid, header in filled if header.merit == best]
+    if len(rivals) > 1:
+        file = rivals[0][0].place.partition(", sheet ")[0]
+        names = ", ".join(grid.place.partition(", sheet ")[2] for grid, _ in rivals[:12])
+        raise InputError(f"{file} has tables on several sheets: {names}. Choose one with --sheet.")
+    table = _table(*rivals[0], summaries=summaries)
+    if len(filled) > 1:
+        table.notes.insert(0, f"Read {table.place}. Choose another with --sheet.")
+    return table
+
+
+def _table(grid: Grid, header: layout.Header, *, summaries: bool) -> Table:
+    cells, rows, notes = layout.body(grid, header, summaries=summaries)
+    check_rows(grid.place, cells.height)
+    often = Counter(header.names)
+    kept: dict[str, str] = {}
+    headers: dict[str, str] = {}
+    for position, (column, written) in enumerate(zip(cells, header.names, strict=True), 1):
+        if written or column.null_count() < len(column):
+            name = written if written and often[written] == 1 else f"{written} (column {position})".strip()
+            while name in headers:
+                name += "'"
+            kept[column.name], headers[name] = name, written
+    frame = pl.DataFrame([column.alias(kept[column.name]) for column in cells if column.name in kept])
+    merged = [(kept[str(index)], top + 1, bottom + 1) for index, top, bottom in grid.merged if str(index) in kept]
+    return Table(grid.place, frame, rows, [*grid.notes, *notes], headers, grid.separator, merged)
+
+
+def expected(*lists: Names) -> list[str]:
+    """Return every name that some lists of columns may mean."""
+    names: list[str] = []
+    for some in lists:
+        names += [some, *some.split(",")] if isinstance(some, str) else map(str, some or ())
+    return [name for name in dict.fromkeys(names) if name.strip()]
+
+
+def choices(table: Table) -> str:
+    return f"Its columns are {listed(table.frame.columns, 12)}."

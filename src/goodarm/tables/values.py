@@ -1,0 +1,209 @@
+"""From cells to numbers. Clean cells are cast at once, and only the distinct odd ones are looked at closely."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from goodarm import checks
+from goodarm.core.problem import Floats, Ints
+from goodarm.errors import InputError, quote
+from goodarm.outcomes import Binary, Bounded, Outcome, plain
+from goodarm.tables import spelling
+from goodarm.tables.grid import counted
+from goodarm.tables.table import Table
+
+_MOST_COUNT = 2**53
+
+
+class Values(NamedTuple):
+    """For each cell, its number (else NaN) and the index of the word that it holds (else -1)."""
+
+    numbers: Floats
+    words: Ints
+    notes: list[str]
+
+
+class _Cells:
+    """Some columns, end to end."""
+
+    def __init__(self, table: Table, columns: Sequence[str]) -> None:
+        self.table, self.columns = table, columns
+        self.text = pl.concat([table.frame[column] for column in columns], rechunk=len(columns) > 1).alias("text")
+
+    def refuse(self, index: int, cause: str, shown: str | None = None) -> InputError:
+        column, row = divmod(int(index), self.table.frame.height)
+        shown = shown or quote(self.text[int(index)] or "")
+        return InputError(f"{self.table.at(row)}: {quote(self.columns[column])} is {shown}, {cause}")
+
+    def refuse_text(self, text: str, cause: str) -> InputError:
+        return self.refuse((self.text == text).arg_true()[0], cause)
+
+
+def read_values(
+    table: Table,
+    column: str | Sequence[str],
+    *,
+    outcome: Outcome | None,
+    percent: str | None = None,
+    decimal: str | None = None,
+    clip: bool = False,
+    words: Sequence[str] = (),
+    mend: str = "Correct it, or empty the cell.",
+) -> Values:
+    """Read a column of results, or several end to end. `mend` ends the message on a cell that is no number."""
+    if percent is not None:
+        checks.one_of(percent, "reading of percentages", ("points", "fraction"))
+    if checks.flag(clip, "clip") and not isinstance(outcome, Bounded):
+        raise InputError("--clip moves values into a range, and there is none. Give --bounded LOW HIGH.")
+    cells = _Cells(table, [column] if isinstance(column, str) else column)
+    numbers, found, percents, notes = _parse(cells, decimal, words, mend, whole=False)
+    if len(percents):
+        notes += _scale_percents(cells, numbers, percents, percent, outcome)
+    if outcome is not None and len(stray := np.flatnonzero(~outcome.accepts(numbers) & ~np.isnan(numbers))):
+        if not (clip and isinstance(outcome, Bounded)):
+            raise cells.refuse(stray[0], outcome.complaint(), plain(numbers[stray[0]]))
+        numbers = numbers.clip(outcome.low, outcome.high)
+        span = f"{plain(outcome.low)} to {plain(outcome.high)}"
+        notes.append(f"Moved {counted(len(stray), 'value')} into the range of {span}.")
+    return Values(numbers, found, notes)
+
+
+def read_counts(table: Table, columns: Sequence[str], *, decimal: str | None) -> Values:
+    """Read columns of whole numbers, end to end."""
+    cells = _Cells(table, columns)
+    numbers, found, percents, notes = _parse(cells, decimal, (), "Give a count.", whole=True)
+    wrong = (numbers < 0) | (numbers > np.floor(numbers))
+    wrong[percents] = True
+    if wrong.any():
+        raise cells.refuse(int(wrong.argmax()), "which is not a count. Give a whole number of 0 or more.")
+    if np.nansum(numbers.clip(0, 2 * _MOST_COUNT)) > _MOST_COUNT:
+        raise cells.refuse(int(np.nanargmax(numbers)), f"too large. Keep the counts' sum within {_MOST_COUNT:,}.")
+    return Values(numbers, found, notes)
+
+
+def _parse(
+    cells: _Cells, decimal: str | None, words: Sequence[str], mend: str, *, whole: bool
+) -> tuple[Floats, Ints, Ints, list[str]]:
+    """Return the numbers, the words' indices, the positions of percentages, and notes."""
+    if decimal is not None:
+        checks.one_of(decimal, "decimal mark", ("point", "comma"))
+    text = cells.text
+    numbers = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    found = np.full(len(text), -1, np.int64)
+    odd = ~np.isfinite(numbers) & text.is_not_null().to_numpy()
+    points_seen = False
+    if decimal == "comma" or cells.table.separator == ";" or text.filter(odd).str.contains(r"[,，]|\..*\.").any():
+        pointed = text.str.contains(".", literal=True).fill_null(False).to_numpy() & ~odd
+        doubtful = text.str.contains(r"^[+-]?[1-9]\d{0,2}\.\d{3}$").fill_null(False).to_numpy()
+        points_seen = bool((pointed & ~doubtful).any())
+        odd |= pointed if decimal == "comma" and cells.table.separator else doubtful
+    if not odd.any():
+        return numbers, found, np.empty(0, np.int64), []
+
+    some = text.filter(odd)
+    distinct = some.unique(maintain_order=True)
+    spelled = spelling.plain(distinct)
+    indices = {word.strip().lower(): index for index, word in enumerate(words)}
+    word = spelled.replace_strict(indices, default=-1, return_dtype=pl.Int64).to_numpy()
+    read = spelled.replace_strict(spelling.TRUTHS, default=math.nan, return_dtype=pl.Float64).to_numpy(writable=True)
+    read[word >= 0] = math.nan
+    rest = (word < 0) & np.isnan(read) & ~spelled.is_in(spelling.MISSING).to_numpy()
+    written = distinct.filter(rest)
+    read[rest], notes = _numbers(
+        spelling.bare(spelled.filter(rest)),
+        lambda index, cause: cells.refuse_text(written[index], cause),
+        decimal=decimal,
+        points_seen=points_seen,
+        separator=cells.table.separator,
+        whole=whole,
+        mend=mend,
+    )
+    codes = some.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy()
+    numbers[odd], found[odd] = read[codes], word[codes]
+    percents = (spelled.str.ends_with("%").to_numpy() & rest)[codes]
+    return numbers, found, np.flatnonzero(odd)[percents], notes
+
+
+def _numbers(
+    bare: pl.Series,
+    refuse: Callable[[int, str], InputError],
+    *,
+    decimal: str | None,
+    points_seen: bool,
+    separator: str | None,
+    whole: bool,
+    mend: str,
+) -> tuple[Floats, list[str]]:
+    """Read numbers whose commas and points may mark decimals or thousands."""
+
+    def reading(pattern: str, digits: pl.Series) -> Floats:
+        return np.where(bare.str.contains(pattern).to_numpy(), digits.cast(pl.Float64, strict=False), math.nan)
+
+    by_point = reading(spelling.WITH_POINT, bare.str.replace_all(",", ""))
+    by_comma = reading(spelling.WITH_COMMA, bare.str.replace_all(r"\.", "").str.replace(",", "."))
+    point, comma = np.isfinite(by_point), np.isfinite(by_comma)
+    if len(wrong := np.flatnonzero(~point & ~comma)):
+        raise refuse(int(wrong[0]), _no_number(bare[int(wrong[0])], mend))
+    if decimal is not None and len(wrong := np.flatnonzero(~(point if decimal == "point" else comma))):
+        raise refuse(int(wrong[0]), f"which is not a number with a decimal {decimal}. Correct it, or omit --decimal.")
+
+    doubtful = point & comma & (by_point != by_comma)
+    has_comma = bare.str.contains(",").to_numpy()
+    points_seen, commas_seen = points_seen or bool((point & ~comma).any()), bool((comma & ~point).any())
+    mark = decimal
+    if mark is None and points_seen != commas_seen:
+        mark = "point" if points_seen else "comma"
+    elif mark is None and not points_seen and separator != ";" and (whole or not (doubtful & has_comma).any()):
+        mark = "point"
+    if mark == "comma" and separator is None and len(wrong := np.flatnonzero(doubtful & ~has_comma)):
+        raise refuse(int(wrong[0]), "among text with decimal commas. Store the whole column as numbers.")
+    notes = ["Read commas as decimal marks."] if commas_seen and decimal is None else []
+    if doubtful.any():
+        first = int(doubtful.argmax())
+        with_point, with_comma = plain(by_point[first]), plain(by_comma[first])
+        if mark is None:
+            raise refuse(first, f"which is {with_point} with --decimal point, or {with_comma} with --decimal comma.")
+        if decimal is None and len(grouped := np.flatnonzero(doubtful & (has_comma == (mark == "point")))):
+            taken = (by_point if mark == "point" else by_comma)[grouped[0]]
+            notes.append(f"Read {bare[int(grouped[0])]} as {plain(taken)}, with a mark for thousands.")
+    return np.where(point & ~(doubtful & (mark == "comma")), by_point, by_comma), notes
+
+
+def _no_number(text: str, mend: str) -> str:
+    if text == "#uncalculated":
+        return "a formula that was never worked out. Open the workbook in a spreadsheet, recalculate and save it."
+    if text.startswith("#"):
+        return "a spreadsheet's error. Mend its formula, or empty the cell."
+    if pl.Series([text]).str.contains(spelling.DATE).item():
+        return f"a date, not a number. {mend}"
+    return f"which is not a finite number. {mend}"
+
+
+def _scale_percents(
+    cells: _Cells, numbers: Floats, percents: Ints, percent: str | None, outcome: Outcome | None
+) -> list[str]:
+    first, notes = percents[0], []
+    points, fraction = plain(numbers[first]), plain(numbers[first] / 100)
+    others = np.delete(numbers, percents)
+    others = others[~np.isnan(others) & (others != 0)]
+    if percent is None:
+        if isinstance(outcome, Bounded | Binary) and 0 <= outcome.low < outcome.high <= 1:
+            percent = "fraction"
+        # Bare numbers below 1 beside percentages may be fractions that lost their format.
+        elif outcome == Bounded(0, 100) and not (len(others) and others.max() <= 1):
+            percent = "points"
+        else:
+            raise cells.refuse(
+                first, f"which is {points} with --percent points, or {fraction} with --percent fraction."
+            )
+        notes.append(f"Read {points}% as {points if percent == 'points' else fraction}, to suit the outcome's range.")
+    if len(others):
+        notes.append(f"Left {counted(len(others), 'value')} without a percent sign as written.")
+    if percent == "fraction":
+        # Moving the decimal point gives the very number that 0.528 would, and dividing by 100 may not.
+        shifted = (pl.Series(numbers[percents]).cast(pl.String) + "e-2").cast(pl.Float64, strict=False).to_numpy()
+        numbers[percents] = np.where(np.isnan(shifted), numbers[percents] / 100, shifted)
+    return notes
