@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
+from goodarm.core.problem import Floats, Ints
 from goodarm.question import Question
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_TRACES = 4
 _KEYS = (
     *("verdict", "proven", "arm", "best_guess", "good", "bad", "gap", "next"),
     *("trials", "pending", "waiting", "failed", "contradicted", "blocking", "missing"),
@@ -23,6 +30,16 @@ class ArmResult(NamedTuple):
     mean: float | None
     low: float | None
     high: float | None
+
+
+class Trace(NamedTuple):
+    """One arm's mean and bounds at some moments, when the study had `trials` results and the arm had `own` of them."""
+
+    trials: Ints
+    own: Ints
+    means: Floats
+    lows: Floats
+    highs: Floats
 
 
 class Details(NamedTuple):
@@ -67,12 +84,42 @@ class Result:
     blocking: list[int]
     missing: int = field(default=0, kw_only=True)
     _ordered: bool = field(default=True, kw_only=True)
+    _seed: int = field(kw_only=True)
+    _replay: Callable[[Sequence[int]], list[Trace]] | None = field(kw_only=True)
     _question: Question = field(kw_only=True)
     _work_out: Callable[[], Details] = field(kw_only=True)
 
     @cached_property
     def _details(self) -> Details:
         return self._work_out()
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {arm.arm: number for number, arm in enumerate(self.arms)}
+
+    @cached_property
+    def _ranked(self) -> list[ArmResult]:
+        """The arms with the verdict or guess first, then those labelled good, and otherwise by mean."""
+        sign, good, guess = self._question.goal.sign, set(self.good), self.best_guess
+        return sorted(
+            self.arms,
+            key=lambda arm: (arm.arm != guess, arm.arm not in good, arm.mean is None, -sign * (arm.mean or 0)),
+        )
+
+    @cached_property
+    def _traces(self) -> dict[str, Trace]:
+        """The history of the verdict or guess, and of the few arms that are nearest to being proven good."""
+        if self._replay is None:
+            return {}
+        sign = self._question.goal.sign
+
+        def doubt(arm: ArmResult) -> tuple[bool, float]:
+            bound = arm.low if sign > 0 else arm.high
+            return arm.arm != self.best_guess, math.inf if bound is None else -sign * bound
+
+        names = [arm.arm for arm in sorted(self._ranked, key=doubt) if arm.trials][:_MOST_TRACES]
+        traces = self._replay([self._numbers[name] for name in names])
+        return {name: trace for name, trace in zip(names, traces, strict=True) if len(trace.trials)}
 
     @property
     def arms(self) -> list[ArmResult]:
@@ -111,6 +158,27 @@ class Result:
         document = {key: getattr(self, key) for key in _KEYS}
         return {**document, "arms": [arm._asdict() for arm in self.arms], "notes": self.notes}
 
+    def plot(self, *, which: str | None = None) -> Figure:
+        """Draw the arms' intervals, the evidence over time, and where the trials went.
+
+        Args:
+            which: Draw only "intervals", "evidence" or "trials". Data from `analyze` has no evidence over time.
+        """
+        from goodarm.views.plots.result import result_figure
+
+        return result_figure(self, which)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one self-contained HTML page. It may replace an earlier report, and never any other file."""
+        from goodarm.views.page import save_report
+
+        save_report(self, path)
+
+    def _repr_html_(self) -> str:
+        from goodarm.views.page import notebook_html
+
+        return notebook_html(self)
+
     def __str__(self) -> str:
         from goodarm.views.text import result_text
 
@@ -126,4 +194,4 @@ class Result:
         raise TypeError('A Result has no truth value. Test result.verdict == "found", or result.proven.')
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_details": self._details, "_work_out": None}
+        return {**vars(self), "_details": self._details, "_traces": self._traces, "_work_out": None, "_replay": None}

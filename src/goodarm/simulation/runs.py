@@ -1,7 +1,7 @@
 """What a simulation found."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from goodarm.core.problem import UNDECIDED, Floats, Ints
 from goodarm.goals import NearBest
 from goodarm.question import Question
 from goodarm.simulation.loop import Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _Z = 1.959964  # leaves 2.5% of a normal distribution on either side
 
@@ -94,6 +97,12 @@ class Simulation:
             "budget": self.budget,
             "curve": self.curve and self.curve.to_dict(),
         }
+
+    def plot(self, *, which: str | None = None) -> "Figure":
+        """Draw the stopping times and, with checkpoints, the curves. `which` picks "times", "error" or "regret"."""
+        from goodarm.views.plots.simulation import simulation_figure
+
+        return simulation_figure(self, which)
 
     def __repr__(self) -> str:
         from goodarm.views.text import simulation_table

@@ -12,6 +12,7 @@ from goodarm.results import ArmResult, Details, Result
 from goodarm.stopping.bounds import mean_bounds, proven_gap
 from goodarm.study.cautions import Sample, cautions
 from goodarm.study.engine import Engine
+from goodarm.study.history import History
 from goodarm.study.ledger import DROPPED, FAILED, PENDING
 from goodarm.study.state import State
 
@@ -56,6 +57,8 @@ def summarise(state: State, *, ordered: bool = True, notes: Sequence[str] = (), 
         blocking=[row + 1 for row in ledger.blocking()],
         missing=missing,
         _ordered=ordered,
+        _seed=state.seed,
+        _replay=History(state).traces if ordered else None,
         _question=state.question,
         _work_out=partial(_details, engine, names, verdict, guess, failed, Sample.of(state), tuple(notes)),
     )

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+import sys
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from goodarm.errors import printable, shorten
-from goodarm.results import ArmResult, Result
-from goodarm.views.numbers import counted, fixed
+from goodarm.errors import printable
+from goodarm.results import Result
+from goodarm.views.arms import figures, labels, lines, short_names, span, the_rest
+from goodarm.views.numbers import fixed
 from goodarm.views.sentence import decimals
+from goodarm.views.strips import can_draw, heading, strip
 
 if TYPE_CHECKING:
     from goodarm.simulation import Simulation
 
 _MOST_ROWS = 20
-_NAME_WIDTH = 36
+_WIDTH = 79
+_NARROWEST_NAME = 12
+_NARROWEST_STRIP, _WIDEST_STRIP = 15, 27
+_ASCII = str.maketrans({"…": "...", "–": "-"})
 
 
 def columns(rows: Sequence[Sequence[str]], align: str) -> str:
@@ -30,27 +37,40 @@ def columns(rows: Sequence[Sequence[str]], align: str) -> str:
     return "\n".join("  ".join(map(pad, row, widths, align)).rstrip() for row in rows)
 
 
-def ranked(result: Result) -> list[ArmResult]:
-    """Return the arms with the verdict or guess first, then those labelled good, and otherwise by mean."""
-    sign, good = result._question.goal.sign, set(result.good)
-    return sorted(
-        result.arms,
-        key=lambda arm: (arm.arm != result.best_guess, arm.arm not in good, arm.mean is None, -sign * (arm.mean or 0)),
-    )
+def result_text(result: Result, *, encoding: str | None = None) -> str:
+    """Return the sentence, and a table of the leading arms, in what the encoding (by default the output's) can show."""
+    encoding = encoding or getattr(sys.stdout, "encoding", None) or "utf-8"
+    ascii_only = not can_draw(encoding)
+
+    def shown(text: str) -> str:
+        text = text.translate(_ASCII) if ascii_only else text
+        return text.encode(encoding, "backslashreplace").decode(encoding)
+
+    places, arms, label_of, marks = decimals(result), result._ranked[:_MOST_ROWS], labels(result), lines(result)
+    numbers = [["trials", "mean", "low", "high"], *([*map(shown, figures(arm, places))] for arm in arms)]
+    words = ["", *(label_of.get(arm.arm, "") for arm in arms)]
+    if _room(numbers, words) < _NARROWEST_NAME:
+        numbers = [[cell.replace(",", "") for cell in row] for row in numbers]
+    room = _room(numbers, words)
+    # Names come first: the picture shrinks for them, and goes where the numbers leave no room for both.
+    longest = max(cell_len(shown(printable(arm.arm))) for arm in arms)
+    width = min(_WIDEST_STRIP, max(_NARROWEST_STRIP, room - 2 - longest))
+    pictures: list[list[str]] = [[] for _ in words]
+    if marks and result.trials and room - 2 - width >= min(longest, _NARROWEST_NAME):
+        room, across = room - 2 - width, span(arms, marks[:1])
+        strips = (strip(arm, marks[0], across, width, ascii_only=ascii_only) for arm in arms)
+        pictures = [[picture] for picture in (heading(marks[0], across, width), *strips)]
+    names = short_names(result, [arm.arm for arm in arms], max(room, _NARROWEST_NAME), write=shown, measure=cell_len)
+    parts = zip(["arm", *names], numbers, pictures, words, strict=True)
+    rows = [[name, *cells, *picture, word] for name, cells, picture, word in parts]
+    text = [shown(result.sentence), "", columns(rows, "<>>>>".ljust(len(rows[0]), "<"))]
+    if rest := the_rest(result, _MOST_ROWS):
+        text += textwrap.wrap(shown(f"… and {rest}"), _WIDTH)
+    return "\n".join(text)
 
 
-def result_text(result: Result) -> str:
-    """Return the sentence, and a table of the leading arms."""
-    places, arms = decimals(result), ranked(result)
-    labels = dict.fromkeys(result.good, "good") | dict.fromkeys(result.bad, "bad")
-    rows = [["arm", "trials", "mean", "low", "high", ""]]
-    for arm in arms[:_MOST_ROWS]:
-        numbers = fixed(arm.mean, places), fixed(arm.low, places, towards=-1), fixed(arm.high, places, towards=1)
-        rows.append([shorten(printable(arm.arm), _NAME_WIDTH), f"{arm.trials:,}", *numbers, labels.get(arm.arm, "")])
-    lines = [result.sentence, "", columns(rows, "<>>>><")]
-    if len(arms) > _MOST_ROWS:
-        lines.append(f"… and {counted(len(arms) - _MOST_ROWS, 'more arm')}")
-    return "\n".join(lines)
+def _room(numbers: Sequence[Sequence[str]], words: Sequence[str]) -> int:
+    return _WIDTH - sum(2 + max(map(len, column)) for column in (*zip(*numbers, strict=True), words))
 
 
 def simulation_table(simulations: Sequence[Simulation]) -> str:

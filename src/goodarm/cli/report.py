@@ -1,0 +1,28 @@
+"""`goodarm report`."""
+
+from typing import Annotated
+
+from goodarm.cli.options import Storage, option
+from goodarm.cli.output import say
+from goodarm.errors import quote
+
+
+def report(
+    storage: Storage,
+    *,
+    out: Annotated[
+        str, option("--out", "FILE", "The page to write. It may replace an earlier report, and no other file.")
+    ],
+) -> None:
+    """Write one self-contained HTML page: the verdict, plots, assumptions and settings.
+
+    Example:
+
+    goodarm report screen.db --out report.html
+    """
+    from goodarm.study import Study
+
+    with Study.open(storage) as study:
+        result = study.result()
+    result.report(out)
+    say(f"Wrote the report to {quote(out)}.")

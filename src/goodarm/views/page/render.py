@@ -1,0 +1,98 @@
+"""Fills the templates. Each part of the page is a fragment, and every value in them is escaped."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from goodarm.errors import printable
+from goodarm.results import Result
+from goodarm.views import premises
+from goodarm.views.arms import figures, labels, lines, short_names, span, the_rest
+from goodarm.views.sentence import decimals
+
+_REPORT_ROWS = 50
+_NOTEBOOK_ROWS = 20
+_NAME_LETTERS = 80
+
+
+class _Row(NamedTuple):
+    name: str
+    whole_name: str
+    figures: list[str]
+    label: str
+    shares: tuple[float, float, float] | None  # how far along the picture its low, mean and high lie
+
+
+def page_html(result: Result) -> str:
+    """Return the report: one page that needs no script and no other file."""
+    body, title = Markup(body_html(result)), premises.goal_words(result)
+    return _render("page.html", title=title, body=body, version=version("goodarm"))
+
+
+def body_html(result: Result) -> str:
+    """Return the report's content as one element, which `style_css` styles."""
+    from goodarm.views.plots.frame import svg_of
+    from goodarm.views.plots.result import result_plots
+
+    plots = {name: make() for name, make in result_plots(result).items()} if result.trials else {}
+    return _render(
+        "body.html",
+        **_verdict(result),
+        **_table(result, _REPORT_ROWS),
+        question=premises.goal_words(result),
+        plots=[(name, plot, Markup(svg_of(plot, f"goodarm-{name}"))) for name, plot in plots.items()],
+        promise=premises.promise(result),
+        assumptions=premises.assumptions(result),
+        settings=premises.settings(result),
+    )
+
+
+def notebook_html(result: Result) -> str:
+    """Return the verdict and the table, with their style. It draws no plot, so it shows at once."""
+    return _render("notebook.html", **_verdict(result), **_table(result, _NOTEBOOK_ROWS))
+
+
+def style_css() -> str:
+    """Return the style sheet, which touches nothing outside the body's element."""
+    return _render("style.css")
+
+
+def _verdict(result: Result) -> dict[str, Any]:
+    counts = {"pending": result.pending, "waiting": result.waiting, "failed": result.failed, "missing": result.missing}
+    counts |= {"good": len(result.good), "bad": len(result.bad)}
+    counts = {"arms": len(result.arms), "trials": result.trials} | {name: n for name, n in counts.items() if n}
+    return {
+        "sentence": result.sentence,
+        "tone": "doubtful" if result.contradicted else result.verdict if result.proven else "undecided",
+        "counts": {name: f"{count:,}" for name, count in counts.items()},
+        "next": short_names(result, result.next, _NAME_LETTERS),
+        "notes": [printable(note) for note in result.notes],
+    }
+
+
+def _table(result: Result, most: int) -> dict[str, Any]:
+    arms, marks, places, label_of = result._ranked[:most], lines(result), decimals(result), labels(result)
+    shown, rows = span(arms, marks), []
+    for arm, name in zip(arms, short_names(result, [arm.arm for arm in arms], _NAME_LETTERS), strict=True):
+        low, high = 0 if arm.low is None else shown.share(arm.low), 1 if arm.high is None else shown.share(arm.high)
+        shares = None if arm.mean is None else (low, shown.share(arm.mean), high)
+        rows.append(_Row(name, printable(arm.arm), figures(arm, places), label_of.get(arm.arm, ""), shares))
+    line = marks[0] if marks else None
+    return {"rows": rows, "rest": the_rest(result, most), "line": line, "line_at": line and shown.share(line.value)}
+
+
+@cache
+def _environment() -> Environment:
+    loader = PackageLoader("goodarm.views.page")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["percent"] = "{:.1%}".format
+    return environment
+
+
+def _render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)

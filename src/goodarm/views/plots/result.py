@@ -1,0 +1,161 @@
+"""The plots of a result: each arm's interval, the evidence over time, and where the trials went."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure, SubFigure
+
+from goodarm.errors import InputError, quote
+from goodarm.goals import NearBest
+from goodarm.outcomes import plain
+from goodarm.results import Result
+from goodarm.views.arms import figures, labels, lines, span
+from goodarm.views.numbers import counted
+from goodarm.views.plots.frame import WIDTH, Plot, figure_of
+from goodarm.views.plots.lettering import SIZE, lettered
+from goodarm.views.plots.marks import MARKS, ROW, add_key, draw_lines, name_rows, number_axis, short_count
+from goodarm.views.plots.style import label_axes
+from goodarm.views.sentence import decimals
+
+_MOST_INTERVALS = 20
+_MOST_BARS = 12
+
+
+def result_plots(result: Result) -> dict[str, Callable[[], Plot]]:
+    """Return the plots that a result has, by name."""
+    plots = {"intervals": _intervals, "evidence": _evidence, "trials": _trials}
+    return {name: partial(plot, result) for name, plot in plots.items() if result._ordered or name != "evidence"}
+
+
+def result_figure(result: Result, which: str | None) -> Figure:
+    """Draw one of a result's plots, or all."""
+    if which == "evidence" and not result._ordered:
+        raise InputError('Data collected elsewhere has no order in time. Plot "intervals" or "trials".')
+    return figure_of(result_plots(result), which)
+
+
+def _intervals(result: Result) -> Plot:
+    arms, marks, label_of = result._ranked[:_MOST_INTERVALS], lines(result), labels(result)
+    left, right = span(arms, marks)
+
+    def draw(figure: Figure | SubFigure) -> None:
+        axes, kinds = figure.subplots(), [label_of.get(arm.arm, "undecided") for arm in arms]
+        for row, (arm, kind) in enumerate(zip(arms, kinds, strict=True)):
+            if arm.mean is None:
+                backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+                axes.text(left, row, "no results", va="center", color="#666666", fontsize=SIZE, bbox=backing)
+                continue
+            colour, marker = MARKS[kind]
+            low, high = -math.inf if arm.low is None else arm.low, math.inf if arm.high is None else arm.high
+            axes.plot([max(low, left), min(high, right)], [row, row], color=colour, lw=2, solid_capstyle="butt")
+            axes.plot(arm.mean, row, marker, color=colour, mec="white", mew=0.6, ms=6, zorder=3)
+            for beyond, edge, arrow in ((low < left, left, "<"), (high > right, right, ">")):
+                if beyond:
+                    axes.plot(edge, row, arrow, color=colour, ms=5, clip_on=False)
+        axes.set_xlim(left, right)
+        name_rows(axes, result, [arm.arm for arm in arms], "Mean result, with its bounds")
+        number_axis(axes, "x")
+        add_key(figure, draw_lines(axes, marks, upright=True), kinds if label_of else ())
+
+    goal = result._question.goal
+    against = "leader" if isinstance(goal, NearBest) else "threshold"
+    who = "Each arm" if len(arms) == len(result.arms) else f"The leading {len(arms)} of {len(result.arms):,} arms"
+    caption = "A dot is the mean so far, and its bar runs between the bounds on the true mean. " + (
+        "A verdict weighs each arm directly against the leader, so it can come while the bars still overlap."
+        if isinstance(goal, NearBest)
+        else f"An arm is good once its whole bar is {goal.side} {plain(goal.accepted)}, "
+        f"and bad once none of it is {goal.side} {plain(goal.threshold)}."
+    )
+    _, mean, low, high = figures(arms[0], decimals(result))
+    first = f"{quote(arms[0].arm)} comes first, with a mean of {mean}"
+    first += f" and bounds of {low} and {high}." if arms[0].low is not None else " and no bounds yet."
+    alt = f"{first} The table of arms has every figure." if arms[0].trials else "No results yet."
+    return Plot(f"{who} against the {against}", 1.15 + ROW * len(arms), draw, caption, alt)
+
+
+def _evidence(result: Result) -> Plot:
+    traces, marks, label_of = result._traces, lines(result), labels(result)
+    end = result.trials - result.waiting
+    # Where a study was recorded arm by arm, its own clock would squeeze each arm's story into a sliver.
+    bunched = len(result.arms) > 1 and all(
+        np.ptp(trace.trials) < min(end / 5, trace.own[-1]) for trace in traces.values()
+    )
+    if bunched:
+        end = max((int(trace.own[-1]) for trace in traces.values()), default=0)
+
+    def draw(figure: Figure | SubFigure) -> None:
+        if not traces:
+            figure.text(0.5, 0.5, "No result counts yet.", ha="center", va="center", color="#666666")
+            return
+        low, high = span([arm for arm in result.arms if arm.arm in traces], marks)
+        low, high = low - 0.3 * (high - low), high + 0.3 * (high - low)
+        outcome, (names, style) = result._question.outcome, lettered(result, list(traces), WIDTH - 1.2)
+        low, high = max(low, getattr(outcome, "low", low)), min(high, getattr(outcome, "high", high))
+        whose = "this arm" if bunched else "all arms"
+        panels = figure.subplots(len(traces), 1, squeeze=False)[:, 0]
+        for axes, name, (arm, trace) in zip(panels, names, traces.items(), strict=True):
+            colour, marker = MARKS[label_of.get(arm, "undecided")]
+            clock = np.append(trace.own, trace.own[-1]) if bunched else np.append(trace.trials, end)
+            means, lows, highs = (np.append(column, column[-1]) for column in (trace.means, trace.lows, trace.highs))
+            band = np.clip([lows, highs], 2 * low - high, 2 * high - low)
+            axes.fill_between(clock, band[0], band[1], step="post", color=colour, alpha=0.22, linewidth=0)
+            axes.step(clock, means, where="post", color=colour, lw=1.4)
+            # The last look has no width of its own, and may be the only one.
+            axes.plot([clock[-1]] * 2, band[:, -1], color=colour, lw=2, solid_capstyle="butt")
+            axes.plot(clock[-1], means[-1], marker, color=colour, mec="white", mew=0.6, ms=6, zorder=3)
+            handles = draw_lines(axes, marks, upright=False)
+            axes.set(xlim=(0, 1.02 * end), ylim=(low, high))
+            axes.set_title(name, loc="left", y=1, pad=4, **style)
+            label_axes(axes, f"Results so far, of {whose}" if axes is panels[-1] else "", "")
+            number_axis(axes, "x", counts=True)
+            number_axis(axes, "y")
+            axes.tick_params(labelbottom=axes is panels[-1])
+        add_key(figure, handles)
+
+    caption = (
+        "The mean and bounds of the leading arms, in the order in which trials were asked for or recorded. "
+        "A band narrows as its arm's results come in. A batch is judged only as a whole, so a band that clears "
+        "the line in the middle of one proves nothing."
+    )
+    alt = f"The bounds of {', '.join(map(quote, traces))} over {counted(end, 'result')}." if traces else "No results."
+    return Plot("Evidence over time", 0.8 + 1.4 * len(traces), draw, caption, alt)
+
+
+def _trials(result: Result) -> Plot:
+    by_trials, label_of = sorted(result._ranked, key=lambda arm: -arm.trials), labels(result)
+    arms, rest = by_trials[:_MOST_BARS], by_trials[_MOST_BARS:]
+
+    def share(trials: int) -> str:
+        part = trials / max(1, result.trials)
+        return "<0.1%" if 0 < part < 0.001 else f"{part:.1%}" if 0 < part < 0.1 or 0.99 < part < 1 else f"{part:.0%}"
+
+    others = sum(arm.trials for arm in rest)
+    remark = f"{counted(len(rest), 'more arm')} had {counted(others, 'trial')} ({share(others)})." if rest else ""
+
+    def draw(figure: Figure | SubFigure) -> None:
+        axes, kinds = figure.subplots(), [label_of.get(arm.arm, "undecided") for arm in arms]
+        counts = [float(arm.trials) for arm in arms]
+        bars = axes.barh(range(len(arms)), counts, 0.66, color=[MARKS[kind].colour for kind in kinds])
+        texts = [f"{short_count(arm.trials)} ({share(arm.trials)})" for arm in arms]
+        axes.bar_label(bars, texts, padding=3, fontsize=SIZE - 1, parse_math=False, usetex=False)
+        axes.set_xlim(0, 1.45 * max(1, *counts))
+        name_rows(axes, result, [arm.arm for arm in arms], f"Trials\n{remark}".strip())
+        number_axis(axes, "x", counts=True)
+        axes.grid(False)
+        axes.xaxis.label.set(x=1, ha="right", fontsize=SIZE)
+        add_key(figure, [], kinds if label_of else ())
+
+    caption = "The most tried arms." + (
+        " Trials that goodarm chooses go where they settle the question soonest, so unequal shares are expected."
+        * result._ordered
+    )
+    most = f"{quote(arms[0].arm)} had {arms[0].trials:,} of {counted(result.trials, 'trial')}, and no arm had more."
+    return Plot(
+        "Where the trials went",
+        0.7 + ROW * (len(arms) + bool(rest) + bool(label_of)),
+        draw,
+        caption,
+        f"{most} {remark}".strip(),
+    )
