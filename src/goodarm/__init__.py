@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from goodarm.simulation import simulate as simulate
     from goodarm.study import Study as Study
     from goodarm.study import Trial as Trial
+    from goodarm.study.analysis import analyze as analyze
 
 # Each name is loaded when it is first used, so that `goodarm ask` waits for no part that it does not need.
 _HOMES = {
@@ -46,6 +47,7 @@ _HOMES = {
     "runners.find": ("find",),
     "simulation": ("Instance", "Plan", "Simulation", "plan", "simulate"),
     "study": ("Study", "Trial"),
+    "study.analysis": ("analyze",),
 }
 _MODULES = ("methods", "theory")
 

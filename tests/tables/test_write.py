@@ -28,7 +28,7 @@ def test_a_file_has_a_byte_order_mark_only_if_it_needs_one(tmp_path, name, conte
     assert (tmp_path / "out.csv").read_bytes() == content
 
 
-@pytest.mark.parametrize(("name", "cause"), [("old.csv", "exists"), ("no/out.csv", "folder"), ("out.xlsx", "CSV")])
+@pytest.mark.parametrize(("name", "cause"), [("old.csv", "exists"), ("no/out.csv", "folder"), ("out.ods", "CSV")])
 def test_a_bad_name_is_refused_and_nothing_is_written(tmp_path, name, cause):
     (tmp_path / "old.csv").write_text("kept")
     with pytest.raises(InputError, match=cause):

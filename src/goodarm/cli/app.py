@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from goodarm.cli.amend import amend
+from goodarm.cli.analyze import analyze
 from goodarm.cli.ask import ask
 from goodarm.cli.export import export
 from goodarm.cli.groups import expand_groups
@@ -18,6 +19,7 @@ from goodarm.cli.new import new
 from goodarm.cli.output import Status, say, show_warning
 from goodarm.cli.plan import plan
 from goodarm.cli.record import record
+from goodarm.cli.report import report
 from goodarm.cli.reproduce import reproduce
 from goodarm.cli.run import run
 from goodarm.cli.simulate import simulate
@@ -31,11 +33,13 @@ app = typer.Typer(add_completion=False, context_settings={"help_option_names": [
 app.command(context_settings={"allow_interspersed_args": False})(expand_groups(run))
 app.command()(expand_groups(new))
 app.command()(ask)
-app.command(cls=NumbersCommand)(tell)
-app.command(cls=NumbersCommand)(record)
+app.command(cls=NumbersCommand)(expand_groups(tell))
+app.command(cls=NumbersCommand)(expand_groups(record))
 app.command(cls=NumbersCommand)(amend)
 app.command()(status)
 app.command()(export)
+app.command()(report)
+app.command()(expand_groups(analyze))
 app.command()(expand_groups(simulate))
 app.command()(expand_groups(plan))
 app.command()(reproduce)

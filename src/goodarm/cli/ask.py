@@ -2,34 +2,40 @@
 
 from typing import Annotated
 
-from goodarm.cli.options import Json, Storage, option
+from goodarm.cli.options import Json, Storage, only_one, option
 from goodarm.cli.output import print_json, say, show_warning
-from goodarm.errors import printable
+from goodarm.errors import printable, quote
 
 
 def ask(
     storage: Storage,
     *,
     count: Annotated[int, option("-n", "N", "Ask for this many trials, to run together.")] = 1,
+    out: Annotated[str | None, option("--out", "FILE", "Write a new .xlsx or .csv sheet to fill in.")] = None,
+    pending: Annotated[bool, option("--pending", "", "Ask for nothing new: give the pending trials again.")] = False,
     as_json: Json = False,
 ) -> None:
     """Say what to try next: a line for each trial, with its id and its arm.
 
     Example:
 
-    goodarm ask screen.db -n 24
+    goodarm ask screen.db -n 24 --out plate.xlsx
     """
     from goodarm.study import Study
+    from goodarm.views.numbers import counted
 
+    only_one({"-n": count != 1, "--pending": pending})
     with Study.open(storage) as study:
-        trials = study.ask_batch(count)
+        trials = study.pending(out=out) if pending else study.ask_batch(count, out=out)
     try:
         if as_json:
             print_json({"trials": [{"id": trial.id, "arm": trial.arm} for trial in trials]})
-        else:
+        elif out is not None:
+            print(f"Wrote {counted(len(trials), 'trial')} to {quote(out)}. Fill in its results, then use tell --file.")
+        elif trials:
             print("\n".join(f"{trial.id}\t{printable(trial.arm)}" for trial in trials), flush=True)
     except OSError:
         show_warning("The trials could not be printed, but they are pending. `goodarm status` lists them.")
         raise
-    if len(trials) < count:
+    if len(trials) < count and not pending:
         say(f"That is {len(trials):,} of the {count:,} trials: the budget or the method allows no more for now.")

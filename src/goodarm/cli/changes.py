@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from goodarm.cli.output import print_json
+from goodarm.cli.output import print_json, show_notes
 from goodarm.errors import InputError, quote
 
 if TYPE_CHECKING:
     from goodarm.study import Study
+    from goodarm.study.receipt import Receipt
 
 _BINARY_WORDS = {"true": 1.0, "pass": 1.0, "yes": 1.0, "false": 0.0, "fail": 0.0, "no": 0.0}
 
@@ -24,6 +25,17 @@ def read_value(word: str, study: "Study") -> float:
     except ValueError:
         wanted = "1 or 0, true or false, pass or fail, or yes or no" if binary else "a number, such as 52.8"
         raise InputError(f"The result {quote(word)} cannot be read. Give {wanted}. Nothing was recorded.") from None
+
+
+def confirmation_of(receipt: "Receipt") -> str:
+    """Say what came of a file."""
+    from goodarm.views.numbers import counted
+
+    show_notes(receipt.notes)
+    rest = [
+        f"{count:,} {what}" for count, what in ((receipt.known, "already known"), (receipt.empty, "empty")) if count
+    ]
+    return f"Took {counted(receipt.added, 'new result')}" + (f" ({', '.join(rest)})." if rest else ".")
 
 
 def change(storage: str, make: Callable[["Study"], str], *, as_json: bool) -> None:

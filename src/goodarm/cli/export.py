@@ -12,7 +12,7 @@ from goodarm.errors import printable, quote
 def export(
     storage: Storage,
     *,
-    out: Annotated[str | None, option("--out", "FILE", "Write a new CSV file, in place of standard output.")] = None,
+    out: Annotated[str | None, option("--out", "FILE", "Write a new .csv or .xlsx file instead.")] = None,
 ) -> None:
     """Print every trial and result as CSV.
 

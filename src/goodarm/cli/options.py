@@ -149,11 +149,28 @@ class OutcomeOptions:
 
 
 @dataclass(frozen=True)
-class ColumnOptions:
-    """Its fields are named as the library's keywords."""
+class CellOptions:
+    """How to read one column of results. The fields are named as the library's keywords."""
+
+    value_column: Annotated[str | None, option("--value-column", "COL", "The column of outcomes.", _COLUMNS)] = None
+    sheet: Annotated[str | None, option("--sheet", "NAME", "The workbook's sheet.", _COLUMNS)] = None
+    percent: Annotated[
+        str | None, option("--percent", "points|fraction", "Read 52.8% as 52.8, or as 0.528.", _COLUMNS)
+    ] = None
+    decimal: Annotated[str | None, option("--decimal", "point|comma", "Read 1,234 as 1234, or as 1.234.", _COLUMNS)] = (
+        None
+    )
+    clip: Annotated[bool, option("--clip", "", "Move stray values into the range of --bounded.", _COLUMNS)] = False
+
+    def refuse_without(self, needed: str) -> None:
+        refuse_without(needed, {f"--{key.replace('_', '-')}": value for key, value in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class ColumnOptions(CellOptions):
+    """How to read a table of any shape."""
 
     arm_column: ArmColumn = None
-    value_column: Annotated[str | None, option("--value-column", "COL", "The column of outcomes.", _COLUMNS)] = None
     wide: Annotated[bool, option("--wide", "", "One column an arm; with --arm-column, one row an arm.", _COLUMNS)] = (
         False
     )
@@ -167,18 +184,10 @@ class ColumnOptions:
     counts: Annotated[
         str | None, option("--counts", "COL=X,COL=X", "Columns that count each value, as in good=3,bad=1.", _COLUMNS)
     ] = None
-    sheet: Annotated[str | None, option("--sheet", "NAME", "The workbook's sheet.", _COLUMNS)] = None
-    percent: Annotated[
-        str | None, option("--percent", "points|fraction", "Read 52.8% as 52.8, or as 0.528.", _COLUMNS)
-    ] = None
-    decimal: Annotated[str | None, option("--decimal", "point|comma", "Read 1,234 as 1234, or as 1.234.", _COLUMNS)] = (
-        None
-    )
     similar_names: Annotated[
         str | None,
         option("--similar-names", "merge|keep", "Whether names that differ only in case are one arm.", _COLUMNS),
     ] = None
-    clip: Annotated[bool, option("--clip", "", "Move stray values into the range of --bounded.", _COLUMNS)] = False
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING
@@ -43,6 +44,12 @@ def say(line: str) -> None:
     """Print one line on standard error, if anything is still there to read it."""
     with suppress(OSError):
         print(printable(line), file=sys.stderr, flush=True)
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    """Print what was picked, passed over or looks wrong in a file."""
+    for note in notes:
+        say(f"Note: {note}")
 
 
 def show_warning(message: Warning | str, *_where: object, **_how: object) -> None:

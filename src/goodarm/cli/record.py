@@ -1,12 +1,13 @@
 """`goodarm record`."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goodarm.cli.changes import change, read_value
-from goodarm.cli.options import Json, Storage
-from goodarm.errors import quote
+from goodarm.cli.changes import change, confirmation_of, read_value
+from goodarm.cli.options import ColumnOptions, Json, Storage, only_one, option, refuse_without
+from goodarm.errors import InputError, quote
 
 if TYPE_CHECKING:
     from goodarm.study import Study
@@ -14,18 +15,35 @@ if TYPE_CHECKING:
 
 def record(
     storage: Storage,
-    arm: Annotated[str, typer.Argument(metavar="ARM", help="The arm's name.")],
-    values: Annotated[list[str], typer.Argument(metavar="VALUE...", help="Its results.")],
+    arm: Annotated[str | None, typer.Argument(metavar="ARM", help="The arm's name.")] = None,
+    values: Annotated[list[str] | None, typer.Argument(metavar="VALUE...", help="Its results.")] = None,
     *,
+    file: Annotated[str | None, option("--file", "FILE", "A table of results; - for standard input.")] = None,
+    key_column: Annotated[
+        str | None, option("--key-column", "COL[,COL]", "What tells rows apart, so that only new ones are added.")
+    ] = None,
+    columns: ColumnOptions,
     as_json: Json = False,
 ) -> None:
-    """Give an arm's results that nobody asked for.
+    """Give results that nobody asked for.
 
-    They must not be picked by their values, and each call adds them anew. Example:
+    They must not be picked by their values. Example:
 
     goodarm record screen.db XPhos 41 37.5
+
+    goodarm record pages.db --file daily.csv --key-column day
     """
     from goodarm.views.numbers import counted
+
+    only_one({"ARM": arm, "--file": file})
+    if file is not None:
+        reading = {"key_column": key_column, **asdict(columns)}
+        change(storage, lambda study: confirmation_of(study.record_file(file, **reading)), as_json=as_json)
+        return
+    columns.refuse_without("--file")
+    refuse_without("--file", {"--key-column": key_column})
+    if arm is None or not values:
+        raise InputError("There is nothing to record. Give an arm and its results, or --file.")
 
     def recording(study: "Study") -> str:
         study.record(arm, [read_value(value, study) for value in values])

@@ -14,7 +14,6 @@ from goodarm.cli.options import (
     numbers,
     only_one,
     option,
-    refuse_without,
 )
 from goodarm.cli.output import print_json
 from goodarm.errors import InputError
@@ -58,7 +57,7 @@ def simulate(
 
     only_one({"--instance": name, "--means": means, "--data": data})
     if data is None:
-        refuse_without("--data", {f"--{key.replace('_', '-')}": value for key, value in asdict(columns).items()})
+        columns.refuse_without("--data")
     if name is not None:
         instance = Instance.named(name)
     elif data is not None:

@@ -9,7 +9,6 @@ from goodarm.cli.output import Status, checked_status, print_result
 from goodarm.errors import quote
 
 if TYPE_CHECKING:
-    from goodarm.outcomes import Outcome
     from goodarm.study import Study, Trial
 
 _MOST_PENDING = 400  # a 384-well plate is listed whole
@@ -48,7 +47,7 @@ def settings(study: "Study") -> str:
         aim += f", tolerance {plain(goal.tolerance)}" * bool(goal.tolerance) + ", label all" * goal.label_all
     parts = [
         f"goal {aim}",
-        _outcome_words(question.outcome),
+        outcome_words(question.outcome),
         f"{confidence(question.delta)} confidence",
         f"method {quote(str(question.method))}",
         f"stopping {question.stopping}",
@@ -56,18 +55,6 @@ def settings(study: "Study") -> str:
         f"max arms {question.max_arms:,}",
     ]
     return f"Settings: {'; '.join(parts)}."
-
-
-def _outcome_words(outcome: "Outcome") -> str:
-    from goodarm.outcomes import Binary, Bounded, plain
-
-    if isinstance(outcome, Binary):
-        return "binary results"
-    if isinstance(outcome, Bounded):
-        return f"results from {plain(outcome.low)} to {plain(outcome.high)}"
-    if isinstance(outcome.sigma, float):
-        return f"normal results, sigma {plain(outcome.sigma)}"
-    return f"normal results, {'spread unknown' if outcome.sigma is None else 'a sigma for each arm'}"
 
 
 def _pending_lines(trials: Sequence["Trial"]) -> list[str]:

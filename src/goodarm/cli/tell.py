@@ -1,11 +1,12 @@
 """`goodarm tell`."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goodarm.cli.changes import change, read_value
-from goodarm.cli.options import Json, Storage, only_one, option
+from goodarm.cli.changes import change, confirmation_of, read_value
+from goodarm.cli.options import CellOptions, Json, Storage, only_one, option
 from goodarm.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,20 +15,32 @@ if TYPE_CHECKING:
 
 def tell(
     storage: Storage,
-    trial: Annotated[int, typer.Argument(metavar="ID", help="The trial's id, from ask.")],
+    trial: Annotated[int | None, typer.Argument(metavar="ID", help="The trial's id, from ask.")] = None,
     value: Annotated[str | None, typer.Argument(metavar="VALUE", help="Its result.")] = None,
     *,
     failed: Annotated[bool, option("--failed", "", "The trial ran and gave no result.")] = False,
     cancel: Annotated[bool, option("--cancel", "", "The trial was never run. It goes back into the budget.")] = False,
+    file: Annotated[str | None, option("--file", "FILE", "A sheet from ask --out, filled in.")] = None,
+    cells: CellOptions,
     as_json: Json = False,
 ) -> None:
-    """Give the result of a trial. Telling the same value twice is safe.
+    """Give the result of a trial, or a sheet of them. Telling the same value twice is safe.
 
     Example:
 
     goodarm tell screen.db 3 52.8
+
+    goodarm tell screen.db --file plate.xlsx
     """
-    if only_one({"VALUE": value, "--failed": failed, "--cancel": cancel}) is None:
+    only_one({"ID": trial, "--file": file})
+    given = only_one({"VALUE": value, "--failed": failed, "--cancel": cancel, "--file": file})
+    if file is not None:
+        change(storage, lambda study: confirmation_of(study.tell_file(file, **asdict(cells))), as_json=as_json)
+        return
+    cells.refuse_without("--file")
+    if trial is None:
+        raise InputError("There is nothing to tell. Give a trial's id and its result, or --file.")
+    if given is None:
         raise InputError(f"Trial {trial} needs a result. Give its value, --failed or --cancel.")
 
     def telling(study: "Study") -> str:

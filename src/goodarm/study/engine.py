@@ -120,7 +120,7 @@ class Engine:
         return self.arm_of(int(slot))
 
     def _opening(self) -> int:
-        """Try each arm once, and give an arm that has no result yet its even share of the trials."""
+        """Try each arm once, and give an arm that has no result yet its even share of all trials, and of a batch."""
         counts, arms = self.steering.counts, self.problem.arms
         while self._untried < arms and counts[self._untried] > 0:
             self._untried += 1
@@ -128,9 +128,12 @@ class Engine:
             return self._untried
         if self.method.waits:
             return NO_ARM
-        unheard = np.flatnonzero(self.steering.results == 0)
-        slot = int(unheard[counts[unheard].argmin()])
-        return slot if counts[slot] * arms <= self.steering.total[0] else NO_ARM
+        results, total = self.steering.results, self.steering.total[0]
+        unheard = np.flatnonzero(results == 0)
+        pending = counts[unheard] - self.failures[unheard]
+        all_pending = total - results.sum() - self.failures[unheard].sum()
+        due = unheard[(counts[unheard] * arms <= total) & (pending * arms <= all_pending)]
+        return int(due[counts[due].argmin()]) if len(due) else NO_ARM
 
     def count(self, arm: int) -> None:
         """Count a trial that was asked for, right after `choose`."""

@@ -1,6 +1,7 @@
 """From what a user says to a log entry. Everything is checked here, before anything changes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,17 @@ from goodarm.storage import Entry
 from goodarm.study.header import AbsentMethod, storable
 from goodarm.study.state import Fate, State
 from goodarm.study.trial import Trial, trial_seed
+
+_NOTHING = " Nothing was recorded."
+
+
+@contextmanager
+def nothing_recorded(place: str = "") -> Iterator[None]:
+    """Have a refusal say where in a batch or a file it arose, and that the rest was refused with it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}{str(error).removesuffix(_NOTHING)}{_NOTHING}") from None
 
 
 def named_arms(arms: object) -> dict[str, Any]:
@@ -28,10 +40,10 @@ def named_arms(arms: object) -> dict[str, Any]:
     return configs
 
 
-def arm_number(state: State, name: object, place: str = "") -> int:
+def arm_number(state: State, name: object) -> int:
     """Return the number of a named arm."""
     if not isinstance(name, str) or name not in state.numbers:
-        raise InputError(f"{place}There is no arm {quote(name)}. {suggest(str(name), state.names)}")
+        raise InputError(f"There is no arm {quote(name)}. {suggest(str(name), state.names)}")
     return state.numbers[name]
 
 
@@ -66,12 +78,27 @@ def telling(state: State, fates: Iterable[tuple[int, Fate]]) -> Entry | None:
     """Return the entry that closes these rows, leaving out what is already known, or None if all is."""
     news: dict[int, Fate] = {}
     for row, fate in fates:
-        known = news.get(row + 1, state.fate_of(row))
-        if known is None:
-            news[row + 1] = fate
-        elif known != fate and not (isinstance(known, str) and isinstance(fate, str)):
-            was = f"was {known}" if isinstance(known, str) else f"already has the result {known!r}"
-            raise InputError(f"Trial {row + 1} {was}. To change that, use amend. Nothing was recorded.")
+        add_fate(state, news, row, fate)
+    return tell_entry(news)
+
+
+def add_fate(state: State, news: dict[int, Fate], row: int, fate: Fate) -> bool:
+    """Add a trial's fate to a batch, by id, and say whether it is new. One that differs from the known is refused."""
+    known = news.get(row + 1, state.fate_of(row))
+    if known is None:
+        news[row + 1] = fate
+    elif known != fate and not (isinstance(known, str) and isinstance(fate, str)):
+        if row + 1 in news:
+            raise InputError(
+                f"Trial {row + 1} is there twice, as {known!r} and {fate!r}. Keep one. Nothing was recorded."
+            )
+        was = f"was {known}" if isinstance(known, str) else f"already has the result {known!r}"
+        raise InputError(f"Trial {row + 1} {was}. To change that, use amend. Nothing was recorded.")
+    return known is None
+
+
+def tell_entry(news: Mapping[int, Fate]) -> Entry | None:
+    """Return the entry for a batch of new fates, or None if there are none."""
     return {"kind": "tell", "ids": list(news), "fates": list(news.values())} if news else None
 
 
@@ -91,12 +118,10 @@ def checked_results(state: State, results: object) -> list[tuple[int, float]]:
         raise InputError(f"The batch is {quote(results)}. Give (trial, value) pairs.")
     checked = []
     for place, pair in enumerate(pairs, 1):
-        try:
+        with nothing_recorded(f"Row {place} of the batch: "):
             if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-                raise InputError(f"It is {quote(pair)}. Give (trial, value) pairs. Nothing was recorded.")
+                raise InputError(f"It is {quote(pair)}. Give (trial, value) pairs.")
             checked.append(checked_result(state, *pair))
-        except InputError as error:
-            raise InputError(f"Row {place} of the batch: {error}") from None
     return checked
 
 
@@ -106,11 +131,9 @@ def recording(state: State, arm: object, values: object) -> Entry | None:
     if isinstance(values, Mapping | set | frozenset):
         raise InputError(f"The results of {quote(arm)} are a {type(values).__name__}. Give a list of numbers.")
     listed: Any = values if checks.is_many(values) else [values]
-    try:
-        check = state.question.outcome.check
-        checked = [check(value, f"Result {place} of {quote(arm)}") for place, value in enumerate(listed, 1)]
-    except InputError as error:
-        raise InputError(f"{error} Nothing was recorded.") from None
+    check, name = state.question.outcome.check, quote(arm)
+    with nothing_recorded():
+        checked = [check(value, f"Result {place} of {name}") for place, value in enumerate(listed, 1)]
     return {"kind": "record", "arms": [number] * len(checked), "values": checked} if checked else None
 
 

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from goodarm import checks
 from goodarm.core.problem import UNDECIDED
@@ -17,12 +17,15 @@ from goodarm.storage import Entry
 from goodarm.study import entries
 from goodarm.study.header import new_header
 from goodarm.study.opening import opened, started
+from goodarm.study.receipt import Receipt
 from goodarm.study.state import State
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed
 
 if TYPE_CHECKING:
     import polars
+
+    from goodarm.tables import Columns, Source
 
 _LARGEST_BATCH = 1_000_000
 
@@ -109,9 +112,30 @@ class Study:
         """
         return self._ask(1)[0]
 
-    def ask_batch(self, n: int) -> list[Trial]:
-        """Return `n` trials to run together, or fewer if the budget or the method allows no more."""
-        return self._ask(checks.whole(n, "The size of the batch", most=_LARGEST_BATCH))
+    def ask_batch(self, n: int, *, out: str | os.PathLike[str] | None = None) -> list[Trial]:
+        """Return `n` trials to run together, or fewer if the budget or the method allows no more.
+
+        With `out`, also write them to a new .xlsx or .csv sheet, to be filled in and given to `tell_file`.
+        """
+        n = checks.whole(n, "The size of the batch", most=_LARGEST_BATCH)
+        if out is None:
+            return self._ask(n)
+        from goodarm.tables.write import check_new_table
+
+        check_new_table(out)
+        trials = self._ask(n)
+        try:
+            self._write_sheet(trials, out)
+        except BaseException:  # nobody has seen these trials, so they would hold up every later result
+            self._journal.write(lambda state: entries.telling(state, [(t.id - 1, "cancelled") for t in trials]))
+            raise
+        return trials
+
+    def _write_sheet(self, trials: list[Trial], out: str | os.PathLike[str]) -> None:
+        from goodarm.study.sheets import sheet_of
+        from goodarm.tables.write import write_table
+
+        write_table(sheet_of(self._journal, [trial.id for trial in trials]), out)
 
     def _ask(self, count: int) -> list[Trial]:
         def asking(state: State) -> Entry:
@@ -136,10 +160,13 @@ class Study:
                 trials.append(Trial(id_, name, config, state.ledger.indices[id_ - 1], trial_seed(state.seed, id_)))
             return trials
 
-    def pending(self) -> list[Trial]:
-        """Return the trials that were asked for and not yet told, oldest first."""
+    def pending(self, *, out: str | os.PathLike[str] | None = None) -> list[Trial]:
+        """Return the trials that were asked for and not yet told, oldest first. `out` is as for `ask_batch`."""
         with self._journal.lock:
-            return self._trials(row + 1 for row in self._journal.current().ledger.pending())
+            trials = self._trials(row + 1 for row in self._journal.current().ledger.pending())
+        if out is not None:
+            self._write_sheet(trials, out)
+        return trials
 
     def tell(self, trial: Trial | int, value: float) -> None:
         """Give the result of a trial, or of its id. Telling the same value again changes nothing."""
@@ -154,6 +181,39 @@ class Study:
         """Give an arm's results that nobody asked for, as one look. They must not be picked by their values."""
         listed = _gathered(values)
         self._journal.write(lambda state: entries.recording(state, arm, listed))
+
+    def tell_file(
+        self,
+        table: "Source",
+        *,
+        value_column: str | None = None,
+        sheet: str | None = None,
+        percent: str | None = None,
+        decimal: str | None = None,
+        clip: bool = False,
+    ) -> Receipt:
+        """Tell the filled rows of a sheet from `ask_batch`, as one look. It can be told again with more rows filled.
+
+        "failed" or "cancelled" in place of a result closes that trial. The keywords are those of `analyze`.
+        """
+        from goodarm.study.sheets import tell_sheet
+
+        return tell_sheet(
+            self._journal, table, value_column, sheet, {"percent": percent, "decimal": decimal, "clip": clip}
+        )
+
+    def record_file(self, table: "Source", *, key_column: str | None = None, **columns: "Unpack[Columns]") -> Receipt:
+        """Record a table of results that nobody asked for, as one look. The keywords are those of `analyze`.
+
+        A table that was already recorded is refused, unless `key_column` tells its rows apart. Then new rows count.
+        """
+        from goodarm.study.recording import record_observations
+        from goodarm.tables import read_observations
+
+        outcome = self._journal.header.question.outcome
+        with entries.nothing_recorded():
+            seen = read_observations(table, outcome=outcome, key_column=key_column, keep_extra=True, **columns)
+        return record_observations(self._journal, seen)
 
     def fail(self, trial: Trial | int) -> None:
         """Close a trial that ran and gave no result. The guarantee assumes that this is unrelated to its outcome."""

@@ -13,7 +13,7 @@ from goodarm.errors import InputError, StorageError, quote
 # A spreadsheet would run a CSV cell that begins like this. An apostrophe in front stops it; reading takes that off.
 FORMULA = r"'*\s*[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".json")
+_OTHER_FORMATS = (".xls", ".ods", ".parquet", ".json")
 
 
 def text_columns(columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
@@ -44,19 +44,44 @@ def _defused(cells: pl.Series) -> pl.Series:
     return ("'" + cells).zip_with(risky.fill_null(False), cells).alias(cells.name)
 
 
-def csv_text(table: pl.DataFrame) -> str:
+def csv_text(table: pl.DataFrame, separator: str = ",") -> str:
     """Return a table as CSV in which no cell is a formula."""
     columns = [_defused(column) if column.dtype == pl.String else column for column in table]
     names = _defused(pl.Series(table.columns, dtype=pl.String))
-    return pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)]).write_csv()
+    return pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)]).write_csv(
+        separator=separator
+    )
+
+
+def table_bytes(table: pl.DataFrame, suffix: str) -> bytes:
+    """Return a workbook for ".xlsx", and else text, with the byte-order mark that Excel needs for UTF-8."""
+    if suffix == ".xlsx":
+        from goodarm.tables.workbook_writer import workbook_bytes
+
+        return workbook_bytes(table)
+    text = csv_text(table, "\t" if suffix == ".tsv" else ",")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def check_new_table(path: str | os.PathLike[str]) -> None:
+    """Refuse a place where `write_table` would not write."""
+    place = quote(os.fspath(path))
+    if Path(path).suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"{place} would hold CSV, unlike what its name says. End the name in .csv or .xlsx.")
+    if os.path.lexists(path):
+        raise _taken(place)
+    if not os.path.isdir(Path(path).parent):
+        raise InputError(f"{place} is in no folder that exists. Check the path.")
+
+
+def _taken(place: str) -> InputError:
+    return InputError(f"{place} already exists, and is never overwritten. Give another name.")
 
 
 def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a new CSV file, with the byte-order mark that makes Excel read it as UTF-8 if it needs one."""
-    if Path(path).suffix.lower() in _OTHER_FORMATS:
-        raise InputError(f"{quote(os.fspath(path))} would hold CSV, unlike what its name says. End the name in .csv.")
-    text = csv_text(table)
-    write_new(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    """Write a new file, in the format that its name says."""
+    check_new_table(path)
+    write_new(path, table_bytes(table, Path(path).suffix.lower()))
 
 
 def write_new(path: str | os.PathLike[str], content: bytes) -> None:
@@ -65,7 +90,7 @@ def write_new(path: str | os.PathLike[str], content: bytes) -> None:
     try:
         file = Path(path).open("xb")  # noqa: SIM115
     except FileExistsError:
-        raise InputError(f"{place} already exists, and is never overwritten. Give another name.") from None
+        raise _taken(place) from None
     except OSError as error:
         raise InputError(f"{place} cannot be created: {error.strerror}. Check its folder.") from None
     try:

@@ -1,0 +1,38 @@
+"""`goodarm analyze`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from goodarm.cli.options import Check, ColumnOptions, GoalOptions, Json, OutcomeOptions, ProofOptions, option
+from goodarm.cli.output import Status, checked_status, print_result, say, show_notes
+from goodarm.errors import quote
+
+
+def analyze(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="CSV, TSV, text, xlsx or JSON; - for standard input.")],
+    *,
+    goal: GoalOptions,
+    outcome: OutcomeOptions,
+    columns: ColumnOptions,
+    proof: ProofOptions,
+    report: Annotated[str | None, option("--report", "FILE", "Also write a page to show others.")] = None,
+    check: Check = False,
+    as_json: Json = False,
+) -> int:
+    """Give a verdict on results that were collected elsewhere.
+
+    The file must hold every arm that was tried, with all of its rows. Example:
+
+    goodarm analyze yields.xlsx --above 40 --bounded 0 100 --value-column yield
+    """
+    from goodarm.study.analysis import analysis
+
+    result = analysis(file, asdict(columns), goal=goal.required(), outcome=outcome.required(), **asdict(proof))
+    show_notes(result.notes)
+    print_result(result, as_json=as_json)
+    if report is not None:
+        result.report(report)
+        say(f"Wrote {quote(report)}.")
+    return checked_status(result) if check else Status.OK

@@ -1,0 +1,73 @@
+"""A verdict on results that were collected elsewhere."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from goodarm.errors import GoodarmWarning, InputError
+from goodarm.goals import Goal
+from goodarm.outcomes import Outcome
+from goodarm.question import pose
+from goodarm.results import Result
+from goodarm.study.drift import uneven_shares
+from goodarm.study.header import new_header
+from goodarm.study.state import State
+from goodarm.study.summary import summarise
+from goodarm.tables import Columns, Source, read_observations
+
+
+def analyze(
+    table: Source,
+    *,
+    goal: Goal,
+    outcome: Outcome,
+    stopping: str = "mixture",
+    confidence: float | None = None,
+    delta: float | None = None,
+    **columns: Unpack[Columns],
+) -> Result:
+    """Weigh a table of results as one look, and say which arms to try next if that gives no verdict.
+
+    The order of the rows makes no difference. The guarantee holds however the trials were chosen, provided that every
+    arm that was tried is there with all of its rows. What the reader picked or passed over comes as warnings, and is
+    in the result's `notes`.
+
+    Args:
+        table: A file, a pandas or Polars frame, or a mapping from each arm to its results.
+        goal, outcome, stopping, confidence, delta: As for `Study`.
+        columns: How to read the table, where more than one reading is possible: `arm_column`, `value_column`,
+            `successes_column`, `total_column`, `counts`, `wide`, `ignore`, `sheet`, `percent`, `decimal`,
+            `similar_names` and `clip`.
+
+    >>> import goodarm as ga
+    >>> ga.analyze({"old": [0, 1] * 20, "new": [1] * 40}, goal=ga.Above(0.7), outcome=ga.Binary()).arm
+    'new'
+    """
+    result = analysis(table, columns, goal=goal, outcome=outcome, stopping=stopping, confidence=confidence, delta=delta)
+    for note in result.notes:
+        warnings.warn(note, GoodarmWarning, stacklevel=2)
+    return result
+
+
+def analysis(table: Source, columns: Any, **settings: Any) -> Result:
+    """Do the work of `analyze`, without its warnings."""
+    sigma = getattr(settings["outcome"], "sigma", None)
+    if isinstance(sigma, Sequence):
+        raise InputError("A table's arms have no order to match a list of sigmas to. Give one, or a mapping by name.")
+    # Mistakes in the settings are found before a large file is read.
+    pose(list(sigma) if isinstance(sigma, dict) else ["arm"], method="auto", budget=None, **settings)
+    seen = read_observations(table, outcome=settings["outcome"], **columns)
+    order = sorted(range(len(seen.names)), key=lambda arm: _natural(seen.names[arm]))
+    names = [seen.names[arm] for arm in order]
+    question = pose(names, method="auto", budget=None, **settings)
+    state = State(new_header(question, dict.fromkeys(names), 0, auto=True))
+    state.enact({"kind": "record", "arms": np.argsort(order)[seen.arms], "values": seen.values, "times": seen.times})
+    return summarise(state, ordered=False, notes=[*seen.notes, *uneven_shares(seen)], missing=seen.missing)
+
+
+def _natural(name: str) -> tuple[str, str]:
+    """Sort "arm 2" before "arm 10"."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name

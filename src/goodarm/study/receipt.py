@@ -1,0 +1,20 @@
+"""What came of giving a study a file."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What came of giving a study a file.
+
+    Attributes:
+        added: How many results were new.
+        known: How many the study already had.
+        empty: How many cells held no result.
+        notes: What was picked, passed over or looks wrong, as sentences.
+    """
+
+    added: int
+    known: int
+    empty: int
+    notes: list[str]

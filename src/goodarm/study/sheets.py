@@ -1,0 +1,148 @@
+"""The round trip of a plate: a sheet of trials with an empty result column, and that sheet filled in."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from goodarm.errors import InputError, quote
+from goodarm.outcomes import Binary
+from goodarm.storage import Entry
+from goodarm.study import entries
+from goodarm.study.export import arm_columns
+from goodarm.study.header import Header
+from goodarm.study.journal import Journal
+from goodarm.study.receipt import Receipt
+from goodarm.study.state import Fate, State
+from goodarm.tables import Source, Table, load_table, read_values
+from goodarm.tables.write import with_columns_beside
+
+_WORDS = {"failed": "failed", "cancelled": "cancelled", "canceled": "cancelled"}
+
+
+def _mark(header: Header) -> str:
+    """Return the study's identity, in a form that no spreadsheet takes for a number."""
+    return f"goodarm-{header.identity[:12]}"
+
+
+def sheet_of(journal: Journal, ids: Sequence[int]) -> pl.DataFrame:
+    """Return a row for each trial: its id, its arm with the arm's own columns, an empty result, and the study."""
+    with journal.lock:
+        state = journal.known()
+        arms = np.array([state.ledger.arms[id_ - 1] for id_ in ids], np.int64)
+        ours = pl.DataFrame({"id": pl.Series(ids, dtype=pl.Int64), "arm": pl.Series(state.names).gather(arms)})
+        ours = ours.with_columns(result=pl.lit(None, pl.String), study=pl.lit(_mark(journal.header)))
+        table = with_columns_beside(ours, arm_columns(state, arms))
+    return table[["id", "arm", *table.columns[4:], "result", "study"]]
+
+
+class _Row(NamedTuple):
+    place: str
+    at: int
+    id: str | None
+    arm: str | None
+    fate: Fate
+
+
+def tell_sheet(
+    journal: Journal, source: Source, value_column: str | None, sheet: str | None, reading: dict[str, Any]
+) -> Receipt:
+    """Tell a sheet's filled rows as one batch. Rows that were told before, and empty ones, change nothing."""
+    outcome, words = journal.header.question.outcome, list(_WORDS)
+    with entries.nothing_recorded():
+        table = load_table(source, sheet=sheet, expect=("id",), summaries=False)
+        id_column, result_column = _columns(table, value_column)
+        _check_study(table, journal.header)
+        notes = _doubts_of_failed(table, result_column) if isinstance(outcome, Binary) else []
+        values = read_values(table, result_column, outcome=outcome, words=words, **reading)
+    ids, names = table.frame[id_column].to_list(), _cells(table, "arm")
+    filled = [
+        _Row(
+            f"{table.place}, row {table.rows[at]}", at, ids[at], names[at], number if word < 0 else _WORDS[words[word]]
+        )
+        for at, (number, word) in enumerate(zip(values.numbers.tolist(), values.words.tolist(), strict=True))
+        if word >= 0 or not math.isnan(number)
+    ]
+    ours = {*(table.find(name) for name in sheet_of(journal, []).columns), result_column}
+    extra = [column for column in table.frame if column.name not in ours]
+    entry = journal.write(lambda state: _telling(state, filled, extra))
+    added = 0 if entry is None else len(entry["ids"])
+    blank = sum(id_ is not None for id_ in ids) - len(filled)
+    return Receipt(added=added, known=len(filled) - added, empty=blank, notes=[*values.notes, *notes])
+
+
+def _cells(table: Table, name: str) -> list[str | None]:
+    column = table.find(name)
+    return [None] * table.frame.height if column is None else table.frame[column].to_list()
+
+
+def _columns(table: Table, value_column: str | None) -> tuple[str, str]:
+    if (id_column := table.find("id")) is None:
+        raise InputError(f'{table.place} has no column "id". Give a sheet from ask, or use record for other results.')
+    result_column = table.find(value_column) if value_column else table.find("result") or table.find("value")
+    if result_column is None:
+        name = quote(value_column or "result")
+        raise InputError(f"{table.place} has no column {name}. Name the column of results with --value-column.")
+    return id_column, result_column
+
+
+def _check_study(table: Table, header: Header) -> None:
+    for row, cell in zip(table.rows, _cells(table, "study"), strict=True):
+        mark = (cell or "").strip().lower()
+        if mark.startswith("goodarm-") and mark != _mark(header):
+            cause = f"it belongs to the study {quote(cell)}, and this is {quote(_mark(header))}"
+            raise InputError(f"{table.place}, row {row}: {cause}. Tell the study that it came from.")
+
+
+def _doubts_of_failed(table: Table, column: str) -> list[str]:
+    """Where a trial passes or fails, "failed" may be meant as a result, and dropping those would flatter every arm."""
+    cells = table.frame[column].str.strip_chars().str.to_lowercase()
+    if "failed" not in cells:
+        return []
+    rule = '"failed" marks a spoiled trial, which has no result; a result of 0 is written fail, no or 0.'
+    if "passed" in cells:
+        row = table.rows[(cells == "passed").arg_true()[0]]
+        raise InputError(
+            f'{table.place}, row {row}: the sheet has "passed" and "failed", but {rule} Write pass and fail.'
+        )
+    return [f"In this sheet {rule}"]
+
+
+def _telling(state: State, filled: Sequence[_Row], extra: Sequence[pl.Series]) -> Entry | None:
+    news: dict[int, Fate] = {}
+    indices = []
+    for row in filled:
+        with entries.nothing_recorded(f"{row.place}: "):
+            if entries.add_fate(state, news, _ledger_row(state, row), row.fate):
+                indices.append(row.at)
+    entry = entries.tell_entry(news)
+    columns = {column.name: column.gather(indices).to_list() for column in extra}
+    if entry is not None and (used := {name: cells for name, cells in columns.items() if any(cells)}):
+        entry["extra"] = used
+    return entry
+
+
+def _ledger_row(state: State, row: _Row) -> int:
+    try:
+        id_ = float((row.id or "").replace(",", "."))
+    except ValueError:
+        raise InputError(f"The id is {quote(row.id or '')}. Put back the trial's id, or clear the row.") from None
+    found = entries.row_of(state, id_)
+    name = state.names[state.ledger.arms[found]]
+    if row.arm is not None and not _may_be(row.arm, name):
+        mend = "Put back the name; or if another arm was run, mark the trial cancelled and record that result."
+        raise InputError(f"Trial {found + 1} is of {quote(name)}, not {quote(row.arm)}. {mend}")
+    return found
+
+
+def _may_be(cell: str, name: str) -> bool:
+    """Say whether a cell is a name, allowing for a spreadsheet that saved 007 as 7, or true as TRUE."""
+    with suppress(ValueError):
+        if float(cell.replace(",", ".")) == float(name.replace(",", ".")):
+            return True
+    if name.lower() in ("true", "false"):
+        return cell.strip().lower() == name.lower()
+    return cell.lstrip("'").split() == name.lstrip("'").split()

@@ -1,0 +1,76 @@
+import pytest
+
+import goodarm as ga
+
+COUNTS = {"arm_column": "variant", "successes_column": "sales", "total_column": "visits"}
+DAYS = [f"2026-01-0{day},{arm},{sales + day},1000" for day in range(1, 6) for arm, sales in (("a", 20), ("b", 30))]
+
+
+@pytest.fixture
+def study(tmp_path):
+    return ga.Study(["a", "b"], goal=ga.NearBest(0.001), outcome=ga.Binary(), storage=tmp_path / "study.db")
+
+
+@pytest.fixture
+def export(tmp_path):
+    def write(rows, header="day,variant,sales,visits"):
+        (tmp_path / "export.csv").write_text("\n".join([header, *rows]))
+        return tmp_path / "export.csv"
+
+    return write
+
+
+def test_a_growing_export_adds_only_its_new_rows_in_any_order(study, export):
+    sizes = [DAYS[:4], DAYS[:4], DAYS[::-1]]
+    receipts = [study.record_file(export(rows), key_column="day", **COUNTS) for rows in sizes]
+    assert [(receipt.added, receipt.known) for receipt in receipts] == [(4000, 0), (0, 4000), (6000, 4000)]
+    assert [arm.mean for arm in study.result().arms] == pytest.approx([0.023, 0.033])
+
+
+def test_a_key_with_another_value_is_refused_until_that_is_dropped(study, export):
+    long = {"header": "visit,arm,bought"}
+    study.record_file(export(["v1,a,0", "v2,b,0"], **long), key_column="visit")
+    with pytest.raises(ga.InputError, match=r"row 3: its key was recorded as result 2.*amend"):
+        study.record_file(export(["v1,a,0", "v2,b,1", "v3,a,1"], **long), key_column="visit")
+    assert study.result().trials == 2
+    study.amend(2, 1)
+    assert study.record_file(export(["v1,a,0", "v2,b,1", "v3,a,1"], **long), key_column="visit").added == 1
+
+
+def test_changed_counts_are_refused_and_taken_once_the_old_ones_are_dropped(study, export):
+    study.record_file(export(["1,a,0,10"]), key_column="day", **COUNTS)
+    with pytest.raises(ga.InputError, match="10 times"):
+        study.record_file(export(["1,a,0,25"]), key_column="day", **COUNTS)
+    study.amend(1, None)
+    for _ in range(2):
+        study.record_file(export(["1,a,0,25"]), key_column="day", **COUNTS)
+    assert study.result().trials == 25
+
+
+@pytest.mark.parametrize("first_key", [None, "day"])
+@pytest.mark.parametrize(("again", "message"), [(DAYS[:6][::-1], "was already recorded"), (DAYS, "holds all the rows")])
+def test_without_keys_a_file_that_was_recorded_or_has_only_grown_is_refused(study, export, first_key, again, message):
+    study.record_file(export(DAYS[:6]), key_column=first_key, **COUNTS)
+    with pytest.raises(ga.InputError, match=f"{message}.*--key-column"):
+        study.record_file(export(again), **COUNTS)
+    study.record_file(export(DAYS), key_column="day", **COUNTS)
+    assert study.result().trials == 10_000
+
+
+def test_another_day_with_the_same_counts_is_new(study, export):
+    for day in (1, 2):
+        study.record_file(export([f"2026-01-0{day},a,3,10"]), **COUNTS)
+    assert study.result().trials == 20
+
+
+def test_an_unknown_arm_refuses_the_file_and_names_the_nearest(study, export):
+    with pytest.raises(ga.InputError, match=r'row 3: There is no arm "B". Did you mean "b"\? Nothing was recorded'):
+        study.record_file(export(["1,a,1,2", "1,B,1,2"]), **COUNTS)
+    assert study.result().trials == 0
+
+
+@pytest.mark.parametrize(("late_visits", "warned"), [(1000, False), (1300, False), (9000, True)])
+def test_shares_that_shift_over_time_bring_a_caution(study, export, late_visits, warned):
+    rows = ["2026-01-01,a,10,1000", "2026-01-01,b,10,1000", "2026-01-02,a,10,1000", f"2026-01-02,b,10,{late_visits}"]
+    notes = study.record_file(export(rows), key_column="day", **COUNTS).notes
+    assert any("pooling can mislead" in note for note in notes) == warned

@@ -1,0 +1,147 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+
+import goodarm as ga
+
+NAMES = [
+    "007",
+    "1.10",
+    "NA",
+    "=cmd()",
+    "'=x",
+    "-a",
+    "@b",
+    "<script>",
+    "[red]",
+    "\x1b[31m",
+    "$x$",
+    'é, "q"\n2',
+    "two  spaces",
+    "<r>&</r>",
+]
+both_formats = pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
+
+
+def new_study(arms=("a", "b"), **settings):
+    return ga.Study(arms, **{"goal": ga.Above(40), "outcome": ga.Bounded(0, 100), "seed": 0, **settings})
+
+
+def fill(path, column, cells):
+    """Type into a sheet's rows, from 1, as a person would."""
+    if path.suffix == ".xlsx":
+        book = openpyxl.load_workbook(path)
+        header = [cell.value for cell in book.active[1]]
+        place = header.index(column) if column in header else len(header)
+        for row, cell in {0: column, **cells}.items():
+            book.active.cell(row + 1, place + 1).value = cell
+        book.save(path)
+        return
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        rows = list(csv.reader(file))
+    if column not in rows[0]:
+        rows = [[*rows[0], column]] + [[*row, ""] for row in rows[1:]]
+    for row, cell in cells.items():
+        rows[row][rows[0].index(column)] = cell
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+
+
+@both_formats
+def test_a_plate_is_told_in_part_and_again_with_more_filled(tmp_path, suffix):
+    study, path = (
+        new_study({"a": {"ligand": "XPhos", "result": "mine"}, "b": {"ligand": "SPhos"}}),
+        tmp_path / f"p{suffix}",
+    )
+    trials = study.ask_batch(6, out=path)
+    fill(path, "result", {1: 52.8, 2: "Failed", 4: 0})
+    fill(path, "remark", {2: "dropped it"})
+    first = study.tell_file(path)
+    fill(path, "result", {3: 7, 5: "cancelled"})
+    second = study.tell_file(path)
+    assert [(r.added, r.known, r.empty) for r in (first, second)] == [(3, 0, 3), (2, 3, 1)]
+    assert study.pending() == [trials[5]]
+    table = study.export()
+    assert table["value"].to_list() == [52.8, None, 7, 0, None, None]
+    assert (table["status"][1], table["remark"][1]) == ("failed", "dropped it")
+    assert set(table["ligand"]) == {"XPhos", "SPhos"}
+
+
+@both_formats
+def test_names_stay_text_and_come_back_unchanged(tmp_path, suffix):
+    study, path = new_study({name: {"=note": name} for name in NAMES}), tmp_path / f"p{suffix}"
+    trials = study.ask_batch(len(NAMES), out=path)
+    if suffix == ".csv":
+        cells = [cell for row in csv.reader(io.StringIO(path.read_text("utf-8-sig"))) for cell in row]
+        assert not any(cell.startswith(("=", "-", "@", "+")) for cell in cells)
+    else:
+        assert {cell.data_type for row in openpyxl.load_workbook(path).active["B:C"] for cell in row} == {"s"}
+    fill(path, "result", {trial.id: NAMES.index(trial.arm) for trial in trials})
+    study.tell_file(path)
+    study.export(tmp_path / f"all{suffix}")
+    with pytest.warns(ga.GoodarmWarning):
+        again = ga.analyze(
+            tmp_path / f"all{suffix}", goal=ga.Above(40), outcome=ga.Bounded(0, 100), value_column="value"
+        )
+    assert {arm.arm: round(arm.mean) for arm in again.arms} == {name: place for place, name in enumerate(NAMES)}
+
+
+def test_a_spreadsheet_may_turn_a_name_into_a_number(tmp_path):
+    study, path = new_study(["007"]), tmp_path / "p.csv"
+    study.ask_batch(1, out=path)
+    fill(path, "arm", {1: "7"})
+    fill(path, "result", {1: 5})
+    assert study.tell_file(path).added == 1
+
+
+@both_formats
+@pytest.mark.parametrize(
+    ("column", "cell", "message"),
+    [
+        ("result", 104.2, r"row 4: .*104\.2, outside"),
+        ("result", "5o", r'row 4: .*"5o"'),
+        ("id", 99, "row 4: There is no trial 99"),
+        ("id", None, "row 4: The id is"),
+        ("arm", "c", 'row 4: Trial 3 is of "a", not "c"'),
+        ("id", 1, "row 4: Trial 1 already has the result 10.0. To change that, use amend"),
+        ("id", 2, "row 4: Trial 2 is there twice"),
+        ("study", "goodarm-0123456789ab", "row 4: it belongs to the study"),
+    ],
+)
+def test_one_bad_row_refuses_the_sheet(tmp_path, suffix, column, cell, message):
+    study, path = new_study(["a"]), tmp_path / f"p{suffix}"
+    study.tell(study.ask_batch(3, out=path)[0], 10)
+    fill(path, "result", {2: 20, 3: 30})
+    fill(path, column, {3: cell})
+    with pytest.raises(ga.InputError, match=f"{message}.* Nothing was recorded.$"):
+        study.tell_file(path)
+    assert study.result().trials == 1
+
+
+def test_a_sheet_never_overwrites_and_a_sheet_that_cannot_be_written_leaves_nothing_pending(tmp_path):
+    study, path = new_study(), tmp_path / "p.csv"
+    path.write_text("mine")
+    for out in (path, tmp_path / "no" / "p.csv", tmp_path / f"{'long' * 100}.csv"):
+        with pytest.raises(ga.InputError):
+            study.ask_batch(2, out=out)
+    assert (path.read_text(), study.pending()) == ("mine", [])
+
+
+def test_a_lost_sheet_can_be_written_again(tmp_path):
+    study = new_study()
+    study.ask_batch(3, out=tmp_path / "first.csv")
+    study.pending(out=tmp_path / "again.csv")
+    assert (tmp_path / "first.csv").read_bytes() == (tmp_path / "again.csv").read_bytes()
+
+
+def test_failed_is_never_quietly_taken_for_a_fail_or_the_other_way_round(tmp_path):
+    study, path = new_study(goal=ga.Above(0.5), outcome=ga.Binary()), tmp_path / "p.csv"
+    study.ask_batch(3, out=path)
+    fill(path, "result", {1: "Passed", 2: "failed", 3: "fail"})
+    with pytest.raises(ga.InputError, match="spoiled"):
+        study.tell_file(path)
+    fill(path, "result", {1: "pass"})
+    assert "spoiled" in study.tell_file(path).notes[0]
+    assert study.export()["value"].to_list() == [1, None, 0]
