@@ -49,7 +49,8 @@ def settle_names(
         checks.one_of(similar, "treatment of similar names", ("merge", "keep"))
     names: list[str] = []
     seen: dict[str, tuple[int, str]] = {}
-    indices, notes = [], []
+    indices: list[int] = []
+    notes: list[str] = []
     for position, text in enumerate(written):
         name = text if similar == "keep" else text.strip()
         try:

@@ -33,6 +33,8 @@ def parse(place: str, text: bytes, *, expect: Sequence[str], notes: Sequence[str
     """Return the cells of UTF-8 text. Rows are numbered as a spreadsheet would show them."""
     if b"\r" in text:
         text = _plain_line_ends(text)
+    if fence := re.match(rb"```\w*(?=\n)", text):
+        text = text[fence.end() :].rstrip().removesuffix(b"```")
     height = text.count(b"\n") + 1
     check_rows(place, height - HEAD)
     if lines:

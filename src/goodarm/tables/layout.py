@@ -65,17 +65,28 @@ def _likeliest(rows: list[list[str]], indices: list[int]) -> int:
     for at in full[1:]:
         if at < min(10, len(rows) - 1) and indices[at] > indices[at - 1] + 1 and rows[at] != rows[first]:
             above, below = {row[0] for row in rows[: at + 1]}, {row[0] for row in rows[at + 1 :]}
-            if _only_words(rows[at]) and not _only_words(rows[at + 1]) and not above & below:
+            if _heads(rows[at], rows[at + 1]) and not above & below:
                 return at
-    # A title can be as wide too, but nothing under a header's data is a row of words that data then follows.
-    if full and filled[first] < usual_filled and first + 2 < len(rows) and filled[first + 1] >= usual_filled:
-        return first + (_only_words(rows[first + 1]) and not _only_words(rows[first + 2]))
+    # Names of groups of columns may stand right above the header.
+    if filled[first] < usual_filled and first + 2 < len(rows) and filled[first + 1] >= usual_filled:
+        return first + _heads(rows[first + 1], rows[first + 2])
+    # A header that is shorter than its rows is still the header, and the rows are at fault.
+    if first and filled[first - 1] > 1 and indices[first] == indices[first - 1] + 1:
+        return first - _heads(rows[first - 1], rows[first])
     return first
 
 
-def _only_words(row: Sequence[str | None]) -> bool:
-    cells = pl.Series([cell for cell in row if cell], dtype=pl.String)
-    return not (spelling.is_value(cells) | spelling.is_missing(cells)).any()
+def _has_number(row: Sequence[str]) -> bool:
+    return spelling.is_number(pl.Series(row, dtype=pl.String)).any()
+
+
+def _heads(row: Sequence[str], below: Sequence[str]) -> bool:
+    """Say whether a row of names stands above a row of results. Above numbers, "y" and "pass" are names."""
+    names = pl.Series([cell for cell in row if cell], dtype=pl.String)
+    if _has_number(row) or spelling.is_missing(names).any():
+        return False
+    values = spelling.is_value(pl.Series(below, dtype=pl.String))
+    return _has_number(below) or (values.any() and not spelling.is_value(names).any())
 
 
 def _filled(cells: pl.DataFrame) -> np.ndarray:
@@ -103,7 +114,7 @@ def body(grid: Grid, header: Header, *, summaries: bool) -> tuple[pl.DataFrame, 
     if grid.header is None and cells.height:
         if _filled(grid.cells.head(header.start - 1)).any():
             notes.append(f"Took row {header.start} as the header, and passed over the rows above it.")
-        if _only_words(header.names):
+        if not _has_number(header.names):
             pass_over(_repeats(cells, header.names), "the header again")
         if grid.separator is not None and cells.width > 1:
             comments = cells[:, 0].str.starts_with("# ") & cells[:, 1].is_null()

@@ -94,7 +94,7 @@ def read_observations(
     named, key_columns = table.columns(arm_column), table.columns(key_column)
     skipped = [*table.columns(ignore), *key_columns]
     if wide:
-        shape = shapes.wide_shape(table, named, skipped, checked=by_arm or ignore is not None)
+        shape = shapes.wide_shape(table, named, skipped, checked=ignore is not None, tidy=by_arm)
     else:
         shape = shapes.stated_shape(table, named, [table.column(name) for name in stated], skipped)
 
@@ -124,7 +124,9 @@ def read_observations(
         _check_subtotals(table, names, by_row)
     else:
         checks.arm_count(len(shape.sources))
-        names, by_source, name_notes = settle_names(shape.sources, similar_names, lambda _: table.place)
+        untrimmed = {name.strip(): name for name in source} if isinstance(source, Mapping) and by_arm else {}
+        written = [untrimmed.get(name, name) for name in shape.sources]
+        names, by_source, name_notes = settle_names(written, similar_names, lambda _: table.place)
         arms = by_source[sources]
     if not names:
         raise InputError(f"{table.place} names no arm. Check --arm-column.")
@@ -166,7 +168,21 @@ def _counted(values: Sequence[float], times: Floats, outcome: Outcome | None, no
 
 def _ratings(table: Table, shape: Shape, values: list[float], outcome: Outcome | None, decimal: str | None) -> _Block:
     read = read_counts(table, shape.sources, decimal=decimal)
-    block = _counted(values, read.numbers.reshape(len(values), -1).T, outcome, read.notes)
+    times = read.numbers.reshape(len(values), -1).T
+    known = ~np.isnan(times).all(axis=1)
+    # A pivot table leaves a count of 0 empty. A count that is not known would bend the mean if it were left out.
+    gaps = np.isnan(times) & known[:, None]
+    for column in np.flatnonzero(gaps.any(axis=0)):
+        cells = table.frame[shape.sources[column]]
+        if len(wrong := (cells.str.contains(r"\S") & pl.Series(gaps[:, column])).arg_true()):
+            raise InputError(
+                f"{table.at(wrong[0])}: {quote(cells.name)} is {quote(cells[wrong[0]])}, and without that count the "
+                "others mislead. Give the count, or delete the row."
+            )
+    if gaps.any():
+        first = table.rows[gaps.any(axis=1).argmax()]
+        read.notes.append(f"Read {counted(int(gaps.sum()), 'empty count')} as 0, first in row {first}.")
+    block = _counted(values, np.where(gaps, 0, times), outcome, read.notes)
     return block._replace(labels=shape.sources)
 
 

@@ -86,7 +86,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """Name what is nested by its path, as in scores.exact."""
     if dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, item in record.items():
         flat |= {f"{key}.{inner}": leaf for inner, leaf in _flat(item).items()} if type(item) is dict else {key: item}
     return flat

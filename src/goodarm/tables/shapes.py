@@ -132,10 +132,37 @@ def _is_index(table: Table, name: str, *, by_name: bool = True) -> bool:
     return bool((np.diff(column.cast(pl.Float64, strict=False).to_numpy()) == 1).all())
 
 
-def wide_shape(table: Table, arms: list[str], skipped: list[str], *, checked: bool) -> Shape:
-    """Take every other column as results. Unless the user has `checked` them, refuse one that looks like none."""
+def _remarks(table: Table, columns: list[str]) -> dict[str, None]:
+    """Return the columns that hold dates, or words in which there is no digit."""
+    found: dict[str, None] = {}
+    for name in columns:
+        cells = table.frame[name]
+        if cells[0] is not None and re.fullmatch(r"-?\d*\.?\d+", cells[0]):
+            continue
+        cells = cells.drop_nulls().unique()
+        numeric = cells.str.contains(r"\d|^#|(?i)^\W*inf") & ~cells.str.contains(spelling.DATE)
+        if (
+            len(cells)
+            and not numeric.any()
+            and not spelling.is_value(cells).any()
+            and not spelling.is_missing(cells).all()
+        ):
+            found[name] = None
+    return found
+
+
+def wide_shape(table: Table, arms: list[str], skipped: list[str], *, checked: bool, tidy: bool = False) -> Shape:
+    """Take every other column as results.
+
+    Unless the user has `checked` them, one that looks like row numbers is refused. A `tidy` table has only arms.
+    """
     unused = {*arms, *skipped}
     sources, notes = [name for name in table.headers if name not in unused], []
+    if tidy:
+        return Shape(arms, sources, notes)
+    if remarks := _remarks(table, sources):
+        sources = [name for name in sources if name not in remarks]
+        notes.append(f"Passed over {listed(list(remarks))}: only words or dates, and no results.")
     if not arms:
         if nameless := [name for name in sources if not table.headers[name]]:
             if nameless != table.frame.columns[:1]:

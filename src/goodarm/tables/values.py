@@ -59,7 +59,9 @@ def read_values(
     if checks.flag(clip, "clip") and not isinstance(outcome, Bounded):
         raise InputError("--clip moves values into a range, and there is none. Give --bounded LOW HIGH.")
     cells = _Cells(table, [column] if isinstance(column, str) else column)
-    numbers, found, percents, notes = _parse(cells, decimal, words, mend, whole=False)
+    numbers, found, percents, truths, notes = _parse(cells, decimal, words, mend, whole=False)
+    if len(truths) and not _may_be_binary(numbers, outcome):
+        raise cells.refuse(truths[0], f"a pass or a fail, but the results are not binary. {mend}")
     if len(percents):
         notes += _scale_percents(cells, numbers, percents, percent, outcome)
     if outcome is not None and len(stray := np.flatnonzero(~outcome.accepts(numbers) & ~np.isnan(numbers))):
@@ -71,12 +73,19 @@ def read_values(
     return Values(numbers, found, notes)
 
 
+def _may_be_binary(numbers: Floats, outcome: Outcome | None) -> bool:
+    """Among yields, "fail" may mean a spoiled trial, and must not pass for a yield of 0."""
+    if isinstance(outcome, Binary | Bounded):
+        return (outcome.low, outcome.high) == (0, 1)
+    return bool((Binary().accepts(numbers) | np.isnan(numbers)).all())
+
+
 def read_counts(table: Table, columns: Sequence[str], *, decimal: str | None) -> Values:
     """Read columns of whole numbers, end to end."""
     cells = _Cells(table, columns)
-    numbers, found, percents, notes = _parse(cells, decimal, (), "Give a count.", whole=True)
+    numbers, found, percents, truths, notes = _parse(cells, decimal, (), "Give a count.", whole=True)
     wrong = (numbers < 0) | (numbers > np.floor(numbers))
-    wrong[percents] = True
+    wrong[percents] = wrong[truths] = True
     if wrong.any():
         raise cells.refuse(int(wrong.argmax()), "which is not a count. Give a whole number of 0 or more.")
     if np.nansum(numbers.clip(0, 2 * _MOST_COUNT)) > _MOST_COUNT:
@@ -86,8 +95,8 @@ def read_counts(table: Table, columns: Sequence[str], *, decimal: str | None) ->
 
 def _parse(
     cells: _Cells, decimal: str | None, words: Sequence[str], mend: str, *, whole: bool
-) -> tuple[Floats, Ints, Ints, list[str]]:
-    """Return the numbers, the words' indices, the positions of percentages, and notes."""
+) -> tuple[Floats, Ints, Ints, Ints, list[str]]:
+    """Return the numbers, the words' indices, where the percentages are, where the passes and fails are, and notes."""
     if decimal is not None:
         checks.one_of(decimal, "decimal mark", ("point", "comma"))
     text = cells.text
@@ -101,7 +110,7 @@ def _parse(
         points_seen = bool((pointed & ~doubtful).any())
         odd |= pointed if decimal == "comma" and cells.table.separator else doubtful
     if not odd.any():
-        return numbers, found, np.empty(0, np.int64), []
+        return numbers, found, np.empty(0, np.int64), np.empty(0, np.int64), []
 
     some = text.filter(odd)
     distinct = some.unique(maintain_order=True)
@@ -110,7 +119,8 @@ def _parse(
     word = spelled.replace_strict(indices, default=-1, return_dtype=pl.Int64).to_numpy()
     read = spelled.replace_strict(spelling.TRUTHS, default=math.nan, return_dtype=pl.Float64).to_numpy(writable=True)
     read[word >= 0] = math.nan
-    rest = (word < 0) & np.isnan(read) & ~spelled.is_in(spelling.MISSING).to_numpy()
+    truths = ~np.isnan(read)
+    rest = (word < 0) & ~truths & ~spelled.is_in(spelling.MISSING).to_numpy()
     written = distinct.filter(rest)
     read[rest], notes = _numbers(
         spelling.bare(spelled.filter(rest)),
@@ -124,7 +134,8 @@ def _parse(
     codes = some.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy()
     numbers[odd], found[odd] = read[codes], word[codes]
     percents = (spelled.str.ends_with("%").to_numpy() & rest)[codes]
-    return numbers, found, np.flatnonzero(odd)[percents], notes
+    places = np.flatnonzero(odd)
+    return numbers, found, places[percents], places[truths[codes]], notes
 
 
 def _numbers(
@@ -158,6 +169,11 @@ def _numbers(
         mark = "point" if points_seen else "comma"
     elif mark is None and not points_seen and separator != ";" and (whole or not (doubtful & has_comma).any()):
         mark = "point"
+    elif mark is None and whole and not points_seen:
+        # Of 1.2 and 1200, only one is a count.
+        fits = {"point": by_point, "comma": by_comma}
+        marks = [name for name, read in fits.items() if (read[doubtful] % 1 == 0).all()]
+        mark = marks[0] if len(marks) == 1 else None
     if mark == "comma" and separator is None and len(wrong := np.flatnonzero(doubtful & ~has_comma)):
         raise refuse(int(wrong[0]), "among text with decimal commas. Store the whole column as numbers.")
     notes = ["Read commas as decimal marks."] if commas_seen and decimal is None else []
