@@ -85,6 +85,8 @@ RATES = {"successes_column": "k", "total_column": "n"}
         ("p,q,y\na,b,2\n", {}, "--arm-column"),
         ("p,q\n1,2\n", {}, "--wide"),
         ("a,1\nb,2\n", {}, "no header"),
+        ("a,pass\nb,fail\na,fail\n", {}, "no header"),
+        ("a,1\nb,2\na,3\n", {"wide": True, "arm_column": "a"}, "no header"),
         ("arm,y\na,1\n", {"value_column": "yy"}, 'Did you mean "y"'),
         ("arm,y\na,1\n", {"value_column": "y", "wide": True}, "different shapes"),
         ("arm,y\na,1\n,2\n", {}, "row 3: the arm has no name"),

@@ -36,7 +36,7 @@ LONG = {"arm_column": "arm", "value_column": "y"}
         ",,\n,arm,y\n,a,1.5\n,b c,-2\n,a,3\n",
         " ARM , Y \n\na,1.5\n,\n  \nb c,-2\na,3\n\n\n",
         "My results\n\narm,y\na,1.5\nb c,-2\na,3\n",
-        "Operator,Kim\nVersion,2\n\narm,y\na,1.5\nb c,-2\na,3\n",
+        "Operator,Kim\nSite,North\n\narm,y\na,1.5\nb c,-2\na,3\n",
         "# made by a script\narm,y\na,1.5\n# a remark\nb c,-2\na,3\n",
         "arm,y\n,(mg)\na,1.5\nb c,-2\na,3\n",
         "arm,y\na,1.5\narm,y\nb c,-2\na,3\n",
@@ -86,6 +86,23 @@ def test_encodings(name, encoding):
 )
 def test_a_broken_file_is_refused_with_its_place(content, message):
     assert message in refusal(content, **LONG)
+
+
+def test_a_slip_after_a_gap_is_not_taken_for_the_header():
+    assert 'row 4: "y" is "oops"' in refusal("arm,y\na,1\n\nb,oops\nc,2\n")
+
+
+def test_one_column_with_decimal_commas():
+    assert by_arm(read("a\n1,5\n2,5\n", wide=True)) == {"a": [1.5, 2.5]}
+
+
+def test_a_header_written_as_a_comment():
+    assert by_arm(read("# a b\n1 2\n3 4\n", wide=True)) == {"a": [1, 3], "b": [2, 4]}
+
+
+def test_headers_that_look_like_patterns_are_names():
+    assert by_arm(read("^a$,*\n1,2\n", wide=True)) == {"^a$": [1], "*": [2]}
+    assert by_arm(read("^a$,*,y\np,q,2\n", arm_column="^a$,*", value_column="y", key_column="*")) == {"p / q": [2]}
 
 
 def test_inch_marks_do_not_swallow_rows():

@@ -109,6 +109,13 @@ def test_the_unpacked_size_is_limited_and_cannot_be_understated(stated, message)
     assert message in refusal(bytes(content))
 
 
+def test_one_long_text_in_many_cells_counts_towards_the_limit():
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        book.add_worksheet().write_column("A1", ["x" * 32_000] * 16_000)
+    assert "unpacks to more than 500 MB" in refusal(content.getvalue())
+
+
 def test_other_archives_and_cut_off_workbooks_are_refused():
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:

@@ -42,6 +42,8 @@ def parse(place: str, text: bytes, *, expect: Sequence[str], notes: Sequence[str
         return Grid(place, cells, separator="\n", notes=notes)
     if stated := re.match(rb'"?sep=([,;\t|:])"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
         text = text[stated.end() :]
+    if re.match(rb"# [^\n,;]*\n[-+.\deE \t]+\n", text):  # NumPy writes a header as a comment
+        text = text[2:]
     sample = text[:_SAMPLE].decode(errors="ignore")
     separator = stated[1].decode() if stated else _separator(sample, expect)
     fields = [len(row) for row in _first_rows(sample, separator)]
@@ -58,11 +60,19 @@ def parse(place: str, text: bytes, *, expect: Sequence[str], notes: Sequence[str
 
 
 def _plain_line_ends(text: bytes) -> bytes:
-    # Every other piece lies between quotes, where a line break belongs to the cell.
-    if b'"' in text and text.count(b"\r") != text.count(b"\r\n"):
+    if not re.search(rb"\r(?!\n)", text):
+        lines = text.count(b"\n")
+        if len(plain := text.replace(b"\r", b"")) == len(text) - lines:
+            return plain
+    if b'"' in text:
+        # Every other piece lies between quotes, where a line break belongs to the cell.
         pieces = text.split(b'"')
-        pieces[::2] = [re.sub(rb"\r+\n|\r", b"\n", piece) for piece in pieces[::2]]
+        pieces[::2] = _line_feeds(b'"'.join(pieces[::2])).split(b'"')
         return b'"'.join(pieces)
+    return _line_feeds(text)
+
+
+def _line_feeds(text: bytes) -> bytes:
     return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
@@ -87,6 +97,8 @@ def _fit(sample: str, separator: str, expect: set[str]) -> _Fit:
 
 
 def _separator(sample: str, expect: Sequence[str]) -> str:
+    if re.fullmatch(r"[^\n,;\t| ]+(?:\n-?\d+(?:,\d+)?)+\n*", sample):  # one column with decimal commas
+        return ";"
     wanted = {fold(name) for name in expect}
     fits = {separator: _fit(sample, separator, wanted) for separator in _SEPARATORS}
     best = max(fits, key=lambda separator: fits[separator][:2])
@@ -115,7 +127,7 @@ def _regular(text: bytes, separator: str, width: int) -> pl.DataFrame | None:
         cells = pl.read_csv(b"%b\n%b" % (header, text), separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
-    return cells.select(pl.all().replace("", None)) if quoted else cells
+    return cells.select(pl.when(pl.all() != "").then(pl.all())) if quoted and b'""' in text else cells
 
 
 def _irregular(place: str, text: bytes, separator: str) -> pl.DataFrame:

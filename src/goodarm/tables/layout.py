@@ -62,7 +62,10 @@ def _likeliest(rows: list[list[str]], indices: list[int]) -> int:
     ]
     first = full[0] if full else 0
     # Lines such as "Operator, Kim" are as wide as a narrow table. A gap and then a row of words gives them away.
+    # Numbers before the gap may be results, though, and the row of words a slip among them.
     for at in full[1:]:
+        if _has_number(rows[at - 1]) and at - 1 > first:
+            break
         if at < min(10, len(rows) - 1) and indices[at] > indices[at - 1] + 1 and rows[at] != rows[first]:
             above, below = {row[0] for row in rows[: at + 1]}, {row[0] for row in rows[at + 1 :]}
             if _heads(rows[at], rows[at + 1]) and not above & below:
@@ -96,7 +99,7 @@ def _filled(cells: pl.DataFrame) -> np.ndarray:
         if not len(rest := np.flatnonzero(~filled)):
             break
         some = column if len(rest) == len(column) else column.gather(rest)
-        filled[rest] = some.str.contains(r"\S").fill_null(False).to_numpy()
+        filled[rest] = (some.str.strip_chars_start().str.len_bytes() > 0).fill_null(False).to_numpy()
     return filled
 
 
@@ -139,7 +142,10 @@ def _repeats(cells: pl.DataFrame, names: list[str]) -> list[int]:
     named = [(index, name) for index, name in enumerate(names) if name][:20]
     if len(named) < 2:
         return []
-    found = cells[:, named[0][0]].str.contains(named[0][1], literal=True).arg_true()
+    ends = [pl.nth(index).str.contains(name, literal=True) for index, name in (named[0], named[-1])]
+    found = cells.select(pl.all_horizontal(ends)).to_series().arg_true()
+    if found.is_empty():
+        return []
     for index, name in named:
         found = found.filter(cells[:, index].gather(found).str.strip_chars(" \t\ufeff") == name)
     return found.to_list()

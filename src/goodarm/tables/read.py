@@ -11,7 +11,7 @@ from goodarm import checks
 from goodarm.core.problem import Floats, Ints
 from goodarm.errors import InputError, quote
 from goodarm.outcomes import Outcome, plain
-from goodarm.tables import shapes
+from goodarm.tables import shapes, spelling
 from goodarm.tables.arms import NO_NAME, arms_by_row, settle_names, unnamed
 from goodarm.tables.grid import counted
 from goodarm.tables.periods import periods_by_row
@@ -122,10 +122,12 @@ def read_observations(
             raise unnamed(table, int(nameless[0]), shape.arms)
         gaps[by_row == NO_NAME] = False
         _check_subtotals(table, names, by_row)
+        if table.headers[shape.arms[0]] in names and spelling.is_number(pl.Series(shape.sources)).all():
+            raise shapes.headless(table)
     else:
         checks.arm_count(len(shape.sources))
         untrimmed = {name.strip(): name for name in source} if isinstance(source, Mapping) and by_arm else {}
-        written = [untrimmed.get(name, name) for name in shape.sources]
+        written = [untrimmed.get(table.headers[name], table.headers[name]) for name in shape.sources]
         names, by_source, name_notes = settle_names(written, similar_names, lambda _: table.place)
         arms = by_source[sources]
     if not names:
@@ -169,9 +171,9 @@ def _counted(values: Sequence[float], times: Floats, outcome: Outcome | None, no
 def _ratings(table: Table, shape: Shape, values: list[float], outcome: Outcome | None, decimal: str | None) -> _Block:
     read = read_counts(table, shape.sources, decimal=decimal)
     times = read.numbers.reshape(len(values), -1).T
-    known = ~np.isnan(times).all(axis=1)
+    known = ~np.isnan(times).all(axis=1, keepdims=True)
     # A pivot table leaves a count of 0 empty. A count that is not known would bend the mean if it were left out.
-    gaps = np.isnan(times) & known[:, None]
+    gaps = np.isnan(times) & known
     for column in np.flatnonzero(gaps.any(axis=0)):
         cells = table.frame[shape.sources[column]]
         if len(wrong := (cells.str.contains(r"\S") & pl.Series(gaps[:, column])).arg_true()):

@@ -9,7 +9,7 @@ import polars as pl
 
 from goodarm import checks
 from goodarm.errors import InputError, quote
-from goodarm.tables.grid import HEAD, Grid, check_area, check_rows, listed, text_frame
+from goodarm.tables.grid import Grid, check_area, check_rows, listed, text_frame
 
 _GAP = re.compile(r"[\s,]*")
 
@@ -26,8 +26,7 @@ def from_json(place: str, text: str) -> Grid:
         return record
 
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=unrepeated)
-    if text.lstrip().startswith('{"'):
-        check_rows(place, text.count("}\n{") - HEAD)
+    check_rows(place, pl.Series([text]).str.count_matches(r"\}[\s,]*\{|\]\s*,\s*\[").item())
     documents: list[Any] = []
     lines, line, start, end = [], 1, 0, 0
     try:

@@ -74,7 +74,7 @@ def stated_shape(table: Table, arms: list[str], sources: list[str], skipped: lis
         return Shape(arms, sources, [])
     free = [name for name in table.headers if name not in {*arms, *sources, *skipped}]
     if _header_is_data(table):
-        raise InputError(f"{table.place} seems to have no header. Add a first row that names the columns.")
+        raise headless(table)
     kinds = {name: _kind(table.frame[name]) for name in free[:_SAMPLE]}
     picked = []
     if not arms:
@@ -110,12 +110,14 @@ def _kind(column: pl.Series) -> str:
     return "dates" if 2 * cells.str.contains(spelling.DATE).sum() > len(cells) else "text"
 
 
+def headless(table: Table) -> InputError:
+    return InputError(f"{table.place} seems to have no header. Add a first row that names the columns.")
+
+
 def _header_is_data(table: Table) -> bool:
-    return (
-        len(table.headers) > 1
-        and spelling.is_value(pl.Series(list(table.headers.values())[-1:])).all()
-        and (fold(list(table.headers.values())[-1]) not in ("y", "n", "pass", "passed", "success", "failure", "fail"))
-    )
+    """Say whether the last column's name is a result, or the first one's is among its own cells."""
+    names = list(table.headers.values())
+    return spelling.is_number(pl.Series(names[-1:])).all() or (table.frame[:, 0] == names[0]).any()
 
 
 def _named_as_index(name: str) -> bool:
@@ -157,7 +159,8 @@ def wide_shape(table: Table, arms: list[str], skipped: list[str], *, checked: bo
     Unless the user has `checked` them, one that looks like row numbers is refused. A `tidy` table has only arms.
     """
     unused = {*arms, *skipped}
-    sources, notes = [name for name in table.headers if name not in unused], []
+    sources = [name for name in table.headers if name not in unused]
+    notes: list[str] = []
     if tidy:
         return Shape(arms, sources, notes)
     if remarks := _remarks(table, sources):

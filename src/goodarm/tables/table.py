@@ -1,5 +1,6 @@
 """A table with named columns, from any source."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -118,7 +119,9 @@ def _table(grid: Grid, header: layout.Header, *, summaries: bool) -> Table:
     headers: dict[str, str] = {}
     for position, (column, written) in enumerate(zip(cells, header.names, strict=True), 1):
         if written or column.null_count() < len(column):
-            name = written if written and often[written] == 1 else f"{written} (column {position})".strip()
+            # Polars takes a name such as * or ^a$ for a pattern.
+            usable = often[written] == 1 and not re.fullmatch(r"|\*|\^.*\$", written, re.DOTALL)
+            name = written if usable else f"{written} (column {position})".strip()
             while name in headers:
                 name += "'"
             kept[column.name], headers[name] = name, written

@@ -16,6 +16,7 @@ from goodarm.tables.grid import counted
 from goodarm.tables.table import Table
 
 _MOST_COUNT = 2**53
+_COMMAS = "Read commas as decimal marks."
 
 
 class Values(NamedTuple):
@@ -103,14 +104,17 @@ def _parse(
     numbers = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
     found = np.full(len(text), -1, np.int64)
     odd = ~np.isfinite(numbers) & text.is_not_null().to_numpy()
-    points_seen = False
-    if decimal == "comma" or cells.table.separator == ";" or text.filter(odd).str.contains(r"[,，]|\..*\.").any():
+    points_seen, notes = False, []
+    if odd.any() and decimal != "point" and (swapped := _plain_decimal_commas(text)) is not None:
+        numbers, odd = swapped, odd & ~np.isfinite(swapped)
+        notes = [_COMMAS] if decimal is None else []
+    elif decimal == "comma" or cells.table.separator == ";" or text.filter(odd).str.contains(r"[,，]|\..*\.").any():
         pointed = text.str.contains(".", literal=True).fill_null(False).to_numpy() & ~odd
         doubtful = text.str.contains(r"^[+-]?[1-9]\d{0,2}\.\d{3}$").fill_null(False).to_numpy()
         points_seen = bool((pointed & ~doubtful).any())
         odd |= pointed if decimal == "comma" and cells.table.separator else doubtful
     if not odd.any():
-        return numbers, found, np.empty(0, np.int64), np.empty(0, np.int64), []
+        return numbers, found, np.empty(0, np.int64), np.empty(0, np.int64), notes
 
     some = text.filter(odd)
     distinct = some.unique(maintain_order=True)
@@ -122,7 +126,7 @@ def _parse(
     truths = ~np.isnan(read)
     rest = (word < 0) & ~truths & ~spelled.is_in(spelling.MISSING).to_numpy()
     written = distinct.filter(rest)
-    read[rest], notes = _numbers(
+    read[rest], more_notes = _numbers(
         spelling.bare(spelled.filter(rest)),
         lambda index, cause: cells.refuse_text(written[index], cause),
         decimal=decimal,
@@ -135,7 +139,17 @@ def _parse(
     numbers[odd], found[odd] = read[codes], word[codes]
     percents = (spelled.str.ends_with("%").to_numpy() & rest)[codes]
     places = np.flatnonzero(odd)
-    return numbers, found, places[percents], places[truths[codes]], notes
+    return numbers, found, places[percents], places[truths[codes]], notes + more_notes
+
+
+def _plain_decimal_commas(text: pl.Series) -> Floats | None:
+    """Cast a column at once if it has no points, and a comma that cannot mark thousands shows what they all mean."""
+    if not text.head(1000).str.contains(r"^-?\d+,(?:\d\d?|\d{4,})$").any():
+        return None
+    swapped = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    if text.str.contains(".", literal=True).any() or text.filter(swapped.is_null()).str.contains(r"\d").any():
+        return None
+    return swapped.to_numpy(writable=True)
 
 
 def _numbers(
@@ -176,7 +190,7 @@ def _numbers(
         mark = marks[0] if len(marks) == 1 else None
     if mark == "comma" and separator is None and len(wrong := np.flatnonzero(doubtful & ~has_comma)):
         raise refuse(int(wrong[0]), "among text with decimal commas. Store the whole column as numbers.")
-    notes = ["Read commas as decimal marks."] if commas_seen and decimal is None else []
+    notes = [_COMMAS] if commas_seen and decimal is None else []
     if doubtful.any():
         first = int(doubtful.argmax())
         with_point, with_comma = plain(by_point[first]), plain(by_comma[first])

@@ -44,12 +44,14 @@ def sheets(place: str, content: bytes, wanted: str | None) -> Iterator[Grid]:
                 raise InputError(f"{place} has no sheet {quote(wanted)}. {suggest(str(wanted), entries)}")
         stale = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
         formats = _formats(archive)
+        lengths = _shared_lengths(archive)
         values = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in names:
             link = next(value for key, value in entries[name].items() if key.endswith("}id"))
             if "chartsheets/" not in parts[link]:
                 xml = pl.Series([archive.read(posixpath.normpath(parts[link]))]).cast(pl.String)
                 where = f"{place}, sheet {quote(name)}" if len(entries) > 1 else place
+                _check_shared_text(where, xml, lengths)
                 yield _sheet(where, values, name, xml, formats, stale)
     except InputError:
         raise
@@ -63,6 +65,19 @@ def _check_sizes(archive: zipfile.ZipFile) -> None:
         with archive.open(part) as file:
             while file.read(1 << 22):
                 pass
+
+
+def _shared_lengths(archive: zipfile.ZipFile) -> pl.Series:
+    """Return the size of each text that the workbook stores once, for any number of cells."""
+    parts = [archive.read(name) for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
+    xml = pl.Series([b"".join(parts)]).cast(pl.String)
+    return _find(xml, r"(?s)<(?:\w+:)?si\s*/>|<(?:\w+:)?si[\s>].*?</(?:\w+:)?si>").str.len_bytes().cast(pl.Int64)
+
+
+def _check_shared_text(place: str, xml: pl.Series, lengths: pl.Series) -> None:
+    if (lengths > 200).any():
+        uses = _find(xml, r"""\st=["']s["'][^>]*>\s*<[^>]*>\s*\d+""").str.extract(r"(\d+)$").cast(pl.Int64)
+        check_bytes(place, int(lengths.gather(uses).sum()), "unpacks to")
 
 
 def _formats(archive: zipfile.ZipFile) -> dict[str, str]:
@@ -102,9 +117,15 @@ def _positions(cells: pl.Series) -> pl.DataFrame:
 
 
 def _sheet(place: str, book: CalamineWorkbook, name: str, xml: pl.Series, formats: dict[str, str], stale: bool) -> Grid:
-    tags = _find(xml, f"{_CELL}[^>]*[^/>]>")
+    tags = _find(xml, r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>")
     spots = _positions(tags)
     last_row, last_column = spots.fill_null(0).max().row(0)
+    if spots["row"].has_nulls():
+        # A cell without an address follows the one before it.
+        lines = _find(xml, r"(?s)<(?:\w+:)?row[\s>].*?</(?:\w+:)?row>")
+        numbers = lines.str.extract(r"""^[^>]*\sr=["'](\d+)""").cast(pl.Int64).fill_null(0).to_numpy()
+        last_row = max(last_row or 0, int(numbers.max(initial=0)), len(lines))
+        last_column = (last_column or 0) + int(lines.str.count_matches(r"<(?:\w+:)?c[\s/>]").to_numpy().max(initial=0))
     check_area(place, (last_row or 0) + 1, (last_column or 0) + 1, len(tags))
     sheet = book.get_sheet_by_name(name)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
