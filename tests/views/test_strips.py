@@ -48,4 +48,4 @@ def test_names_that_are_cut_to_look_alike_get_their_place_in_the_study():
 
 
 def test_the_arms_that_are_left_out_are_summed_up():
-    assert str(AWKWARD["many arms"]()).endswith("9,230 more arms: 9,210 untried, mean 0.00")
+    assert "9,230 more arms: 9,210 untried, mean 0.00\n" in str(AWKWARD["many arms"]())

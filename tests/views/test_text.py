@@ -50,3 +50,7 @@ def test_the_table_is_short_and_safe_whatever_the_arms():
 def test_rounding_never_claims_more_than_was_proven():
     assert (fixed(0.799, 2, towards=-1), fixed(0.801, 2, towards=1), fixed(-0.001, 2)) == ("0.79", "0.81", "0.00")
     assert (confidence(0.05), confidence(1e-6)) == ("95%", "99.9999%")
+
+
+def test_an_undecided_result_says_what_to_try_next():
+    assert str(result_of(ga.Above(0.5), {"a": [1, 1, 0], "b": [0] * 30})).endswith('Worth trying next: "a".')

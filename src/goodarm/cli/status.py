@@ -36,6 +36,7 @@ def settings(study: "Study") -> str:
     from goodarm.goals import NearBest
     from goodarm.outcomes import plain
     from goodarm.views.numbers import confidence
+    from goodarm.views.premises import outcome_words
     from goodarm.views.sentence import what_is_good
 
     question = study._question

@@ -77,7 +77,7 @@ def goal_words(result: Result) -> str:
 def settings(result: Result) -> dict[str, str]:
     """Return each setting by name."""
     question, arms = result._question, len(result.arms)
-    return {
+    words = {
         "Goal": goal_words(result),
         "Outcome": outcome_words(question.outcome),
         "Confidence": confidence(question.delta),
@@ -87,3 +87,5 @@ def settings(result: Result) -> dict[str, str]:
         "Budget": "none" if question.budget is None else f"{question.budget:,}",
         "Seed": str(result._seed),
     }
+    # A table that was analysed chose no trials.
+    return {key: text for key, text in words.items() if result._ordered or key not in ("Method", "Budget", "Seed")}

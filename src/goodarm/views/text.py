@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from goodarm.simulation import Simulation
 
 _MOST_ROWS = 20
+_NEXT_NAME = 30
 _WIDTH = 79
 _NARROWEST_NAME = 12
 _NARROWEST_STRIP, _WIDEST_STRIP = 15, 27
@@ -66,6 +67,9 @@ def result_text(result: Result, *, encoding: str | None = None) -> str:
     text = [shown(result.sentence), "", columns(rows, "<>>>>".ljust(len(rows[0]), "<"))]
     if rest := the_rest(result, _MOST_ROWS):
         text += textwrap.wrap(shown(f"… and {rest}"), _WIDTH)
+    if result.next and result.trials:
+        worth = ", ".join(f'"{name}"' for name in short_names(result, result.next, _NEXT_NAME, write=shown))
+        text += ["", *textwrap.wrap(f"Worth trying next: {worth}.", _WIDTH, break_on_hyphens=False)]
     return "\n".join(text)
 
 
