@@ -15,10 +15,15 @@ def grouped(arms: Ints, values: Floats, times: Ints) -> list[Group]:
     """Return each arm's distinct values, sorted, with their counts: the same whatever the order of the rows."""
     if not len(arms):
         return []
-    order = np.argsort(values)
-    order = order[np.argsort(arms[order].astype(np.min_scalar_type(arms.max())), kind="stable")]
-    arms, values = arms[order], values[order]
-    firsts = np.flatnonzero(np.concatenate(([True], (arms[1:] != arms[:-1]) | (values[1:] != values[:-1]))))
-    arms, values, times = arms[firsts], values[firsts], np.add.reduceat(times[order], firsts)
-    edges = [*np.flatnonzero(np.diff(arms, prepend=-1)).tolist(), len(arms)]
-    return [(int(arms[start]), values[start:end], times[start:end]) for start, end in pairwise(edges)]
+    order = np.argsort(arms.astype(np.min_scalar_type(arms.max())), kind="stable")  # a radix sort, for small types
+    sizes, values, counted = np.bincount(arms), values[order], times.max() > 1
+    present, groups = np.flatnonzero(sizes), []
+    for arm, (start, end) in zip(present.tolist(), pairwise([0, *np.cumsum(sizes[present]).tolist()]), strict=True):
+        if counted:
+            distinct, which = np.unique(values[start:end], return_inverse=True)
+            often = np.zeros(len(distinct), np.int64)
+            np.add.at(often, which, times[order[start:end]])
+        else:
+            distinct, often = np.unique(values[start:end], return_counts=True)
+        groups.append((arm, distinct, often))
+    return groups

@@ -83,7 +83,24 @@ def observe_many(state: _State, arm: int, values: Floats, times: Ints) -> None:
     for first in range(0, len(values), _CHUNK):
         some, weights = values[first : first + _CHUNK], times[first : first + _CHUNK]
         for side, seen in ((state.above, some), (state.below, 1 - some)):
-            side.wealth[arm] += (log_gain(side.fractions[:, None], seen, side.mean) * weights).sum(axis=1)
+            side.wealth[arm] += _summed_gains(side, seen, weights)
+
+
+def _summed_gains(side: _Side, values: Floats, times: Ints) -> Floats:
+    """Return each bet's total log gain.
+
+    Most bets are so small that a few terms of the series of log(1 + u) are exact to rounding, and those terms need
+    only the results' moments.
+    """
+    excess = (values - side.mean) / side.mean
+    small = (side.fractions * np.abs(excess).max() < 0.03) & (len(values) > 100)
+    gains = np.zeros(len(side.fractions))
+    gains[~small] = (log_gain(side.fractions[~small, None], values, side.mean) * times).sum(axis=1)
+    terms = -times.astype(float)
+    for power in range(1, 11 if small.any() else 0):
+        terms *= -excess
+        gains[small] += side.fractions[small] ** power * terms.sum() / power
+    return gains
 
 
 def _reaches(wealth: Floats, level: float) -> bool:
