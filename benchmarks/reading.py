@@ -1,4 +1,4 @@
-"""Time the reader against pandas.read_csv, and see how its time and memory grow with the rows.
+"""Time `analyze` against pandas.read_csv, and see how its time and memory grow with the rows.
 
 python benchmarks/reading.py
 """
@@ -6,6 +6,7 @@ python benchmarks/reading.py
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -13,20 +14,26 @@ import pandas as pd
 import polars as pl
 from timing import best_seconds, heading, report
 
-from goodarm.tables import read_observations
+import goodarm as ga
 
 ROWS = 1_000_000
-COLUMNS = {"arm_column": "arm", "value_column": "y"}
 # The peak in /proc starts afresh in each process, unlike that of getrusage.
 PEAK = f"""
 import sys
-from goodarm.tables import read_observations
+sys.path.insert(0, {str(Path(__file__).parent)!r})
+from reading import analyze
 def peak():
     return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
 before = peak()
-read_observations(sys.argv[1], **{COLUMNS})
+analyze(sys.argv[1])
 print(peak() - before)
 """
+
+
+def analyze(path):
+    """Analyse a file under the outcome that takes the most work, down to every arm's bounds."""
+    settings = {"goal": ga.Above(50), "outcome": ga.Bounded(0, 100), "arm_column": "arm", "value_column": "y"}
+    return ga.analyze(path, **settings).to_dict()
 
 
 def table(rows):
@@ -34,7 +41,7 @@ def table(rows):
     return pl.DataFrame(
         {
             "arm": "arm " + pl.Series(rng.integers(100, size=rows)).cast(pl.String),
-            "y": rng.normal(50, 10, rows).round(4),
+            "y": rng.uniform(0, 100, rows).round(4),
         }
     )
 
@@ -44,16 +51,16 @@ def megabytes(path):
 
 
 def against_pandas(what, path, **dialect):
-    works = {"ours": lambda: read_observations(path, **COLUMNS), "pandas": lambda: pd.read_csv(path, **dialect)}
+    works = {"ours": lambda: analyze(path), "pandas": lambda: pd.read_csv(path, **dialect)}
     best = best_seconds(works)
-    report(what, best["ours"] / best["pandas"], 4, f"{best['ours']:.2f} s against {best['pandas']:.2f} s")
+    report(what, best["ours"] / best["pandas"], 10, f"{best['ours']:.2f} s against {best['pandas']:.2f} s")
 
 
 def main(folder):
     small, large, other = folder / "small.csv", folder / "large.csv", folder / "other.csv"
     rows = table(ROWS)
     rows.write_csv(small)
-    heading("A million rows, against pandas.read_csv")
+    heading("Analysing a million rows, against pandas.read_csv")
     against_pandas("Plain CSV", small)
     rows.write_csv(other, quote_style="always", line_terminator="\r\n")
     against_pandas("Every cell quoted, Windows line ends", other)
@@ -62,7 +69,7 @@ def main(folder):
 
     table(10 * ROWS).write_csv(large)
     heading("Ten million rows, against one million")
-    best = best_seconds({path: lambda path=path: read_observations(path, **COLUMNS) for path in (small, large)}, 2)
+    best = best_seconds({path: lambda path=path: analyze(path) for path in (small, large)}, 2)
     report("Time", best[large] / best[small], 12, f"{best[large]:.2f} s against {best[small]:.2f} s")
     if sys.platform == "linux":
         less, more = megabytes(small), megabytes(large)
@@ -70,5 +77,6 @@ def main(folder):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", ga.GoodarmWarning)
     with tempfile.TemporaryDirectory() as name:
         main(Path(name))

@@ -32,11 +32,7 @@ def real_data(folder):
     def read(name, **columns):
         return ga.Instance.from_data(folder / name, **columns)
 
-    scores = {}
-    for line in (folder / "wmt_mqm/mqm_ted_ende.avg_seg_scores.tsv").read_text().splitlines()[1:]:
-        system, score, _ = line.split()
-        if score != "None":
-            scores.setdefault(system, []).append(float(score))
+    scores = read("wmt_mqm/mqm_ted_ende.avg_seg_scores.tsv", arm_column="system", value_column="mqm_avg_score")
     reactions = read("buchwald_hartwig/data_table.csv", arm_column="ligand,base", value_column="yield")
     cases = [
         ("Buchwald-Hartwig", reactions, 40, ga.Bounded(0, 100), RUNS),
@@ -49,7 +45,7 @@ def real_data(folder):
             None,
             100,
         ),
-        ("WMT", ga.Instance.from_data(scores), -1.5, ga.Bounded(-25, 0), RUNS),
+        ("WMT", scores, -1.5, ga.Bounded(-25, 0), RUNS),
     ]
     print("\n| Data and goal | uniform, glr | apgai-fe, glr | auto, mixture |")
     for name, instance, threshold, outcome, runs in cases:

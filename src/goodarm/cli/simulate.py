@@ -1,7 +1,6 @@
 """`goodarm simulate`."""
 
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Annotated, Any
 
 from goodarm.cli.options import (
@@ -27,7 +26,7 @@ def simulate(
     means: Annotated[
         str | None, option("--means", "M,M", "Normal arms with --sigma (1 by default), or --binary ones.", _INSTANCE)
     ] = None,
-    data: Annotated[Path | None, option("--data", "FILE", "Draw each arm's rows of this table.", _INSTANCE)] = None,
+    data: Annotated[str | None, option("--data", "FILE", "Draw each arm's rows of this table.", _INSTANCE)] = None,
     columns: ColumnOptions,
     goal: GoalOptions,
     outcome: OutcomeOptions,
@@ -61,7 +60,7 @@ def simulate(
     if name is not None:
         instance = Instance.named(name)
     elif data is not None:
-        instance = Instance.from_data(data, **asdict(columns))
+        instance = Instance.from_data(data, outcome=outcome.optional(), **asdict(columns))
     elif means is None:
         raise InputError("There is nothing to simulate. Give --instance NAME, --means 1,2 or --data FILE.")
     elif outcome.binary:

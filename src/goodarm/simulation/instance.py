@@ -1,19 +1,23 @@
 """Arms whose truth is known."""
 
-import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from goodarm import checks
 from goodarm.core.groups import grouped
 from goodarm.core.problem import Floats, Ints
-from goodarm.errors import InputError, quote
+from goodarm.errors import GoodarmWarning, InputError, quote
 from goodarm.goals import Goal
 from goodarm.outcomes import Binary, Bounded, Normal, Outcome
 from goodarm.simulation import published
 from goodarm.simulation.world import Source
+
+if TYPE_CHECKING:
+    from goodarm.tables import Columns
+    from goodarm.tables import Source as TableSource
 
 
 class Instance:
@@ -57,23 +61,24 @@ class Instance:
         return cls(source, Binary())
 
     @classmethod
-    def from_data(cls, table: str | os.PathLike[str] | Mapping[str, Iterable[float]], **columns: Any) -> "Instance":
+    def from_data(
+        cls, table: "TableSource", *, outcome: Outcome | None = None, **columns: "Unpack[Columns]"
+    ) -> "Instance":
         """Return arms that draw their own real results, with replacement.
 
-        The outcome is binary if every result is 0 or 1, and otherwise bounded by the smallest and the largest.
-
         Args:
-            table: A file, or a mapping from each arm's name to its results.
-            columns: How to read a file: `arm_column` and `value_column`, or `wide` and `ignore`.
+            table: A file, a frame, or a mapping from each arm's name to its results.
+            outcome: What the results are. By default binary if each is 0 or 1, and else bounded by the extremes.
+            columns: How to read the table, as for `analyze`. What the reader picked or passed over comes as warnings.
         """
-        if isinstance(table, Mapping) and not columns:
-            names = [checks.arm_name(name) for name in table]
-            lists = [_numbers(table[name], f"The results of {quote(name)}") for name in names]
-            arms = np.repeat(np.arange(checks.arm_count(len(names))), [len(values) for values in lists])
-            return cls._resampled(names, arms, np.concatenate(lists), np.ones(len(arms), np.int64))
         from goodarm.tables import read_observations
 
-        return cls._resampled(*read_observations(table, **columns)[:4])  # type: ignore[arg-type]
+        seen = read_observations(table, outcome=outcome, **columns)
+        for note in seen.notes:
+            warnings.warn(note, GoodarmWarning, stacklevel=2)
+        instance = cls._resampled(seen.names, seen.arms, seen.values, seen.times)
+        instance.outcome = outcome or instance.outcome
+        return instance
 
     @classmethod
     def _resampled(cls, names: list[str], arms: Ints, values: Floats, times: Ints) -> "Instance":

@@ -71,7 +71,7 @@ def tell_sheet(
     entry = journal.write(lambda state: _telling(state, filled, extra))
     added = 0 if entry is None else len(entry["ids"])
     blank = sum(id_ is not None for id_ in ids) - len(filled)
-    return Receipt(added=added, known=len(filled) - added, empty=blank, notes=[*values.notes, *notes])
+    return Receipt(added=added, known=len(filled) - added, empty=blank, notes=[*table.notes, *values.notes, *notes])
 
 
 def _cells(table: Table, name: str) -> list[str | None]:
