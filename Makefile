@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+# The folder of real data that the benchmarks replay, if it is there.
+DATA ?= $(wildcard ../shared/data)
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: $(VENV)/installed
 	PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
@@ -16,6 +18,13 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: $(VENV)/installed-bench
+	$(BIN)/python benchmarks/speed.py $(DATA)
+	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/live.py
+	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/trials.py $(DATA)
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
@@ -23,6 +32,6 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-$(VENV)/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev]"
+$(VENV)/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@

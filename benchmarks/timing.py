@@ -24,4 +24,4 @@ def report(what, ratio, target, detail, *, at_least=False):
 
 
 def heading(title):
-    print(f"\n{title}\n\n| Work | Time | Ratio | Target |\n|---|---|---|---|", flush=True)
+    print(f"\n{title}\n\n| Work | Measured | Figure | Target |\n|---|---|---|---|", flush=True)

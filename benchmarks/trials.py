@@ -1,6 +1,7 @@
 """How many trials the default needs, beside the papers' methods. Give it the folder of real data, if you have it."""
 
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,7 @@ def real_data(folder):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", ga.GoodarmWarning)
     threshold_instances = ["thr1", "thr2", "thr3", "med1", "med2", "isa1", "isa2", "reall", "noa1", "noa2"]
     compare(threshold_instances, ["apgai", "apgai-fe"], "glr-tables", budget=100_000)
     compare(["power:arms=10", "power:arms=100", "power:arms=1000", "random20", "two-best"], ["eb-tc"], "glr")

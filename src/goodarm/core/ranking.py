@@ -1,15 +1,19 @@
 """A tournament tree: the arm of largest score, kept current in O(log K) a change."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from goodarm.core.problem import Floats, Ints
+from goodarm.core.scans import Formula, fill
 
 
 class Ranking(NamedTuple):
-    """Node 1 is the root, node i has children 2i and 2i + 1, and the second half holds the arms."""
+    """Node 1 is the root, node i has children 2i and 2i + 1, and the second half holds the arms.
+
+    `scores[0]` is a score that no arm but the winner exceeds.
+    """
 
     scores: Floats
     winners: Ints
@@ -32,14 +36,20 @@ def rank(ranking: Ranking, arm: int, score: float) -> None:
     """Give an arm a new score."""
     scores, winners = ranking
     node = len(scores) // 2 + arm
-    scores[node] = score
+    if arm == winners[1] and score > scores[0]:  # the winner stays on top, which is the usual case
+        while node > 0:
+            scores[node] = score
+            node >>= 1
+        return
+    scores[node], winner, runner_up = score, arm, -math.inf
     while node > 1:
-        other = scores[node ^ 1]
-        if other >= score and (node & 1 or other > score):
-            score, arm = other, winners[node ^ 1]
+        other, rival = scores[node ^ 1], winners[node ^ 1]
+        # Without a branch: a processor cannot guess who wins.
+        winner = rival if (other > score) | ((other == score) & (rival < winner)) else winner
+        score, runner_up = max(score, other), max(runner_up, other)
         node >>= 1
-        scores[node] = score
-        winners[node] = arm
+        scores[node], winners[node] = score, winner
+    scores[0] = runner_up if winner == arm else math.inf
 
 
 def enter(ranking: Ranking, arm: int, score: float) -> None:
@@ -49,7 +59,16 @@ def enter(ranking: Ranking, arm: int, score: float) -> None:
 
 def replay(ranking: Ranking) -> None:
     """Play the whole tournament again, in O(K)."""
-    for node in range(len(ranking.scores) // 2 - 1, 0, -1):
-        child = 2 * node + int(ranking.scores[2 * node + 1] > ranking.scores[2 * node])
-        ranking.scores[node] = ranking.scores[child]
-        ranking.winners[node] = ranking.winners[child]
+    scores, winners = ranking
+    scores[0] = math.inf
+    for node in range(len(scores) // 2 - 1, 0, -1):
+        child = 2 * node + int(scores[2 * node + 1] > scores[2 * node])
+        scores[node] = scores[child]
+        winners[node] = winners[child]
+
+
+def rank_all(ranking: Ranking, arms: int, formula: Formula, args: tuple[Any, ...]) -> None:
+    """Give every arm the score `formula(at, *args)`."""
+    first = len(ranking.scores) // 2
+    fill(ranking.scores[first : first + arms], formula, args)
+    replay(ranking)

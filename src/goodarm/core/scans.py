@@ -41,7 +41,7 @@ def place_of_largest(values: Floats) -> int:
 
 def fill(out: Floats, formula: Formula, args: tuple[Any, ...]) -> None:
     """Set each entry of `out` to `formula(at, *args)`."""
-    getattr(out, "obj", out)[:] = formula(_ALL, *_arrays(args))
+    np.asarray(out)[:] = formula(_ALL, *_arrays(args))
 
 
 def add_to(out: Floats, values: Floats) -> None:

@@ -43,6 +43,7 @@ class Apgai(Method):
     name = "apgai"
     goals = (THRESHOLD,)
     labels_all = True
+    draws = False
     guarantee = "Its best guess errs with a chance that falls exponentially, at any time (Theorem 1)."
 
     def __post_init__(self) -> None:

@@ -25,6 +25,7 @@ class ApgaiFe(Method):
     name = "apgai-fe"
     goals = (THRESHOLD,)
     labels_all = True
+    draws = False
 
     def start(self, problem: Problem) -> _State:
         return _State(new_ranking(problem.arms), new_ranking(problem.arms))

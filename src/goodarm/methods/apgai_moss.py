@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goodarm.core.problem import BAD, Ints, Problem
-from goodarm.core.ranking import Ranking, best, enter, new_ranking, rank, replay
+from goodarm.core.problem import BAD, Floats, Ints, Problem
+from goodarm.core.ranking import Ranking, best, new_ranking, rank, rank_all
+from goodarm.core.scans import At, Each
 from goodarm.core.standing import margin
 from goodarm.core.tally import Tally
 from goodarm.methods.apgai import rank_by_score
@@ -21,19 +22,17 @@ class _State(NamedTuple):
     width: float  # the bonus's scale, in units of σ
     scores: Ranking
     indices: Ranking
-    clock: Ints  # [the t in the bonus]
+    margins: Floats  # (m − θ)/σ, or −∞ for an arm that is out
+    log_counts: Floats
+    rates: Floats  # width²/N
+    clock: Floats  # [the t in the bonus, log(t/K)]
     lead: Ints  # [4 × (rounds that agreed with APGAI) − rounds]
 
 
-def _index(state: _State, problem: Problem, tally: Tally, arm: int) -> float:
+def _index(at: At, state: _State) -> Each:
     """Return (m − θ)/σ + √(2 log⁺(t/(K N))/N). A 1 for the 2 gives heavy tails where poor arms sit on θ."""
-    count = tally.counts[arm]
-    if tally.labels[arm] == BAD or count == 0:
-        return -math.inf
-    index: float = margin(arm, problem, tally)
-    if state.clock[0] > problem.arms * count:
-        index += state.width * math.sqrt(2 * math.log(state.clock[0] / (problem.arms * count)) / count)
-    return unless_done(problem, tally, arm, index)
+    lag = state.clock[1] - state.log_counts[at]
+    return state.margins[at] + np.sqrt((lag + abs(lag)) * state.rates[at])
 
 
 @dataclass(frozen=True)
@@ -43,21 +42,21 @@ class ApgaiMoss(Method):
     name = "apgai-moss"
     goals = (THRESHOLD,)
     labels_all = True
+    draws = False
     guarantee = "APGAI's anytime error bound, at a quarter of the rate."
 
     def start(self, problem: Problem) -> _State:
         # No outcome in [0, 1] with mean θ has a spread above √(θ(1 − θ)), which for rare outcomes is far below σ = ½.
         width = 2 * math.sqrt(problem.threshold * (1 - problem.threshold)) if problem.bounded else 1.0
-        scores, indices = new_ranking(problem.arms), new_ranking(problem.arms)
-        return _State(width, scores, indices, np.zeros(1, np.int64), np.zeros(1, np.int64))
+        rankings = new_ranking(problem.arms), new_ranking(problem.arms)
+        terms = np.full(problem.arms, -math.inf), np.zeros(problem.arms), np.zeros(problem.arms)
+        return _State(width, *rankings, *terms, np.zeros(2), np.zeros(1, np.int64))
 
     @staticmethod
     def choose(state: _State, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
         if tally.total[0] >= _REFRESH * state.clock[0]:
-            state.clock[0] = tally.total[0]
-            for arm in range(problem.arms):
-                enter(state.indices, arm, _index(state, problem, tally, arm))
-            replay(state.indices)
+            state.clock[0], state.clock[1] = tally.total[0], math.log(tally.total[0] / problem.arms)
+            rank_all(state.indices, problem.arms, _index, (state,))
         greedy = best(state.scores)
         arm = greedy if state.lead[0] < 0 else best(state.indices)
         state.lead[0] += 3 if arm == greedy else -1
@@ -66,4 +65,7 @@ class ApgaiMoss(Method):
     @staticmethod
     def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
         rank_by_score(state.scores, problem, tally, arm)
-        rank(state.indices, arm, _index(state, problem, tally, arm))
+        count, is_out = max(1, tally.counts[arm]), tally.labels[arm] == BAD
+        state.margins[arm] = -math.inf if is_out else unless_done(problem, tally, arm, margin(arm, problem, tally))
+        state.log_counts[arm], state.rates[arm] = math.log(count), state.width * state.width / count
+        rank(state.indices, arm, float(_index(arm, state)))

@@ -28,6 +28,7 @@ class Method(ABC):
     goals: ClassVar[tuple[str, ...]] = (THRESHOLD, NEAR_BEST)
     labels_all: ClassVar[bool] = False  # whether it leaves labelled arms alone under `label_all`
     needs_budget: ClassVar[bool] = False
+    draws: ClassVar[bool] = True  # whether `choose` may use its generator
     waits: ClassVar[bool] = False  # whether it may answer WAIT, and so looks after arms without results itself
     stops_by_bounds: ClassVar[bool] = False  # whether `glr` and `heuristic` compare intervals, as LUCB does
     guarantee: ClassVar[str] = ""  # what is proven of its speed or its best guess; verdicts rest on the stopping rule

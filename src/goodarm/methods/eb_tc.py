@@ -92,6 +92,7 @@ class EbTc(Method):
 
     name = "eb-tc"
     goals = (NEAR_BEST,)
+    draws = False
     guarantee = "For a stated σ: the fewest trials as δ → 0 with IDS, and an anytime error bound with beta=0.5."
 
     def __post_init__(self) -> None:

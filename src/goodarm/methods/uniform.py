@@ -29,6 +29,7 @@ class Uniform(Method):
 
     name = "uniform"
     labels_all = True
+    draws = False
     guarantee = "For a threshold, an anytime error bound (Theorem 4)."
 
     def start(self, problem: Problem) -> Ranking:

@@ -21,6 +21,7 @@ from goodarm.simulation.overloads import BODIES, OPTIONS
 
 _PACKAGE = Path(__file__).parent.parent
 _LIBRARIES = {"numba", "numpy", "random", "scipy"}  # Numba has its own versions of what it supports from these
+_OUTER = {"nogil": True, "no_cfunc_wrapper": True, "_nrt": False}
 _lock = threading.Lock()
 
 
@@ -78,10 +79,10 @@ def _dispatcher(parts: Parts) -> Any:
         # loop gets a name of its own, made from its parts and from the source.
         loop.__qualname__ = f"loop_{choose.__module__.rpartition('.')[2]}_{_digest(parts, functions)}"
         try:
-            return numba.njit(loop, nogil=True, cache=True)
+            return numba.njit(loop, cache=True, **_OUTER)
         except RuntimeError:  # no folder for the cache is writable
             pass
-    return numba.njit(loop, nogil=True)
+    return numba.njit(loop, **_OUTER)
 
 
 def _digest(parts: Parts, functions: set[FunctionType]) -> str:

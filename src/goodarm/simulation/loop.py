@@ -70,8 +70,8 @@ def _play(parts: Any, job: Job, until: int, rng: np.random.Generator, outcomes: 
             arm = min(tally.total[0], problem.arms - 1)
         else:
             arm = choose(job.run.method, problem, tally, rng)
-            if not 0 <= arm < problem.arms:
-                return CROWDED if arm == CROWDED else NO_SUCH_ARM
+        if not 0 <= arm < problem.arms:  # this also spares each later index its test for a negative number
+            return CROWDED if arm == CROWDED else NO_SUCH_ARM
         value = draw(job.world, problem, arm, outcomes)
         count_trials(tally, arm, 1)
         add_result(problem, tally, arm, value)

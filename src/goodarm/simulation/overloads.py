@@ -1,5 +1,6 @@
 """The compiled bodies of `core.scans`."""
 
+import math
 from typing import Any
 
 from numba.extending import overload
@@ -15,16 +16,15 @@ def _argmax(formula: Any, size: Any, skip: Any, args: Any) -> Any:
     largest = formula(best, *args)
     for at in range(1, size):
         value = formula(at, *args)
-        if value > largest and at != skip:
-            best, largest = at, value
+        value = -math.inf if at == skip else value
+        best, largest = at if value > largest else best, max(largest, value)
     return best
 
 
 def _place_of_largest(values: Any) -> Any:
     best, largest = 0, values[0]
     for at in range(1, len(values)):
-        if values[at] > largest:
-            best, largest = at, values[at]
+        best, largest = at if values[at] > largest else best, max(largest, values[at])
     return best
 
 

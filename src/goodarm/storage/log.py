@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple, TypeAlias
 
-# JSON, apart from arrays, which are stored as lists. "kind" says what it is; the log adds "time", in Unix seconds.
+# JSON, apart from tuples and arrays, stored as lists. "kind" says what it is; the log adds "time", in Unix seconds.
 Entry: TypeAlias = dict[str, Any]
 
 

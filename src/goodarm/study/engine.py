@@ -22,6 +22,7 @@ class Engine:
 
     def __init__(self, question: Question, names: Sequence[str], seed: int) -> None:
         self.rng, _ = generators(seed)
+        self._rng_state: Sequence[int] = ()
         order = np.zeros(len(names), np.int64)
         shuffle(order, self.rng)
         self._set_up(question, names, order)
@@ -84,13 +85,16 @@ class Engine:
         return twin
 
     @property
-    def rng_state(self) -> list[int]:
+    def rng_state(self) -> Sequence[int]:
         """Where the method's generator stands, as numbers for the log."""
-        state = self.rng.bit_generator.state
-        return [state["state"]["state"], state["has_uint32"], state["uinteger"]]
+        if self.method.draws or not self._rng_state:
+            state = self.rng.bit_generator.state
+            self._rng_state = state["state"]["state"], state["has_uint32"], state["uinteger"]
+        return self._rng_state
 
     @rng_state.setter
-    def rng_state(self, numbers: list[int]) -> None:
+    def rng_state(self, numbers: Sequence[int]) -> None:
+        self._rng_state = numbers
         state = dict(self.rng.bit_generator.state)
         state["state"]["state"], state["has_uint32"], state["uinteger"] = numbers
         self.rng.bit_generator.state = state

@@ -99,7 +99,7 @@ def add_fate(state: State, news: dict[int, Fate], row: int, fate: Fate) -> bool:
 
 def tell_entry(news: Mapping[int, Fate]) -> Entry | None:
     """Return the entry for a batch of new fates, or None if there are none."""
-    return {"kind": "tell", "ids": list(news), "fates": list(news.values())} if news else None
+    return {"kind": "tell", "ids": tuple(news), "fates": tuple(news.values())} if news else None
 
 
 def checked_result(state: State, trial: object, value: object) -> tuple[int, float]:

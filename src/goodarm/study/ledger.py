@@ -70,7 +70,7 @@ class Ledger:
     def release(self, arms: Iterable[int]) -> list[int]:
         """Return the rows whose results no longer wait in these arms' lanes."""
         rows = []
-        for name in set(map(self._lane, arms)):
+        for name in (0,) if self._one_lane else set(arms):
             lane = self.lanes[name]
             while lane and self.statuses[lane[0]] != PENDING:
                 row = lane.popleft()

@@ -72,7 +72,7 @@ class State:
         while len(arms) < count and (arm := engine.choose()) != WAIT:
             self._open(arm, entry.get("worker"))
             arms.append(arm)
-        entry["arms"], entry["rng"] = arms, engine.rng_state
+        entry["arms"], entry["rng"] = tuple(arms), engine.rng_state
         return bool(arms)
 
     def _open(self, arm: int, worker: str | None) -> None:

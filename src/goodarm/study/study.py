@@ -148,17 +148,19 @@ class Study:
             if (entry := self._journal.write(asking)) is None:
                 name = quote(str(self._journal.header.question.method))
                 raise WaitError(f"The method {name} needs the pending results to go on. Tell them, then ask again.")
-            return self._trials(range(entry["first"], entry["first"] + len(entry["arms"])))
+            state, first = self._journal.known(), entry["first"]
+            return [self._trial(state, id_) for id_ in range(first, first + len(entry["arms"]))]
 
     def _trials(self, ids: Iterable[int]) -> list[Trial]:
         with self._journal.lock:
-            state, trials = self._journal.known(), []
-            for id_ in ids:
-                arm = state.ledger.arms[id_ - 1]
-                name = state.names[arm]
-                config = state.configs[arm] if self._configs.get(name) is None else self._configs[name]
-                trials.append(Trial(id_, name, config, state.ledger.indices[id_ - 1], trial_seed(state.seed, id_)))
-            return trials
+            return [self._trial(self._journal.known(), id_) for id_ in ids]
+
+    def _trial(self, state: State, id_: int) -> Trial:
+        arm = state.ledger.arms[id_ - 1]
+        name = state.names[arm]
+        config = self._configs.get(name)
+        index, seed = state.ledger.indices[id_ - 1], trial_seed(state.seed, id_)
+        return Trial(id_, name, state.configs[arm] if config is None else config, index, seed)
 
     def pending(self, *, out: str | os.PathLike[str] | None = None) -> list[Trial]:
         """Return the trials that were asked for and not yet told, oldest first. `out` is as for `ask_batch`."""
