@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from goodarm.cli.cluster import Cluster, connected
 from goodarm.cli.options import (
     ArmOptions,
     Budget,
@@ -44,7 +45,11 @@ def run(
     on_failure: Annotated[
         str, option("--on-failure", "WHAT", "stop, skip (can bias the answer) or a value to count instead.", _TRIALS)
     ] = "stop",
-    jobs: Annotated[int, option("--jobs", "N", "Run this many trials at once.", _TRIALS)] = 1,
+    jobs: Annotated[
+        int | None,
+        option("--jobs", "N", "Run this many trials at once: by default 1, or a cluster's threads.", _TRIALS),
+    ] = None,
+    cluster: Cluster = None,
     storage: Annotated[
         str | None, option("--study", "STUDY", "Keep the study in this file, or at a postgresql:// URL.", _STORAGE)
     ] = None,
@@ -79,26 +84,29 @@ def run(
     aim, kind, policy = goal.required(), outcome.required(), _number_or_word(on_failure)
     check_settings(policy, outcome=kind, stopping=proof.stopping, budget=budget, option="--on-failure")
     command = Command(words or [], exit_code=exit_code, timeout=timeout)
-    whole(jobs, "--jobs", least=1)
-    if storage is not None and words:
+    if jobs is not None:
+        whole(jobs, "--jobs", least=1)
+    if storage is not None and words and cluster is None:
         _check_program(words[0])
-    study = Study(
-        names,
-        goal=aim,
-        outcome=kind,
-        method=method,
-        budget=budget,
-        max_arms=max_arms,
-        storage=storage,
-        resume=resume,
-        seed=seed,
-        **asdict(proof),
-    )
-    failures = FailurePolicy(study, policy, option="--on-failure")
-
-    with study, interruptible() as interruption:
+    with (
+        connected(cluster) as client,
+        Study(
+            names,
+            goal=aim,
+            outcome=kind,
+            method=method,
+            budget=budget,
+            max_arms=max_arms,
+            storage=storage,
+            resume=resume,
+            seed=seed,
+            **asdict(proof),
+        ) as study,
+        interruptible() as interruption,
+    ):
+        failures = FailurePolicy(study, policy, option="--on-failure")
         try:
-            with command.workers(jobs) as workers:
+            with command.workers(jobs, client) as workers:
                 ending = drive(study, workers, failures)
         except (TrialError, InputError):
             if (so_far := study.result()).trials or so_far.failed:

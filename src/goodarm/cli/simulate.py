@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Annotated, Any
 
+from goodarm.cli.cluster import Cluster, connected
 from goodarm.cli.options import (
     ColumnOptions,
     GoalOptions,
@@ -41,6 +42,7 @@ def simulate(
     ] = None,
     seed: Seed = None,
     jobs: Annotated[int | None, option("--jobs", "N", "How many cores to use.")] = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Simulate many searches, to see how many trials they take and how often they err.
@@ -83,10 +85,9 @@ def simulate(
     # A slip in the last method must not cost the simulations before it.
     for method in chosen:
         pose(instance.names, method=method, **settings)
-    simulations = [
-        simulation.simulate(instance, method=method, runs=runs, checkpoints=stops, seed=seed, jobs=jobs, **settings)
-        for method in chosen
-    ]
+    with connected(cluster) as client:
+        settings |= {"runs": runs, "checkpoints": stops, "seed": seed, "jobs": jobs, "executor": client}
+        simulations = [simulation.simulate(instance, method=method, **settings) for method in chosen]
     if as_json:
         print_json({"results": [each.to_dict() for each in simulations]})
     else:

@@ -17,9 +17,11 @@ from goodarm.checks import positive, whole
 from goodarm.errors import GoodarmError, GoodarmWarning, InputError, quote
 from goodarm.runners.attempts import attempt
 from goodarm.runners.process import Finished, run_process
-from goodarm.runners.workers import Workers
+from goodarm.runners.workers import Workers, workers_for
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from goodarm.study import Trial
 
 SLOW_SECONDS = 60.0
@@ -43,9 +45,14 @@ class Command:
         self._slow_notice = threading.Lock()
 
     @contextmanager
-    def workers(self, jobs: int) -> Iterator[Workers]:
-        """Yield workers that run this command. On the way out, every process that they started is ended."""
-        jobs = whole(jobs, "--jobs", least=1)
+    def workers(self, jobs: int | None, cluster: Client | None = None) -> Iterator[Workers]:
+        """Yield workers that run this command. On the way out, every process that they started here is ended."""
+        if cluster is not None:
+            run = partial(_run_on_worker, self._words, self._exit_code, self._timeout)
+            with workers_for(run, jobs=jobs, executor=cluster) as workers:
+                yield workers
+            return
+        jobs = 1 if jobs is None else whole(jobs, "--jobs", least=1)
         # Even one job gets a thread: signals interrupt only the main one, so none can fall between starting a child
         # and taking charge of it.
         self._closing.clear()
@@ -90,3 +97,7 @@ class Command:
         if finished.error:
             problem += f", and its standard error ended with {quote(finished.error)}"
         raise GoodarmError(f"the command {problem}")
+
+
+def _run_on_worker(words: Sequence[str], exit_code: bool, timeout: float | None, trial: Trial) -> float:
+    return Command(words, exit_code=exit_code, timeout=timeout)._run(trial)

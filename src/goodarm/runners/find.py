@@ -16,6 +16,8 @@ from goodarm.runners.workers import workers_for
 from goodarm.study import Study
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from goodarm.goals import Goal
     from goodarm.methods import Method
     from goodarm.outcomes import Outcome
@@ -38,7 +40,7 @@ def find(
     resume: bool = False,
     seed: int | None = None,
     jobs: int | None = None,
-    executor: Executor | None = None,
+    executor: Executor | Client | None = None,
     on_failure: str | float = "stop",
     progress: bool | None = None,
 ) -> Result:
@@ -51,8 +53,9 @@ def find(
     Args:
         evaluate: Runs one trial and returns its outcome. It may be an `async def`.
         jobs: How many trials are in flight at once, on threads unless `evaluate` is async or there is an `executor`.
-            By default 1, or the number of cores with an `executor`. Only with 1 does `seed` fix the order of trials.
-        executor: Any `concurrent.futures.Executor`. It is left open.
+            By default 1, or the number of cores with an `executor` (a Dask `Client`'s threads). Only with 1 does
+            `seed` fix the order of trials.
+        executor: Any `concurrent.futures.Executor`, or a Dask `Client`. It is left open.
         on_failure: What to do when `evaluate` raises or returns no usable outcome. "stop" raises `TrialError`, whose
             `result` holds the finished trials. "skip" drops the trial, which can bias the answer. A number is
             counted in its place.

@@ -120,6 +120,10 @@ class _Loop:
             raise StorageError(
                 f"{error} These results are not stored yet: {results}." if results else str(error)
             ) from None
+        finally:
+            # This spares a cluster what it has queued. The study is not told, since any of them may have started.
+            for future in self._in_flight:
+                future.cancel()
 
     def _fill(self) -> bool:
         """Give a trial to each idle worker, and return whether there is anything to wait for."""
@@ -178,6 +182,8 @@ class _Loop:
         del self._in_flight[future]
 
     def _cancel_unstarted(self) -> None:
+        if not self._workers.reports_starts:
+            return
         for future in list(self._in_flight):
             if future.cancel():
                 self._study.cancel(self._in_flight.pop(future))

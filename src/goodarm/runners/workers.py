@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import asyncio
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from goodarm.checks import whole
 from goodarm.errors import InputError, quote
 from goodarm.runners.attempts import Evaluate, attempt, attempt_async, is_async
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from goodarm.study import Trial
 
 Submit = Callable[["Trial"], Future[object]]
@@ -30,23 +33,26 @@ class Workers:
 
     submit: Submit
     jobs: int
+    reports_starts: bool = True  # whether a future that can be cancelled is sure not to have started
 
 
 @contextmanager
-def workers_for(evaluate: Evaluate, *, jobs: int | None = None, executor: Executor | None = None) -> Iterator[Workers]:
+def workers_for(
+    evaluate: Evaluate, *, jobs: int | None = None, executor: Executor | Client | None = None
+) -> Iterator[Workers]:
     """Yield the workers that suit `evaluate`. A user's executor is left open."""
     if not callable(evaluate):
         raise InputError(f"evaluate is {quote(evaluate)}, which cannot be called. Give a function that takes a trial.")
     if jobs is None:
-        jobs = 1 if executor is None else os.cpu_count() or 1
+        jobs = 1 if executor is None else _capacity(executor)
     jobs = whole(jobs, "jobs", least=1)
 
     if executor is not None:
-        if not callable(getattr(executor, "submit", None)):
+        if isinstance(executor, type) or not callable(getattr(executor, "submit", None)):
             raise InputError(f"executor is {quote(executor)}. Give a concurrent.futures.Executor, or leave it out.")
         if is_async(evaluate):
             raise InputError("An async evaluate runs on an event loop, not an executor. Leave it out and set jobs.")
-        yield Workers(lambda trial: executor.submit(attempt, evaluate, trial), jobs)
+        yield _on_executor(evaluate, executor, jobs)
     elif is_async(evaluate):
         with _event_loop(evaluate) as submit:
             yield Workers(submit, jobs)
@@ -59,6 +65,28 @@ def workers_for(evaluate: Evaluate, *, jobs: int | None = None, executor: Execut
         finally:
             # A thread cannot be stopped, and Ctrl-C must not wait for a slow trial.
             threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _is_dask(executor: object, module: str, name: str) -> bool:
+    """Tell whether this is one of Dask's, without importing Dask."""
+    return isinstance(executor, getattr(sys.modules.get(f"distributed.{module}"), name, ()))
+
+
+def _capacity(executor: Any) -> int:
+    threads = sum(executor.nthreads().values()) if _is_dask(executor, "client", "Client") else 0
+    return threads or os.cpu_count() or 1
+
+
+def _on_executor(evaluate: Evaluate, executor: Any, jobs: int) -> Workers:
+    if _is_dask(executor, "client", "Client"):
+        executor = executor.get_executor()
+    if not _is_dask(executor, "cfexecutor", "ClientExecutor"):
+        return Workers(lambda trial: executor.submit(attempt, evaluate, trial), jobs)
+    # Dask's futures are never marked as running (distributed/cfexecutor.py). Unless told that a call is impure, it
+    # gives equal calls one result. And it would search arguments for tasks to run, which the partial hides.
+    return Workers(
+        lambda trial: executor.submit(partial(attempt, evaluate, trial), pure=False), jobs, reports_starts=False
+    )
 
 
 def _run_inline(evaluate: Evaluate, trial: Trial) -> Future[object]:

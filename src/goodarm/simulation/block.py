@@ -1,7 +1,12 @@
 """A block of runs: the unit that is seeded, and that a thread or a worker takes on."""
 
+import pickle
+import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +14,7 @@ import numpy as np
 from goodarm.core.problem import CROWDED, Ints, generators
 from goodarm.core.states import packed
 from goodarm.core.tally import new_tally
+from goodarm.errors import InputError, quote
 from goodarm.methods.base import impossible_choice
 from goodarm.question import Question
 from goodarm.simulation.compiler import compiled_loop
@@ -17,6 +23,7 @@ from goodarm.simulation.world import Source, World
 
 # Compiled code cannot be interrupted, so it is given about this many seconds of work at a time.
 _SLICE = 0.05
+_opening = threading.Lock()
 
 
 class Experiment(NamedTuple):
@@ -78,3 +85,47 @@ class Bench:
         self._fresh = self._fresh._replace(method=grow(self._fresh.method))
         run, memory = packed(self.job.run._replace(method=grow(self.job.run.method)))
         self.job = self.job._replace(run=run, memory=memory, fresh=packed(self._fresh)[1])
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """An experiment on its way to a worker, which unpickles it once however many blocks bring it.
+
+    A method that travels by value has new functions each time it is unpickled, and they would be compiled again.
+    """
+
+    token: str
+    pickled: bytes = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> "Parcel":
+        try:
+            from cloudpickle import dumps  # comes with Dask, and can send a class from a script or a notebook
+        except ImportError:
+            dumps = pickle.dumps
+        try:
+            return cls(uuid.uuid4().hex, dumps(experiment))
+        except Exception as error:
+            raise InputError(
+                f"The method {quote(str(experiment.question.method))} cannot be pickled for the workers: "
+                f"{quote(error)}. Define it at the top of a module, with plain settings, or leave the executor out."
+            ) from error
+
+
+def play_block(parcel: Parcel, block: int, runs: int) -> Record:
+    """Run one block on a worker."""
+    with _opening:
+        experiment, idle = _opened(parcel)
+        bench = idle.pop() if idle else None
+    bench = bench or Bench(experiment)
+    for _ in bench.play(block, runs):
+        pass
+    record = bench.job.record
+    idle.append(bench)
+    return record
+
+
+@lru_cache(maxsize=4)  # a worker may serve several simulations at once, and is never told that one is over
+def _opened(parcel: Parcel) -> tuple[Experiment, list[Bench]]:
+    """Return the experiment, and the benches for it that no thread is using."""
+    return pickle.loads(parcel.pickled), []

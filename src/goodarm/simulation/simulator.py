@@ -4,7 +4,8 @@ import dataclasses
 import os
 import sys
 from collections.abc import Iterable
-from typing import Any
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from goodarm.question import pose
 from goodarm.simulation.instance import Instance
 from goodarm.simulation.runs import Simulation
 from goodarm.views.progress import progress_bar
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 DEFAULT_BUDGET = 10_000_000
 _MOST_RUNS = 100_000_000
@@ -37,6 +41,7 @@ def simulate(
     checkpoints: Iterable[int] | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    executor: "Executor | Client | None" = None,
     progress: bool | None = None,
 ) -> Simulation:
     """Run many studies on arms whose truth is known, and report their trials and errors.
@@ -48,12 +53,14 @@ def simulate(
         runs: How many studies to run.
         checkpoints: Numbers of trials at which to score the answer, for `curve`. With `stopping="none"` the last
             one is the default budget.
-        seed: The same seed gives the same result, with any number of jobs.
-        jobs: How many threads to use. By default, one for each core.
+        seed: The same seed gives the same result, with any number of jobs and on any executor.
+        jobs: How many threads to use. By default, one for each core. On processes or a cluster, how many blocks of
+            runs are handed out at once; 256 by default.
+        executor: Any `concurrent.futures.Executor`, or a Dask `Client`. It is left open.
         progress: Whether to show progress. By default, only in a terminal or a notebook.
     """
     from goodarm.simulation.block import Experiment
-    from goodarm.simulation.spread import on_threads
+    from goodarm.simulation.spread import on_threads, on_workers
 
     if not isinstance(instance, Instance):
         raise InputError(f"The instance is {quote(instance)}. Give one such as Instance.normal([0.6, 0.4], sigma=1).")
@@ -79,7 +86,10 @@ def simulate(
         checks.whole(stops[-1], "The last checkpoint, which must be within the budget,", most=question.budget or 0)
     instance._check_fits(question.outcome)
     runs = checks.whole(runs, "The number of runs", most=_MOST_RUNS)
-    jobs = _cores() if jobs is None else checks.whole(jobs, "The number of jobs")
+    jobs = None if jobs is None else checks.whole(jobs, "The number of jobs")
+    pool: Any = executor.get_executor() if executor is not None and hasattr(executor, "get_executor") else executor
+    if pool is not None and (isinstance(pool, type) or not callable(getattr(pool, "submit", None))):
+        raise InputError(f"executor is {quote(pool)}. Give a concurrent.futures.Executor, or leave it out.")
     experiment = Experiment(question, instance._source, instance.names, stops, checks.seed_or_random(seed))
 
     def announce() -> None:
@@ -90,7 +100,11 @@ def simulate(
             )
 
     with progress_bar(f"Simulating {question.method}", total=runs, show=progress) as update:
-        return Simulation(question, stops, on_threads(experiment, runs, jobs, update, announce))
+        if pool is None or type(pool) is ThreadPoolExecutor:
+            records = on_threads(experiment, runs, jobs or _cores(), pool, update, announce)
+        else:
+            records = on_workers(experiment, runs, jobs, pool, update)
+    return Simulation(question, stops, records)
 
 
 def _checked_stops(checkpoints: Any) -> Ints:

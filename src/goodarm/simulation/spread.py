@@ -1,16 +1,24 @@
-"""Spreads blocks of runs over threads. A block's results depend on its number alone."""
+"""Spreads blocks of runs over threads, processes or machines. A block's results depend on its number alone."""
 
 import math
 import threading
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import islice
+from queue import Empty, SimpleQueue
+from typing import Any
 
-from goodarm.simulation.block import Bench, Experiment
+from goodarm.errors import GoodarmError, printable, shorten
+from goodarm.simulation.block import Bench, Experiment, Parcel, play_block
 from goodarm.simulation.loop import Record
 
 _FEWEST_BLOCKS = 64  # enough to keep a large machine busy
 _LARGEST_BLOCK = 512
+_HANDED_OUT = 256
+_TICK_SECONDS = 0.1
 
 
 def block_sizes(runs: int) -> list[int]:
@@ -20,15 +28,20 @@ def block_sizes(runs: int) -> list[int]:
 
 
 def on_threads(
-    experiment: Experiment, runs: int, jobs: int, on_progress: Callable[[int], None], on_compile: Callable[[], None]
+    experiment: Experiment,
+    runs: int,
+    jobs: int,
+    pool: ThreadPoolExecutor | None,
+    on_progress: Callable[[int], None],
+    on_compile: Callable[[], None],
 ) -> list[Record]:
-    """Run every block, and return their records in order."""
+    """Run every block on the threads of this pool, or else of a new one, and return their records in order."""
     sizes = block_sizes(runs)
     todo, ended, stop = deque(enumerate(sizes)), [0] * len(sizes), threading.Event()
     records: dict[int, Record] = {}
 
     def work(bench: Bench) -> None:
-        while True:
+        while not stop.is_set():
             try:
                 block, size = todo.popleft()
             except IndexError:
@@ -39,14 +52,66 @@ def on_threads(
             records[block] = bench.job.record
 
     benches = [Bench(experiment, on_compile) for _ in range(min(jobs, len(sizes)))]
-    with ThreadPoolExecutor(len(benches)) as pool:
+    with ExitStack() as own:
+        pool = pool or own.enter_context(ThreadPoolExecutor(len(benches)))
         try:
-            running = {pool.submit(work, bench) for bench in benches}
+            running = {_submit(pool, partial(work, bench)) for bench in benches}
             while running:
-                done, running = wait(running, timeout=0.1, return_when=FIRST_EXCEPTION)
+                done, running = wait(running, timeout=_TICK_SECONDS, return_when=FIRST_EXCEPTION)
                 for future in done:
                     future.result()
                 on_progress(sum(ended))
         finally:
             stop.set()
     return [records[block] for block in range(len(sizes))]
+
+
+def on_workers(
+    experiment: Experiment, runs: int, jobs: int | None, executor: Executor, on_progress: Callable[[int], None]
+) -> list[Record]:
+    """Run every block wherever the executor sends it, and return their records in order."""
+    sizes, parcel = block_sizes(runs), Parcel.of(experiment)
+    todo, ended = enumerate(sizes), 0
+    records: dict[int, Record] = {}
+    handed_out: dict[Future[Record], int] = {}
+    finished: SimpleQueue[Future[Record]] = SimpleQueue()
+    try:
+        while len(records) < len(sizes):
+            for block, size in islice(todo, (jobs or _HANDED_OUT) - len(handed_out)):
+                future = _submit(executor, partial(play_block, parcel, block, size))
+                handed_out[future] = block
+                future.add_done_callback(finished.put)
+            with suppress(Empty):
+                future = finished.get(timeout=_TICK_SECONDS)
+                block = handed_out.pop(future)
+                records[block] = _record_of(future)
+                ended += sizes[block]
+            on_progress(ended)
+    finally:
+        for future in reversed(handed_out):
+            future.cancel()
+    return [records[block] for block in range(len(sizes))]
+
+
+def _submit(executor: Executor, work: Callable[[], Any]) -> Future[Any]:
+    try:
+        return executor.submit(work)
+    except Exception as error:
+        raise _executor_error(error) from error
+
+
+def _record_of(future: Future[Record]) -> Record:
+    try:
+        return future.result()
+    except GoodarmError:
+        raise
+    except Exception as error:
+        raise _executor_error(error) from error
+
+
+def _executor_error(error: Exception) -> GoodarmError:
+    cause = shorten(printable(f"{type(error).__name__}: {error}"), 400).rstrip(".: ")
+    return GoodarmError(
+        f"The executor could not run the simulation: {cause}. "
+        "Check that it is alive, and that its workers can import goodarm and any method of your own."
+    )

@@ -1,0 +1,37 @@
+"""A Dask cluster of separate worker processes on loopback."""
+
+import os
+import signal
+import time
+from contextlib import contextmanager
+
+import dask
+from distributed import Client, LocalCluster
+
+
+@contextmanager
+def local_cluster():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
+    with (
+        # Dask would go on calling a dead worker for 30 seconds, to fetch the results that it held.
+        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **settings) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def die_once(marker):
+    """Kill the first worker process that gets here."""
+    try:
+        marker.touch(exist_ok=False)
+    except FileExistsError:
+        return
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
