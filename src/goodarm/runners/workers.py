@@ -7,13 +7,13 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from goodarm.checks import whole
+from goodarm import checks
 from goodarm.errors import InputError, quote
 from goodarm.runners.attempts import Evaluate, attempt, attempt_async, is_async
 
@@ -45,14 +45,13 @@ def workers_for(
         raise InputError(f"evaluate is {quote(evaluate)}, which cannot be called. Give a function that takes a trial.")
     if jobs is None:
         jobs = 1 if executor is None else _capacity(executor)
-    jobs = whole(jobs, "jobs", least=1)
+    jobs = checks.whole(jobs, "jobs", least=1)
 
     if executor is not None:
-        if isinstance(executor, type) or not callable(getattr(executor, "submit", None)):
-            raise InputError(f"executor is {quote(executor)}. Give a concurrent.futures.Executor, or leave it out.")
+        pool = checks.executor(executor)
         if is_async(evaluate):
             raise InputError("An async evaluate runs on an event loop, not an executor. Leave it out and set jobs.")
-        yield _on_executor(evaluate, executor, jobs)
+        yield _on_executor(evaluate, pool, jobs)
     elif is_async(evaluate):
         with _event_loop(evaluate) as submit:
             yield Workers(submit, jobs)
@@ -78,10 +77,9 @@ def _capacity(executor: Any) -> int:
 
 
 def _on_executor(evaluate: Evaluate, executor: Any, jobs: int) -> Workers:
-    if _is_dask(executor, "client", "Client"):
-        executor = executor.get_executor()
     if not _is_dask(executor, "cfexecutor", "ClientExecutor"):
-        return Workers(lambda trial: executor.submit(attempt, evaluate, trial), jobs)
+        standard = isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor)
+        return Workers(lambda trial: executor.submit(attempt, evaluate, trial), jobs, reports_starts=standard)
     # Dask's futures are never marked as running (distributed/cfexecutor.py). Unless told that a call is impure, it
     # gives equal calls one result. And it would search arguments for tasks to run, which the partial hides.
     return Workers(

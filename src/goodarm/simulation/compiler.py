@@ -1,9 +1,11 @@
 """Compiles the loop, over the very functions that a live study runs."""
 
+import gc
 import hashlib
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -16,7 +18,7 @@ from numba.extending import register_jitable
 
 from goodarm.errors import InputError, quote
 from goodarm.question import Question
-from goodarm.simulation.loop import Job, Parts, advance
+from goodarm.simulation.loop import Parts, loop_over
 from goodarm.simulation.overloads import BODIES, OPTIONS
 
 _PACKAGE = Path(__file__).parent.parent
@@ -32,7 +34,7 @@ def compiled_loop(question: Question, arguments: tuple[Any, ...], on_compile: Ca
         method.choose, method.observe, method.recommend, stopping.rule.observe, stopping.rule.test, *stopping.look
     )
     try:
-        with _lock, event.install_listener("numba:compile", _Announcer(on_compile)):
+        with _lock, _collector_paused(), event.install_listener("numba:compile", _Announcer(on_compile)):
             entry: Callable[..., int] = _dispatcher(parts).compile(tuple(map(numba.typeof, arguments)))
     except (NumbaError, ValueError) as error:
         if all(map(_is_ours, parts)):
@@ -42,6 +44,18 @@ def compiled_loop(question: Question, arguments: tuple[Any, ...], on_compile: Ca
             "numbers and arrays, and its steps to static functions with loops, math and NumPy."
         ) from error
     return entry
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes so many objects that searching them for garbage would take a tenth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _cause(error: Exception) -> str:
@@ -66,18 +80,14 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 @cache
 def _dispatcher(parts: Parts) -> Any:
-    functions = _reachable((advance, *parts))
-    for function in functions:
+    loop = loop_over(parts)
+    functions = _reachable([loop])
+    for function in functions - {loop}:
         _mark(function)
-    choose, observe, recommend, weigh, test, review, decide = parts
-
-    def loop(job: Job, allowance: int, rng: Any, outcomes: Any) -> int:
-        return advance((choose, observe, recommend, weigh, test, review, decide), job, allowance, rng, outcomes)
-
     if all(map(_is_ours, parts)):
         # Closures of one function share an unlocked index on disk, and Numba misses edits in other files. So each
         # loop gets a name of its own, made from its parts and from the source.
-        loop.__qualname__ = f"loop_{choose.__module__.rpartition('.')[2]}_{_digest(parts, functions)}"
+        loop.__qualname__ = f"loop_{parts.choose.__module__.rpartition('.')[2]}_{_digest(parts, functions)}"
         try:
             return numba.njit(loop, cache=True, **_OUTER)
         except RuntimeError:  # no folder for the cache is writable

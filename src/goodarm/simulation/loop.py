@@ -62,7 +62,7 @@ class Job(NamedTuple):
 
 def _play(parts: Any, job: Job, until: int, rng: np.random.Generator, outcomes: np.random.Generator) -> int:
     """Run trials until there are `until` in all. Return the verdict, or what stood in the way."""
-    choose, observe, _, weigh, test, review, decide = parts
+    choose, observe, weigh, test, review, decide = parts
     problem, tally = job.problem, job.run.tally
     verdict: int = UNDECIDED
     while verdict == UNDECIDED and tally.total[0] < until:
@@ -100,35 +100,42 @@ def _judge(job: Job, verdict: int, answer: int, ended: bool) -> None:
         record.verdicts[run] = problem.positions[verdict] if verdict >= 0 else verdict
 
 
-def advance(parts: Any, job: Job, allowance: int, rng: np.random.Generator, outcomes: np.random.Generator) -> int:
-    """Carry a block on for about `allowance` trials. Where it pauses makes no difference to its results."""
-    _, _, recommend, _, test, _, decide = parts
-    problem, run, cursor = job.problem, job.run, job.cursor
-    while cursor[0] < len(job.record.trials):
-        if allowance <= 0:
-            return PAUSED
-        verdict = UNDECIDED
-        if not cursor[1]:
-            for word in range(len(job.memory)):
-                job.memory[word] = job.fresh[word]
-            renew(job.world, problem, rng, outcomes)
-            cursor[1] = 1
-            if problem.arms == 1:
-                verdict = decide(test, run.rule, problem, run.tally)
-        before = run.tally.total[0]
-        stop = job.checkpoints[run.checkpoint[0]] if run.checkpoint[0] < len(job.checkpoints) else problem.budget
-        if verdict == UNDECIDED:
-            verdict = _play(parts, job, min(stop, before + allowance), rng, outcomes)
-        if verdict < UNDECIDED:
-            return verdict
-        allowance -= run.tally.total[0] - before + 1
-        ended = verdict != UNDECIDED or run.tally.total[0] == problem.budget
-        if ended or run.tally.total[0] == stop:
-            answer = recommend(run.method, problem, run.tally) if verdict == UNDECIDED else verdict
-            if not NO_ARM <= answer < problem.arms:
-                return NO_SUCH_ARM
-            _judge(job, verdict, answer, ended)
-        if ended:
-            cursor[0] += 1
-            cursor[1] = 0
-    return FINISHED
+def loop_over(parts: Parts) -> Callable[..., int]:
+    """Return the loop that runs these parts."""
+    choose, observe, recommend, weigh, test, review, decide = parts
+
+    def advance(job: Job, allowance: int, rng: np.random.Generator, outcomes: np.random.Generator) -> int:
+        """Carry a block on for about `allowance` trials. Where it pauses makes no difference to its results."""
+        problem, run, cursor = job.problem, job.run, job.cursor
+        while cursor[0] < len(job.record.trials):
+            if allowance <= 0:
+                return PAUSED
+            verdict = UNDECIDED
+            if not cursor[1]:
+                for word in range(len(job.memory)):
+                    job.memory[word] = job.fresh[word]
+                renew(job.world, problem, rng, outcomes)
+                cursor[1] = 1
+                if problem.arms == 1:
+                    verdict = decide(test, run.rule, problem, run.tally)
+            before = run.tally.total[0]
+            stop = job.checkpoints[run.checkpoint[0]] if run.checkpoint[0] < len(job.checkpoints) else problem.budget
+            if verdict == UNDECIDED:
+                verdict = _play(
+                    (choose, observe, weigh, test, review, decide), job, min(stop, before + allowance), rng, outcomes
+                )
+            if verdict < UNDECIDED:
+                return verdict
+            allowance -= run.tally.total[0] - before + 1
+            ended = verdict != UNDECIDED or run.tally.total[0] == problem.budget
+            if ended or run.tally.total[0] == stop:
+                answer = recommend(run.method, problem, run.tally) if verdict == UNDECIDED else verdict
+                if not NO_ARM <= answer < problem.arms:
+                    return NO_SUCH_ARM
+                _judge(job, verdict, answer, ended)
+            if ended:
+                cursor[0] += 1
+                cursor[1] = 0
+        return FINISHED
+
+    return advance

@@ -87,9 +87,7 @@ def simulate(
     instance._check_fits(question.outcome)
     runs = checks.whole(runs, "The number of runs", most=_MOST_RUNS)
     jobs = None if jobs is None else checks.whole(jobs, "The number of jobs")
-    pool: Any = executor.get_executor() if executor is not None and hasattr(executor, "get_executor") else executor
-    if pool is not None and (isinstance(pool, type) or not callable(getattr(pool, "submit", None))):
-        raise InputError(f"executor is {quote(pool)}. Give a concurrent.futures.Executor, or leave it out.")
+    pool = None if executor is None else checks.executor(executor)
     experiment = Experiment(question, instance._source, instance.names, stops, checks.seed_or_random(seed))
 
     def announce() -> None:
