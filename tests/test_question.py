@@ -65,3 +65,12 @@ def test_bounds_and_means_come_back_in_the_users_units():
     assert (up.low, up.high) == pytest.approx((-down.high, -down.low))
     assert -25 < up.low < -3 < up.high < 0
     assert above.result().arms[1][1:] == (0, None, -25, 0)
+
+
+def test_room_for_more_arms_makes_a_near_best_verdict_of_unknown_spread_pay_for_both_bounds():
+    def low(arms, delta):
+        made = study(arms, goal=ga.NearBest(0.1), outcome=ga.Normal(), max_arms=3, delta=delta)
+        made.record("a", [1.2, 0.3, 2.1, -0.4, 1.7, 0.9] * 3)
+        return made.result().arms[0].low
+
+    assert low(["a", "b"], 0.1) == pytest.approx(low(["a", "b", "c"], 0.05))

@@ -1,7 +1,7 @@
 """A user's settings, checked against each other and translated for the rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -94,6 +94,9 @@ def pose(
         budget=None if budget is None else checks.whole(budget, "The budget"),
         max_arms=arms if max_arms is None else checks.whole(max_arms, "max_arms", least=arms, most=checks.MOST_ARMS),
     )
+    if isinstance(goal, NearBest) and outcome == Normal() and question.max_arms > arms:
+        # An arm that is the best may later be outdone by an added one, so each of its bounds may come to matter.
+        question = replace(question, priors=Priors(sides=2))
     stopping_for(stopping, goal, outcome)
     problem = question.problem(names, np.arange(arms))
     _check_range(goal, outcome, problem)

@@ -17,6 +17,7 @@ class Priors(NamedTuple):
     largest_bet: float = 0.9
     bet_offset: int = 4  # bet j has weight ∝ 1/((j + offset)(j + offset + 1))
     points: int = 65  # of each arm's histogram
+    sides: int = 1  # how many of an arm's two bounds a verdict can rest on, for an unknown spread
     beta: float = 0.5  # of the Beta(β, β) prior on a pass rate
 
 

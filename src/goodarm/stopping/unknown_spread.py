@@ -13,14 +13,14 @@ from goodarm.stopping.rule import Priors, Rule
 
 
 class State(NamedTuple):
-    """The prior's precision c², and log(K/δ)."""
+    """The prior's precision c², and the log evidence that one bound needs."""
 
     precision: float
     level: float
 
 
 def _start(problem: Problem, priors: Priors) -> State:
-    return State(priors.effect_precision, arm_level(problem))
+    return State(priors.effect_precision, arm_level(problem) + math.log(priors.sides))
 
 
 def radius(state: State, count: float, squares: float) -> float:
