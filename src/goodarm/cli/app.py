@@ -28,7 +28,7 @@ from goodarm.cli.tell import tell
 from goodarm.cli.words import NumbersCommand, without_passwords
 from goodarm.errors import GoodarmError, GoodarmWarning, InputError
 
-app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]})
 # Options end at the first word of the user's command, so that its own flags are never taken for ours.
 app.command(context_settings={"allow_interspersed_args": False})(expand_groups(run))
 app.command()(expand_groups(new))
