@@ -22,6 +22,7 @@ from goodarm.cli.record import record
 from goodarm.cli.report import report
 from goodarm.cli.reproduce import reproduce
 from goodarm.cli.run import run
+from goodarm.cli.serve import serve
 from goodarm.cli.simulate import simulate
 from goodarm.cli.status import status
 from goodarm.cli.tell import tell
@@ -39,6 +40,7 @@ app.command(cls=NumbersCommand)(amend)
 app.command()(status)
 app.command()(export)
 app.command()(report)
+app.command()(serve)
 app.command()(expand_groups(analyze))
 app.command()(expand_groups(simulate))
 app.command()(expand_groups(plan))

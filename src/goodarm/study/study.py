@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from goodarm import checks
@@ -18,7 +19,8 @@ from goodarm.study import entries
 from goodarm.study.header import new_header
 from goodarm.study.opening import opened, started
 from goodarm.study.receipt import Receipt
-from goodarm.study.state import State
+from goodarm.study.retries import KeyedRecords
+from goodarm.study.state import Fate, State
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed
 
@@ -179,10 +181,27 @@ class Study:
         pairs = _gathered(results)
         self._journal.write(lambda state: entries.telling(state, entries.checked_results(state, pairs)))
 
+    def _tell_fates(self, fates: list[tuple[int, Fate]]) -> None:
+        """Give each id its value, "failed" or "cancelled", as one look. One bad pair refuses them all."""
+
+        def telling(state: State) -> Entry | None:
+            rows: list[tuple[int, Fate]] = []
+            for id_, fate in fates:
+                closed = isinstance(fate, str)
+                rows.append((entries.row_of(state, id_), fate) if closed else entries.checked_result(state, id_, fate))
+            return entries.telling(state, rows)
+
+        with entries.nothing_recorded():
+            self._journal.write(telling)
+
     def record(self, arm: str, values: float | Iterable[float]) -> None:
         """Give an arm's results that nobody asked for, as one look. They must not be picked by their values."""
         listed = _gathered(values)
         self._journal.write(lambda state: entries.recording(state, arm, listed))
+
+    @cached_property
+    def _keyed(self) -> KeyedRecords:
+        return KeyedRecords(self._journal)
 
     def tell_file(
         self,
@@ -250,6 +269,12 @@ class Study:
     def _question(self) -> Question:
         with self._journal.lock:
             return self._journal.known().question
+
+    def _revision(self) -> int:
+        """Return a number that grows with every change to the study, whoever makes it."""
+        with self._journal.lock:
+            self._journal.current()
+            return self._journal._length
 
     def result(self) -> Result:
         """Return what is known now. Looking costs nothing in confidence."""

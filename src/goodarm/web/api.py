@@ -1,0 +1,100 @@
+"""The JSON interface."""
+
+import json
+import threading
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Request, Response
+from fastapi.routing import APIRoute
+from starlette.datastructures import MutableHeaders
+
+from goodarm.study import Study
+from goodarm.web.documents import Amend, Ask, Error, Record, Result, Telling, Trial, Trials, check_json
+
+_REFUSALS = {
+    400: "The body is not JSON, or the study refuses it. Nothing was changed.",
+    401: "The token is missing or wrong.",
+    403: "The request came from another site.",
+    413: "The body is too large.",
+    422: "The body has the wrong shape. Nothing was changed.",
+    503: "The study's storage cannot be read or written.",
+}
+_NO_TRIALS = "The budget is used up, or the method needs the pending results first."
+
+
+class _JsonRoute(APIRoute):
+    """Reads a body as JSON whatever its stated type, since `curl -d` and many clients call everything a form."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_json(request: Request) -> Response:
+            if body := await request.body():
+                check_json(body)
+                MutableHeaders(raw=request.scope["headers"])["content-type"] = "application/json"
+            return await handle(request)
+
+        return handle_json
+
+
+class _LatestResult:
+    """The result's JSON. It takes milliseconds to work out, so all who wait meanwhile share the next one."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._lock = study, threading.Lock()
+        self._revision, self._json = -1, ""
+
+    def response(self) -> Response:
+        """Return a result that takes in every change made before this call."""
+        wanted = self._study._revision()
+        with self._lock:
+            if self._revision < wanted:
+                revision = self._study._revision()
+                self._json = json.dumps(self._study.result().to_dict(), allow_nan=False)
+                self._revision = revision
+            return Response(self._json, media_type="application/json")
+
+
+def router(study: Study) -> APIRouter:
+    """Return the routes under /api."""
+    routes = APIRouter(
+        prefix="/api",
+        route_class=_JsonRoute,
+        responses={status: {"model": Error, "description": text} for status, text in _REFUSALS.items()},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    latest = _LatestResult(study)
+
+    @routes.post("/ask", responses={409: {"model": Error, "description": _NO_TRIALS}})
+    def ask(body: Ask | None = None) -> Trials:
+        """Say what to try next. Each call makes new trials, which are pending until they are told."""
+        return Trials(trials=[Trial(id=trial.id, arm=trial.arm) for trial in study.ask_batch((body or Ask()).n)])
+
+    @routes.post("/tell", response_model=Result)
+    def tell(body: Annotated[Telling, Body()]) -> Response:
+        """Give the result of a trial, or of several. Telling the same again changes nothing."""
+        study._tell_fates([(told.id, told.fate) for told in getattr(body, "results", [body])])
+        return latest.response()
+
+    @routes.post("/record", response_model=Result)
+    def record(body: Record) -> Response:
+        """Add results that nobody asked for, as one look. Without a key, a repeat adds them again."""
+        if body.key is None:
+            study.record(body.arm, body.values)
+        else:
+            study._keyed.record(body.arm, body.values, body.key)
+        return latest.response()
+
+    @routes.post("/amend", response_model=Result)
+    def amend(body: Amend) -> Response:
+        """Correct or drop a result. The evidence is weighed again, which may withdraw a verdict."""
+        study.amend(body.id, body.value)
+        return latest.response()
+
+    @routes.get("/result", response_model=Result)
+    def result() -> Response:
+        """Say what is known now. Looking costs nothing in confidence."""
+        return latest.response()
+
+    return routes

@@ -1,0 +1,162 @@
+"""The JSON that goes in and out. Docstrings and descriptions here are the text of the OpenAPI description."""
+
+import json
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, WithJsonSchema, model_validator
+
+from goodarm.errors import InputError, quote
+
+# Everyone waits while a batch is chosen, and a slip of the finger should not leave a million trials pending.
+_LARGEST_BATCH = 10_000
+_DEEPEST = 8
+SHAPES = _ONE, _MANY = "<one result>", "<many results>"
+
+Id = Annotated[int, Field(ge=1, lt=2**53, description="A trial's id.")]
+Value = Annotated[
+    float,
+    BeforeValidator(lambda value: float(value) if isinstance(value, bool) else value),
+    WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "boolean"}]}),
+]
+
+
+def check_json(body: bytes) -> None:
+    """Refuse a body that is not JSON, or that readers could take in two ways."""
+
+    def unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(fields := dict(pairs)) < len(pairs):
+            twice = Counter(name for name, _ in pairs).most_common(1)[0][0]
+            raise InputError(f"The body has the field {quote(twice)} twice. Keep one.")
+        return fields
+
+    try:
+        level = [json.loads(body.decode("utf-8-sig"), object_pairs_hook=unrepeated)]
+    except InputError:
+        raise
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"The body is not JSON in UTF-8 ({error}). Correct it.") from None
+    except ValueError:
+        raise InputError("The body has a number with thousands of digits. Correct it.") from None
+    except RecursionError:
+        pass
+    else:
+        for _ in range(_DEEPEST):
+            nests = (
+                item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
+            )
+            level = [item for nest in nests for item in nest]
+        if not level:
+            return
+    raise InputError("The body is nested too deeply. Give it as /openapi.json describes.")
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+
+class Ask(_Body):
+    """How many trials to run together."""
+
+    n: int = Field(1, ge=1, le=_LARGEST_BATCH)
+
+
+class Tell(_Body):
+    """What became of a trial. Give exactly one of `value`, `"failed": true` and `"cancel": true`."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"id": 3, "value": 52.8}]})
+
+    id: Id
+    value: Value | None = None
+    failed: bool = Field(False, description="The trial ran and gave no result.")
+    cancel: bool = Field(False, description="The trial was never run. It goes back into the budget.")
+
+    @model_validator(mode="after")
+    def _has_one_fate(self) -> Self:
+        if (self.value is not None) + self.failed + self.cancel != 1:
+            raise ValueError('needs exactly one of a "value", "failed": true and "cancel": true.')
+        return self
+
+    @property
+    def fate(self) -> float | str:
+        return self.value if self.value is not None else "failed" if self.failed else "cancelled"
+
+
+class TellBatch(_Body):
+    """Several trials, as one look at the evidence. One bad item refuses them all."""
+
+    results: list[Tell] = Field(fail_fast=True)
+
+
+Telling = Annotated[
+    Annotated[Tell, Tag(_ONE)] | Annotated[TellBatch, Tag(_MANY)],
+    Discriminator(lambda body: _MANY if isinstance(body, dict) and "results" in body else _ONE),
+]
+
+
+class Record(_Body):
+    """An arm's results that nobody asked for. They must not be picked by their values."""
+
+    arm: str
+    values: list[Value] = Field(fail_fast=True)
+    key: str | None = Field(
+        None, min_length=1, max_length=200, description="Makes a retry safe: an arm's key counts only once."
+    )
+
+
+class Amend(_Body):
+    """A correction."""
+
+    id: Id
+    value: Value | None = Field(description="The right value, or null to drop the result.")
+
+
+class Trial(BaseModel):
+    """Try this arm once, and tell the result under this id."""
+
+    id: int
+    arm: str
+
+
+class Trials(BaseModel):
+    """There are fewer than were asked for if the budget or the method allows no more."""
+
+    trials: list[Trial]
+
+
+class Arm(BaseModel):
+    """One arm's results. `low` and `high` are one-sided bounds on its true mean, valid however often one looks."""
+
+    arm: str
+    trials: int
+    mean: float | None
+    low: float | None
+    high: float | None
+
+
+class Result(BaseModel):
+    """What is known now, as `goodarm status --json` prints it. Keys may be added."""
+
+    verdict: Literal["found", "none", "undecided"]
+    proven: bool = Field(description="Whether the verdict carries the guarantee.")
+    arm: str | None = Field(description="The arm that was found.")
+    best_guess: str | None = Field(description="The recommendation, which is no proof.")
+    good: list[str]
+    bad: list[str]
+    gap: float | None = Field(description="How far from the best the guess is proven to be at most.")
+    next: list[str] = Field(description="The arms worth trying next.")
+    trials: int = Field(description="The number of results told.")
+    pending: int = Field(description="The number of trials asked for and not yet told.")
+    waiting: int = Field(description="The number of results that count towards proof once earlier trials are told.")
+    failed: int = Field(description="The number of failed trials and dropped results.")
+    contradicted: bool = Field(description="Whether later results prove the verdict wrong.")
+    blocking: list[int] = Field(description="The pending trials that other results wait for.")
+    missing: int
+    arms: list[Arm]
+    notes: list[str] = Field(description="Cautions about this result.")
+
+
+class Error(BaseModel):
+    """One line with the cause and the mend."""
+
+    error: str

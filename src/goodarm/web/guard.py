@@ -1,0 +1,106 @@
+"""What a request must pass before any route sees it, and the headers that every answer carries."""
+
+import ipaddress
+import re
+import secrets
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from goodarm.errors import quote
+from goodarm.web.refusals import refusal
+
+_MEGABYTE = 1_000_000
+_LARGEST_JSON = 4 * _MEGABYTE
+_LARGEST_UPLOAD = 50 * _MEGABYTE
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class Guard:
+    """Wraps an app, and refuses other sites, then a missing token, then an oversized body."""
+
+    def __init__(self, app: ASGIApp, token: str, *, loopback: bool) -> None:
+        self._app, self._token, self._loopback = app, token.encode(), loopback
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        request = Request(scope, receive)
+        try:
+            passed = self._foreign(request) or self._unauthorised(request) or await _body(request)
+        except ClientDisconnect:
+            return
+        if isinstance(passed, Response):
+            await passed(scope, receive, send_with_headers)
+            return
+        unread: list[Message] = [{"type": "http.request", "body": passed}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._app(scope, receive_again, send_with_headers)
+
+    def _foreign(self, request: Request) -> Response | None:
+        headers = request.headers
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        # Another site can point its own name at 127.0.0.1 (DNS rebinding), and would then pass as our origin.
+        if self._loopback and not _is_loopback(host):
+            return refusal(403, f"The host {quote(host)} is not this server's. Use the address in its link.")
+        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+            return refusal(403, f"The request came from another site, {quote(origin)}. Use this server's own page.")
+        follows_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
+        if headers.get("sec-fetch-site") in ("cross-site", "same-site") and not follows_link:
+            return refusal(403, "The request came from another site. Use this server's own page.")
+        return None
+
+    def _unauthorised(self, request: Request) -> Response | None:
+        path, reads = request.scope["path"], request.method in ("GET", "HEAD")
+        if reads and (path == "/" or path.startswith("/static/")):  # the page's shell, which holds no data
+            return None
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        token = bearer.strip() if scheme.lower() == "bearer" else request.query_params.get("token") if reads else None
+        if token and secrets.compare_digest(token.encode(), self._token):
+            return None
+        cause = "The token is wrong" if token else "There is no token"
+        mend = "Open the link that goodarm serve printed, or send its token as Authorization: Bearer TOKEN."
+        return refusal(401, f"{cause}. {mend}", {"WWW-Authenticate": "Bearer"})
+
+
+def _is_loopback(host: str) -> bool:
+    """Say whether a Host header names this machine. Any port will do, since a tunnel may change it."""
+    name = re.sub(r":\d*\Z", "", host).strip("[]")
+    try:
+        return name == "localhost" or ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return False
+
+
+async def _body(request: Request) -> bytes | Response:
+    """Return the whole body, so that no route starts on one that turns out to be too large or cut short."""
+    most = _LARGEST_UPLOAD if request.scope["path"].startswith("/page/") else _LARGEST_JSON
+    if int(request.headers.get("content-length", 0)) <= most:
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > most:
+                break
+        else:
+            return bytes(body)
+    return refusal(413, f"The body is over {most // _MEGABYTE} MB. Send it in parts, or use the command line.")

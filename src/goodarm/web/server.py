@@ -1,0 +1,73 @@
+"""The socket, the token and the link, and Uvicorn to serve them."""
+
+import errno
+import ipaddress
+import os
+import re
+import secrets
+import socket
+import urllib.parse
+
+import uvicorn
+
+from goodarm.errors import InputError, quote
+from goodarm.study import Study
+from goodarm.web.app import create_app
+
+_SECONDS_TO_FINISH = 5
+
+
+def chosen_token() -> str:
+    """Return the token in GOODARM_TOKEN, or else a random one."""
+    token = os.environ.get("GOODARM_TOKEN", secrets.token_urlsafe(24))
+    if not re.fullmatch(r"[!-~]{1,1000}", token):
+        cause = "cannot be sent in a header" if token else "is empty"
+        raise InputError(
+            f"GOODARM_TOKEN {cause}. Give up to 1,000 ASCII characters with no spaces, or unset it for a random token."
+        )
+    return token
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Return a listening socket. Connections queue on it until the server runs."""
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda option: option[0] != socket.AF_INET)
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        if number in (errno.EADDRINUSE, errno.EACCES):
+            cause = "is in use" if number == errno.EADDRINUSE else "is reserved"
+            raise InputError(f"Port {port} {cause}. Give another with --port, or 0 for any free one.") from None
+        raise InputError(
+            f"Cannot listen on {quote(host)}: {error}. Give --host an address of this machine, or 0.0.0.0 for all."
+        ) from None
+    # Uvicorn writes headers and body apart, so Nagle's algorithm would hold each answer for the client's delayed ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class Server:
+    """Serves a study on a listening socket."""
+
+    def __init__(self, study: Study, listener: socket.socket, token: str) -> None:
+        host, port = listener.getsockname()[:2]
+        address = ipaddress.ip_address(host)
+        name = socket.gethostname() if address.is_unspecified else f"[{host}]" if address.version == 6 else host
+        self.link = f"http://{name}:{port}/?token={urllib.parse.quote(token, safe='')}"
+        self.loopback = address.is_loopback
+        self._listener = listener
+        self._config = uvicorn.Config(
+            create_app(study, token, loopback=self.loopback),
+            access_log=False,  # it would show the token in links
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+
+    def run(self) -> None:
+        """Serve until SIGINT or SIGTERM, finish the requests under way, and raise that signal again."""
+        uvicorn.Server(self._config).run([self._listener])

@@ -1,0 +1,49 @@
+"""The real `goodarm serve`, on a free loopback port."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from typing import IO, NamedTuple
+from urllib.parse import parse_qs, urlsplit
+
+
+class Served(NamedTuple):
+    url: str  # with no slash at its end
+    token: str
+    link: str
+    port: int
+    process: subprocess.Popen
+    stderr: IO[str]
+
+    @property
+    def headers(self):
+        return {"Authorization": f"Bearer {self.token}"}
+
+    def log(self):
+        """Return what the server has written to standard error."""
+        self.stderr.seek(0)
+        return self.stderr.read()
+
+
+@contextmanager
+def serving(storage, *, port=0, token=None):
+    """Serve a stored study while the block runs."""
+    environment = {name: value for name, value in os.environ.items() if name != "GOODARM_TOKEN"}
+    if token is not None:
+        environment["GOODARM_TOKEN"] = token
+    command = [sys.executable, "-m", "goodarm", "serve", str(storage), "--port", str(port)]
+    with (
+        tempfile.TemporaryFile("a+") as stderr,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=environment) as process,
+    ):
+        try:
+            link = process.stdout.readline().strip()
+            if not link:
+                stderr.seek(0)
+                raise AssertionError(f"The server did not start: {stderr.read()}")
+            parts = urlsplit(link)
+            yield Served(f"http://{parts.netloc}", parse_qs(parts.query)["token"][0], link, parts.port, process, stderr)
+        finally:
+            process.kill()
