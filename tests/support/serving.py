@@ -8,6 +8,10 @@ from contextlib import contextmanager
 from typing import IO, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
+import httpx
+
+import goodarm as ga
+
 
 class Served(NamedTuple):
     url: str  # with no slash at its end
@@ -47,3 +51,15 @@ def serving(storage, *, port=0, token=None):
             yield Served(f"http://{parts.netloc}", parse_qs(parts.query)["token"][0], link, parts.port, process, stderr)
         finally:
             process.kill()
+
+
+def client_of(served):
+    """Return an HTTP client that has the server's address and token."""
+    return httpx.Client(base_url=served.url, headers=served.headers, trust_env=False, timeout=60)
+
+
+def stored_study(folder, **settings):
+    """Start a study of yields in a folder, and return its path."""
+    path = folder / "screen.db"
+    ga.Study(["a", "b", "c"], goal=ga.Above(40), outcome=ga.Bounded(0, 100), storage=path, seed=0, **settings).close()
+    return path
