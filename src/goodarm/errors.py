@@ -1,4 +1,4 @@
-"""What goodarm raises and warns of, and how a message shows a user's text."""
+"""What goodarm raises and warns of, and how a message shows a user's text or a count."""
 
 from __future__ import annotations
 
@@ -71,6 +71,11 @@ def quote(thing: object) -> str:
     if isinstance(thing, str):
         return f'"{shorten(printable(thing), _LONGEST_QUOTE)}"'
     return shorten(printable(str(thing)), _LONGEST_QUOTE)
+
+
+def counted(count: int, noun: str) -> str:
+    """Return the likes of "1 trial" and "1,200 trials"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

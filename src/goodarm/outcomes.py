@@ -11,6 +11,12 @@ from goodarm import checks
 from goodarm.core.problem import Floats, Scale
 from goodarm.errors import InputError, quote
 
+# How people write a pass and a fail. "failed" is not among them: it marks a trial with no result.
+TRUTHS = {
+    **dict.fromkeys(("true", "yes", "y", "pass", "passed", "success", "wahr", "vrai", "verdadero"), 1.0),
+    **dict.fromkeys(("false", "no", "n", "fail", "failure", "falsch", "faux", "falso"), 0.0),
+}
+
 
 def plain(value: float) -> str:
     """Write a setting as a user would: 0.78, not 0.7800000000000001."""

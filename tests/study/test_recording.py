@@ -74,3 +74,13 @@ def test_shares_that_shift_over_time_bring_a_caution(study, export, late_visits,
     rows = ["2026-01-01,a,10,1000", "2026-01-01,b,10,1000", "2026-01-02,a,10,1000", f"2026-01-02,b,10,{late_visits}"]
     notes = study.record_file(export(rows), key_column="day", **COUNTS).notes
     assert any("pooling can mislead" in note for note in notes) == warned
+
+
+def test_a_sheet_of_the_studys_own_trials_is_not_recorded_on_top_of_them(study, tmp_path):
+    sheet = tmp_path / "plate.csv"
+    study.ask_batch(4, out=sheet)
+    sheet.write_text(sheet.read_text().replace(",,", ",1,"))
+    with pytest.raises(ga.InputError, match="count twice"):
+        study.record_file(sheet, arm_column="arm", value_column="result")
+    assert study.result().trials == 0
+    assert str(study.tell_file(sheet)) == "Took 4 new results."

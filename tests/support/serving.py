@@ -9,8 +9,10 @@ from typing import IO, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
+from fastapi.testclient import TestClient
 
 import goodarm as ga
+from goodarm.web.app import create_app
 
 
 class Served(NamedTuple):
@@ -56,6 +58,11 @@ def serving(storage, *, port=0, token=None):
 def client_of(served):
     """Return an HTTP client that has the server's address and token."""
     return httpx.Client(base_url=served.url, headers=served.headers, trust_env=False, timeout=60)
+
+
+def client_for(study):
+    """Return a client of the app itself, in this process."""
+    return TestClient(create_app(study, "t"), base_url="http://127.0.0.1", headers={"Authorization": "Bearer t"})
 
 
 def stored_study(folder, **settings):

@@ -3,16 +3,10 @@ import subprocess
 import sys
 
 import pytest
-from fastapi.testclient import TestClient
 
 import goodarm as ga
 from goodarm.cli import main
-from goodarm.web.app import create_app
-from tests.support.serving import stored_study
-
-
-def client_for(study):
-    return TestClient(create_app(study, "t"), base_url="http://127.0.0.1", headers={"Authorization": "Bearer t"})
+from tests.support.serving import client_for, stored_study
 
 
 @pytest.fixture

@@ -28,6 +28,8 @@ def amend(
 
     goodarm amend screen.db 3 25.8
     """
+    from goodarm.views.news import amended
+
     what = only_one({"ID": trial, "--add-arm": add_arm, "--budget": budget})
     how = only_one({"VALUE": value, "--drop": drop})
     if what is None or (what == "ID") != (how is not None):
@@ -41,8 +43,8 @@ def amend(
             study.set_budget(budget)
             return f"The budget is now {budget:,}."
         assert trial is not None
-        number = None if value is None else read_value(value, study)
+        number = None if value is None else read_value(value, study, f"The result of trial {trial}")
         study.amend(trial, number)
-        return f"Trial {trial} now has {'no result' if number is None else f'the result {number:.15g}'}."
+        return amended(trial, number)
 
     change(storage, amending, as_json=as_json)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from goodarm.cli.options import Json, Storage, only_one, option
 from goodarm.cli.output import print_json, say, show_warning
-from goodarm.errors import printable, quote
+from goodarm.errors import counted, printable, quote
 
 
 def ask(
@@ -22,7 +22,7 @@ def ask(
     goodarm ask screen.db -n 24 --out plate.xlsx
     """
     from goodarm.study import Study
-    from goodarm.views.numbers import counted
+    from goodarm.views.news import short_batch
 
     only_one({"-n": count != 1, "--pending": pending})
     with Study.open(storage) as study:
@@ -37,5 +37,5 @@ def ask(
     except OSError:
         show_warning("The trials could not be printed, but they are pending. `goodarm status` lists them.")
         raise
-    if len(trials) < count and not pending:
-        say(f"That is {len(trials):,} of the {count:,} trials: the budget or the method allows no more for now.")
+    for line in [] if pending else short_batch(len(trials), count):
+        say(line)

@@ -4,43 +4,29 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from goodarm.cli.output import print_json, show_notes
-from goodarm.errors import InputError, quote
 
 if TYPE_CHECKING:
     from goodarm.study import Study
     from goodarm.study.receipt import Receipt
 
-_BINARY_WORDS = {"true": 1.0, "pass": 1.0, "yes": 1.0, "false": 0.0, "fail": 0.0, "no": 0.0}
 
+def read_value(word: str, study: "Study", what: str) -> float:
+    """Read one result. A comma is refused, since on a command line it may part two of them."""
+    from goodarm.study.typed import read_typed
 
-def read_value(word: str, study: "Study") -> float:
-    """Read one result. Whether the study can take that number is for the study to say."""
-    from goodarm.outcomes import Binary
-
-    binary = isinstance(study._question.outcome, Binary)
-    if binary and word.strip().lower() in _BINARY_WORDS:
-        return _BINARY_WORDS[word.strip().lower()]
-    try:
-        return float(word)
-    except ValueError:
-        wanted = "1 or 0, true or false, pass or fail, or yes or no" if binary else "a number, such as 52.8"
-        raise InputError(f"The result {quote(word)} cannot be read. Give {wanted}. Nothing was recorded.") from None
+    return read_typed(word, study._question.outcome, what)
 
 
 def confirmation_of(receipt: "Receipt") -> str:
     """Say what came of a file."""
-    from goodarm.views.numbers import counted
-
     show_notes(receipt.notes)
-    rest = [
-        f"{count:,} {what}" for count, what in ((receipt.known, "already known"), (receipt.empty, "empty")) if count
-    ]
-    return f"Took {counted(receipt.added, 'new result')}" + (f" ({', '.join(rest)})." if rest else ".")
+    return str(receipt)
 
 
 def change(storage: str, make: Callable[["Study"], str], *, as_json: bool) -> None:
     """Change a stored study with `make`, which returns its confirmation, and say what became of the verdict."""
     from goodarm.study import Study
+    from goodarm.views.news import verdict_news
 
     with Study.open(storage) as study:
         before = study.result()
@@ -48,11 +34,5 @@ def change(storage: str, make: Callable[["Study"], str], *, as_json: bool) -> No
         after = study.result()
     if as_json:
         print_json(after.to_dict())
-        return
-    print(confirmation)
-    if (before.verdict, before.arm) != (after.verdict, after.arm):
-        if before.verdict != "undecided":
-            earlier = "that no arm is good" if before.arm is None else f"for {quote(before.arm)}"
-            print(f"The verdict {earlier} is withdrawn.")
-        if after.verdict != "undecided":
-            print(after.sentence)
+    else:
+        print(confirmation, *verdict_news(before, after), sep="\n")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from goodarm.cli.options import Storage, option
 from goodarm.cli.output import say
-from goodarm.errors import printable, quote
+from goodarm.errors import counted, printable, quote
 
 
 def export(
@@ -22,7 +22,6 @@ def export(
     """
     from goodarm.study import Study
     from goodarm.tables.write import csv_text
-    from goodarm.views.numbers import counted
 
     with Study.open(storage) as study:
         table = study.export(out)

@@ -7,7 +7,7 @@ import typer
 
 from goodarm.cli.changes import change, confirmation_of, read_value
 from goodarm.cli.options import ColumnOptions, Json, Storage, only_one, option, refuse_without
-from goodarm.errors import InputError, quote
+from goodarm.errors import InputError, counted, quote
 
 if TYPE_CHECKING:
     from goodarm.study import Study
@@ -33,7 +33,6 @@ def record(
 
     goodarm record pages.db --file daily.csv --key-column day
     """
-    from goodarm.views.numbers import counted
 
     only_one({"ARM": arm, "--file": file})
     if file is not None:
@@ -46,7 +45,9 @@ def record(
         raise InputError("There is nothing to record. Give an arm and its results, or --file.")
 
     def recording(study: "Study") -> str:
-        study.record(arm, [read_value(value, study) for value in values])
+        study.record(
+            arm, [read_value(word, study, f"Result {at} of {quote(arm)}") for at, word in enumerate(values, 1)]
+        )
         return f"Recorded {counted(len(values), 'result')} of {quote(arm)}."
 
     change(storage, recording, as_json=as_json)

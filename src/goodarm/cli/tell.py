@@ -47,7 +47,7 @@ def tell(
         if value is None:
             (study.fail if failed else study.cancel)(trial)
             return f"Trial {trial} is closed, with no result."
-        number = read_value(value, study)
+        number = read_value(value, study, f"The result of trial {trial}")
         study.tell(trial, number)
         return f"Trial {trial} has the result {number:.15g}."
 

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from goodarm.core.problem import UNLABELLED, Floats, Ints
-from goodarm.errors import quote
+from goodarm.errors import counted, quote
 from goodarm.stopping.unknown_spread import all_equal
 from goodarm.study.engine import Engine
 from goodarm.study.ledger import RECORDED, TOLD
 from goodarm.study.state import State
-from goodarm.views.numbers import counted
 
 _MOST_ROWS = 20_000  # the latest ones show the shape well enough
 _ENOUGH = 10

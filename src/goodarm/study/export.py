@@ -51,14 +51,13 @@ def record_table(state: State, entries: Sequence[Entry]) -> pl.DataFrame:
         }
     ).fill_nan(None)
     table = table.with_columns((pl.col("asked_at", "told_at") * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC")))
-    return with_columns_beside(with_columns_beside(table, arm_columns(state, arms)), text_columns(extras))
+    return with_columns_beside(with_columns_beside(table, arm_columns(state.configs, arms)), text_columns(extras))
 
 
-def arm_columns(state: State, arms: Any) -> pl.DataFrame:
+def arm_columns(configs: Sequence[Any], arms: Any) -> pl.DataFrame:
     """Return the columns that travel with these arms: the keys of their configs, or else the configs themselves."""
     configs = [
-        config if isinstance(config, Mapping) else {} if config is None else {"config": config}
-        for config in state.configs
+        config if isinstance(config, Mapping) else {} if config is None else {"config": config} for config in configs
     ]
     keys = dict.fromkeys(key for config in configs for key in config)
     columns = text_columns({key: [config.get(key) for config in configs] for key in keys})

@@ -34,6 +34,11 @@ class Header(NamedTuple):
     auto: bool  # whether the method was left to `auto`
     identity: str
 
+    @property
+    def mark(self) -> str:
+        """The study's identity on a sheet, in a form that no spreadsheet takes for a number."""
+        return f"goodarm-{self.identity[:12]}"
+
 
 class AbsentMethod(Method):
     """Stands in for a user's own method in a process that does not have it. The study can do all but ask."""

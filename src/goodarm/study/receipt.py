@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from goodarm.errors import counted
+
 
 @dataclass(frozen=True)
 class Receipt:
@@ -18,3 +20,7 @@ class Receipt:
     known: int
     empty: int
     notes: list[str]
+
+    def __str__(self) -> str:
+        rest = [f"{count:,} {what}" for count, what in ((self.known, "already known"), (self.empty, "empty")) if count]
+        return f"Took {counted(self.added, 'new result')}" + (f" ({', '.join(rest)})." if rest else ".")

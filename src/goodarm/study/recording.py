@@ -24,6 +24,11 @@ _TELLING_ROWS = 10
 
 def record_observations(journal: Journal, seen: Observations) -> Receipt:
     """Record what is new in a file, as one batch."""
+    if any(journal.header.mark in cells for cells in seen.extra.values()):
+        raise InputError(
+            f"{seen.place} is a sheet of this study's own trials, which would then count twice. "
+            "Give it to tell --file. Nothing was recorded."
+        )
 
     def recording(state: State) -> Entry | None:
         arms = _study_arms(state, seen)

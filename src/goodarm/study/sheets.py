@@ -17,15 +17,9 @@ from goodarm.study.header import Header
 from goodarm.study.journal import Journal
 from goodarm.study.receipt import Receipt
 from goodarm.study.state import Fate, State
+from goodarm.study.typed import CLOSINGS
 from goodarm.tables import Source, Table, load_table, read_values
 from goodarm.tables.write import with_columns_beside
-
-_WORDS = {"failed": "failed", "cancelled": "cancelled", "canceled": "cancelled"}
-
-
-def _mark(header: Header) -> str:
-    """Return the study's identity, in a form that no spreadsheet takes for a number."""
-    return f"goodarm-{header.identity[:12]}"
 
 
 def sheet_of(journal: Journal, ids: Sequence[int]) -> pl.DataFrame:
@@ -34,8 +28,8 @@ def sheet_of(journal: Journal, ids: Sequence[int]) -> pl.DataFrame:
         state = journal.known()
         arms = np.array([state.ledger.arms[id_ - 1] for id_ in ids], np.int64)
         ours = pl.DataFrame({"id": pl.Series(ids, dtype=pl.Int64), "arm": pl.Series(state.names).gather(arms)})
-        ours = ours.with_columns(result=pl.lit(None, pl.String), study=pl.lit(_mark(journal.header)))
-        table = with_columns_beside(ours, arm_columns(state, arms))
+        ours = ours.with_columns(result=pl.lit(None, pl.String), study=pl.lit(journal.header.mark))
+        table = with_columns_beside(ours, arm_columns(state.configs, arms))
     return table[["id", "arm", *table.columns[4:], "result", "study"]]
 
 
@@ -51,7 +45,7 @@ def tell_sheet(
     journal: Journal, source: Source, value_column: str | None, sheet: str | None, reading: dict[str, Any]
 ) -> Receipt:
     """Tell a sheet's filled rows as one batch. Rows that were told before, and empty ones, change nothing."""
-    outcome, words = journal.header.question.outcome, list(_WORDS)
+    outcome, words = journal.header.question.outcome, list(CLOSINGS)
     with entries.nothing_recorded():
         table = load_table(source, sheet=sheet, expect=("id",), summaries=False)
         id_column, result_column = _columns(table, value_column)
@@ -61,7 +55,11 @@ def tell_sheet(
     ids, names = table.frame[id_column].to_list(), _cells(table, "arm")
     filled = [
         _Row(
-            f"{table.place}, row {table.rows[at]}", at, ids[at], names[at], number if word < 0 else _WORDS[words[word]]
+            f"{table.place}, row {table.rows[at]}",
+            at,
+            ids[at],
+            names[at],
+            number if word < 0 else CLOSINGS[words[word]],
         )
         for at, (number, word) in enumerate(zip(values.numbers.tolist(), values.words.tolist(), strict=True))
         if word >= 0 or not math.isnan(number)
@@ -92,8 +90,8 @@ def _columns(table: Table, value_column: str | None) -> tuple[str, str]:
 def _check_study(table: Table, header: Header) -> None:
     for row, cell in zip(table.rows, _cells(table, "study"), strict=True):
         mark = (cell or "").strip().lower()
-        if mark.startswith("goodarm-") and mark != _mark(header):
-            cause = f"it belongs to the study {quote(cell)}, and this is {quote(_mark(header))}"
+        if mark.startswith("goodarm-") and mark != header.mark:
+            cause = f"it belongs to the study {quote(cell)}, and this is {quote(header.mark)}"
             raise InputError(f"{table.place}, row {row}: {cause}. Tell the study that it came from.")
 
 

@@ -48,10 +48,6 @@ def listed(things: Sequence[object], most: int = 6) -> str:
     return ", ".join(shorten(quote(thing), 42) for thing in things[:most]) + (", …" if len(things) > most else "")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def text_frame(columns: Iterable[Sequence[str | None] | pl.Series]) -> pl.DataFrame:
     return pl.DataFrame([pl.Series(str(index), cells, pl.String) for index, cells in enumerate(columns)])
 

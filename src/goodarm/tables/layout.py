@@ -10,6 +10,7 @@ import polars as pl
 
 from goodarm.core.problem import Ints
 from goodarm.errors import InputError, quote
+from goodarm.outcomes import TRUTHS
 from goodarm.tables import spelling
 from goodarm.tables.delimited import SPACES
 from goodarm.tables.grid import HEAD, Grid, fold, listed
@@ -180,7 +181,7 @@ def _summaries(cells: pl.DataFrame, indices: Ints) -> tuple[list[int], int | Non
     labelled.reverse()
     for at, (index, column, label) in enumerate(labelled):
         above = cells[indices[indices < index]]
-        among_numbers = spelling.is_number(above[:HEAD, column]).all() and label not in spelling.TRUTHS
+        among_numbers = spelling.is_number(above[:HEAD, column]).all() and label not in TRUTHS
         if re.fullmatch(TOTAL, label) or among_numbers or _sums_up(above, cells.row(index), label):
             return [index for index, _, _ in labelled[at:]], None
     return [], labelled[0][0] if labelled else None

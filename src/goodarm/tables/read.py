@@ -9,11 +9,10 @@ import polars as pl
 
 from goodarm import checks
 from goodarm.core.problem import Floats, Ints
-from goodarm.errors import InputError, quote
+from goodarm.errors import InputError, counted, quote
 from goodarm.outcomes import Outcome, plain
 from goodarm.tables import shapes, spelling
 from goodarm.tables.arms import NO_NAME, arms_by_row, settle_names, unnamed
-from goodarm.tables.grid import counted
 from goodarm.tables.periods import periods_by_row
 from goodarm.tables.shapes import Counts, Shape
 from goodarm.tables.sources import Source

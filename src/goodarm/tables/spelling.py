@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from goodarm.outcomes import TRUTHS
+
 MISSING = (
     "",
     "na",
@@ -20,10 +22,6 @@ MISSING = (
     "—",
     ".",
 )
-TRUTHS = {
-    **dict.fromkeys(("true", "yes", "y", "pass", "passed", "success", "wahr", "vrai", "verdadero"), 1.0),
-    **dict.fromkeys(("false", "no", "n", "fail", "failure", "falsch", "faux", "falso"), 0.0),
-}
 _ENDING = r"(?:e[+-]?\d+)?$"
 WITH_POINT = rf"^[+-]?(?:\d+\.?\d*|\.\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+(?:\.\d*)?){_ENDING}"
 WITH_COMMA = rf"^[+-]?(?:\d+,?\d*|,\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+(?:,\d*)?){_ENDING}"

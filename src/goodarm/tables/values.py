@@ -9,10 +9,9 @@ import polars as pl
 
 from goodarm import checks
 from goodarm.core.problem import Floats, Ints
-from goodarm.errors import InputError, quote
-from goodarm.outcomes import Binary, Bounded, Outcome, plain
+from goodarm.errors import InputError, counted, quote
+from goodarm.outcomes import TRUTHS, Binary, Bounded, Outcome, plain
 from goodarm.tables import spelling
-from goodarm.tables.grid import counted
 from goodarm.tables.table import Table
 
 _MOST_COUNT = 2**53
@@ -121,7 +120,7 @@ def _parse(
     spelled = spelling.plain(distinct)
     indices = {word.strip().lower(): index for index, word in enumerate(words)}
     word = spelled.replace_strict(indices, default=-1, return_dtype=pl.Int64).to_numpy()
-    read = spelled.replace_strict(spelling.TRUTHS, default=math.nan, return_dtype=pl.Float64).to_numpy(writable=True)
+    read = spelled.replace_strict(TRUTHS, default=math.nan, return_dtype=pl.Float64).to_numpy(writable=True)
     read[word >= 0] = math.nan
     truths = ~np.isnan(read)
     rest = (word < 0) & ~truths & ~spelled.is_in(spelling.MISSING).to_numpy()

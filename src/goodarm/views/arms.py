@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from goodarm.errors import printable, shorten
+from goodarm.errors import counted, printable, shorten
 from goodarm.goals import NearBest
 from goodarm.outcomes import plain
 from goodarm.results import ArmResult, Result
-from goodarm.views.numbers import counted, fixed
+from goodarm.views.numbers import fixed
 from goodarm.views.sentence import decimals
 
 _LONGEST = 200  # no view has room for more characters of a name

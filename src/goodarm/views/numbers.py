@@ -6,11 +6,6 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 from goodarm.outcomes import plain
 
 
-def counted(count: int, noun: str) -> str:
-    """Return the likes of "1 trial" and "1,200 trials"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def confidence(delta: float) -> str:
     """Return 1 − δ as a percentage, never rounded up."""
     if delta < 1e-9:

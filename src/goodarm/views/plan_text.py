@@ -8,9 +8,10 @@ from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from goodarm.errors import counted
 from goodarm.goals import NearBest
 from goodarm.outcomes import Bounded, Normal, plain
-from goodarm.views.numbers import confidence, counted
+from goodarm.views.numbers import confidence
 from goodarm.views.sentence import what_is_good
 from goodarm.views.text import columns
 

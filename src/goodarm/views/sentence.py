@@ -1,10 +1,10 @@
 """A result in plain words, which say exactly what was proven and no more."""
 
-from goodarm.errors import quote
+from goodarm.errors import counted, quote
 from goodarm.goals import Goal, NearBest
 from goodarm.outcomes import plain
 from goodarm.results import Result
-from goodarm.views.numbers import confidence, counted, decimals_for, fixed
+from goodarm.views.numbers import confidence, decimals_for, fixed
 
 
 def sentence(result: Result) -> str:

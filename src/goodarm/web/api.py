@@ -1,7 +1,6 @@
 """The JSON interface."""
 
 import json
-import threading
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from starlette.datastructures import MutableHeaders
 
 from goodarm.study import Study
 from goodarm.web.documents import Amend, Ask, Error, Record, Result, Telling, Trial, Trials, check_json
+from goodarm.web.latest import Latest
 
 _REFUSALS = {
     400: "The body is not JSON, or the study refuses it. Nothing was changed.",
@@ -38,24 +38,6 @@ class _JsonRoute(APIRoute):
         return handle_json
 
 
-class _LatestResult:
-    """The result's JSON. It takes milliseconds to work out, so all who wait meanwhile share the next one."""
-
-    def __init__(self, study: Study) -> None:
-        self._study, self._lock = study, threading.Lock()
-        self._revision, self._json = -1, ""
-
-    def response(self) -> Response:
-        """Return a result that takes in every change made before this call."""
-        wanted = self._study._revision()
-        with self._lock:
-            if self._revision < wanted:
-                revision = self._study._revision()
-                self._json = json.dumps(self._study.result().to_dict(), allow_nan=False)
-                self._revision = revision
-            return Response(self._json, media_type="application/json")
-
-
 def router(study: Study) -> APIRouter:
     """Return the routes under /api."""
     routes = APIRouter(
@@ -64,7 +46,7 @@ def router(study: Study) -> APIRouter:
         responses={status: {"model": Error, "description": text} for status, text in _REFUSALS.items()},
         generate_unique_id_function=lambda route: route.name,
     )
-    latest = _LatestResult(study)
+    latest = Latest(study, lambda: json.dumps(study.result().to_dict(), allow_nan=False), "application/json")
 
     @routes.post("/ask", responses={409: {"model": Error, "description": _NO_TRIALS}})
     def ask(body: Ask | None = None) -> Trials:

@@ -14,6 +14,7 @@ _DEEPEST = 8
 SHAPES = _ONE, _MANY = "<one result>", "<many results>"
 
 Id = Annotated[int, Field(ge=1, lt=2**53, description="A trial's id.")]
+Key = Annotated[str, Field(min_length=1, max_length=200)]
 Value = Annotated[
     float,
     BeforeValidator(lambda value: float(value) if isinstance(value, bool) else value),
@@ -51,17 +52,19 @@ def check_json(body: bytes) -> None:
     raise InputError("The body is nested too deeply. Give it as /openapi.json describes.")
 
 
-class _Body(BaseModel):
+class Strict(BaseModel):
+    """A request's body, in which nothing is converted or passed over."""
+
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
 
-class Ask(_Body):
+class Ask(Strict):
     """How many trials to run together."""
 
-    n: int = Field(1, ge=1, le=_LARGEST_BATCH)
+    n: int = Field(default=1, ge=1, le=_LARGEST_BATCH)
 
 
-class Tell(_Body):
+class Tell(Strict):
     """What became of a trial. Give exactly one of `value`, `"failed": true` and `"cancel": true`."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"id": 3, "value": 52.8}]})
@@ -82,7 +85,7 @@ class Tell(_Body):
         return self.value if self.value is not None else "failed" if self.failed else "cancelled"
 
 
-class TellBatch(_Body):
+class TellBatch(Strict):
     """Several trials, as one look at the evidence. One bad item refuses them all."""
 
     results: list[Tell] = Field(fail_fast=True)
@@ -94,17 +97,15 @@ Telling = Annotated[
 ]
 
 
-class Record(_Body):
+class Record(Strict):
     """An arm's results that nobody asked for. They must not be picked by their values."""
 
     arm: str
     values: list[Value] = Field(fail_fast=True)
-    key: str | None = Field(
-        None, min_length=1, max_length=200, description="Makes a retry safe: an arm's key counts only once."
-    )
+    key: Key | None = Field(None, description="Makes a retry safe: an arm's key counts only once.")
 
 
-class Amend(_Body):
+class Amend(Strict):
     """A correction."""
 
     id: Id

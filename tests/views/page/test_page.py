@@ -6,7 +6,7 @@ import pytest
 import goodarm as ga
 from goodarm.cli import main
 from goodarm.views import premises
-from goodarm.views.page import body_html, page_html
+from goodarm.views.page import evidence_html, page_html, summary_html
 from tests.support.viewed import AWKWARD, ODD_NAMES, recorded
 
 
@@ -58,7 +58,7 @@ def test_the_page_holds_the_verdict_plots_assumptions_and_settings():
     assert all(words in text for words in ("at most 1% ever", "outside 0 to 100", "Seed 41", "Stopping rule mixture"))
     assert page.values("role") == ["img"] * 3
     assert any('"a" comes first, with a mean of 90' in alt for alt in page.values("aria-label"))
-    assert body_html(result) in html
+    assert summary_html(result) + evidence_html(result) in html
 
 
 @pytest.mark.parametrize("stopping", ["heuristic", "none"])

@@ -28,21 +28,24 @@ class _Row(NamedTuple):
 
 def page_html(result: Result) -> str:
     """Return the report: one page that needs no script and no other file."""
-    body, title = Markup(body_html(result)), premises.goal_words(result)
+    body, title = Markup(summary_html(result) + evidence_html(result)), premises.goal_words(result)
     return _render("page.html", title=title, body=body, version=version("goodarm"))
 
 
-def body_html(result: Result) -> str:
-    """Return the report's content as one element, which `style_css` styles."""
+def summary_html(result: Result) -> str:
+    """Return the top of the report: the question, the verdict and any cautions."""
+    return _render("summary.html", question=premises.goal_words(result), **_verdict(result))
+
+
+def evidence_html(result: Result) -> str:
+    """Return the rest of the report, whose plots take a moment to draw."""
     from goodarm.views.plots.frame import svg_of
     from goodarm.views.plots.result import result_plots
 
     plots = {name: make() for name, make in result_plots(result).items()} if result.trials else {}
     return _render(
-        "body.html",
-        **_verdict(result),
+        "evidence.html",
         **_table(result, _REPORT_ROWS),
-        question=premises.goal_words(result),
         plots=[(name, plot, Markup(svg_of(plot, f"goodarm-{name}"))) for name, plot in plots.items()],
         promise=premises.promise(result),
         assumptions=premises.assumptions(result),
@@ -56,7 +59,7 @@ def notebook_html(result: Result) -> str:
 
 
 def style_css() -> str:
-    """Return the style sheet, which touches nothing outside the body's element."""
+    """Return the style sheet, which touches nothing outside these fragments."""
     return _render("style.css")
 
 

@@ -7,12 +7,11 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
-from goodarm.errors import InputError, quote
+from goodarm.errors import InputError, counted, quote
 from goodarm.goals import NearBest
 from goodarm.outcomes import plain
 from goodarm.results import Result
 from goodarm.views.arms import figures, labels, lines, span
-from goodarm.views.numbers import counted
 from goodarm.views.plots.frame import WIDTH, Plot, figure_of
 from goodarm.views.plots.lettering import SIZE, lettered
 from goodarm.views.plots.marks import MARKS, ROW, add_key, draw_lines, name_rows, number_axis, short_count

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from goodarm.errors import InputError
-from goodarm.views.numbers import counted
+from goodarm.errors import InputError, counted
 from goodarm.views.plots.curves import draw_errors, draw_regrets
 from goodarm.views.plots.frame import Plot, figure_of
 from goodarm.views.plots.marks import number_axis

@@ -1,0 +1,138 @@
+"""What the page's forms do. Results arrive as they were typed, and each answer is a few sentences to show."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Query, Request
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.concurrency import run_in_threadpool
+
+from goodarm.errors import InputError, counted, printable, quote
+from goodarm.outcomes import plain
+from goodarm.study import Study
+from goodarm.study.state import Fate
+from goodarm.study.typed import CLOSINGS, read_typed
+from goodarm.tables import Upload
+from goodarm.views.news import amended, short_batch, verdict_news
+from goodarm.web.documents import Ask, Id, Key, Strict
+
+Said = dict[str, list[str]]
+
+
+class _Typed(Strict):
+    id: Id
+    value: str
+
+
+class _Tell(Strict):
+    results: list[_Typed] = Field(min_length=1, fail_fast=True)
+
+
+class _Record(Strict):
+    arm: str
+    value: str
+    key: Key
+
+
+class _Amend(Strict):
+    id: Id
+    value: str | None
+
+
+class _Cells(BaseModel):
+    """How to read a sheet of trials."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    value_column: str | None = None
+    sheet: str | None = None
+    percent: str | None = None
+    decimal: str | None = None
+    clip: bool = False
+
+
+class _Upload(_Cells):
+    """A file's name and kind, and how to read any table of results."""
+
+    name: str
+    holds: Literal["trials", "others"]
+    arm_column: str | None = None
+    successes_column: str | None = None
+    total_column: str | None = None
+    counts: str | None = None
+    wide: bool = False
+    ignore: str | None = None
+    key_column: str | None = None
+    similar_names: str | None = None
+
+
+def router(study: Study) -> APIRouter:
+    """Return the routes that change the study."""
+
+    def same_study(mark: Annotated[str, Query(alias="study")]) -> None:
+        if mark != study._journal.header.mark:
+            raise InputError("This address now serves another study. Nothing was recorded: reload the page.")
+
+    routes = APIRouter(prefix="/page", dependencies=[Depends(same_study)])
+
+    def read(word: str, what: str) -> float:
+        return read_typed(word, study._question.outcome, what, comma=True)
+
+    def fate(typed: _Typed) -> Fate:
+        return CLOSINGS.get(typed.value.strip().lower()) or read(typed.value, f"The result of trial {typed.id}")
+
+    def change(make: Callable[[], list[str]]) -> Said:
+        before = study.result()
+        return {"said": [printable(line) for line in (*make(), *verdict_news(before, study.result()))]}
+
+    @routes.post("/ask")
+    def ask(body: Ask) -> Said:
+        trials = study.ask_batch(body.n)
+        ids = f"trial {trials[0].id}" if len(trials) == 1 else f"trials {trials[0].id} to {trials[-1].id}"
+        notice = ["The study has its verdict, so it needs no more trials."] * (study.result().verdict != "undecided")
+        return {"said": [f"Asked for {ids}.", *short_batch(len(trials), body.n), *notice]}
+
+    @routes.post("/tell")
+    def tell(body: _Tell) -> Said:
+        def telling() -> list[str]:
+            fates = [(typed.id, fate(typed)) for typed in body.results]
+            study._tell_fates(fates)
+            (id_, first), *others = fates
+            alone = not others and not isinstance(first, str)
+            return [f"Saved {f'{first:.15g} for trial {id_}' if alone else counted(len(fates), 'trial')}."]
+
+        return change(telling)
+
+    @routes.post("/record")
+    def record(body: _Record) -> Said:
+        def recording() -> list[str]:
+            value = read(body.value, "The result")
+            study._keyed.record(body.arm, [value], body.key)
+            return [f"Recorded {plain(value)} for {quote(body.arm)}."]
+
+        return change(recording)
+
+    @routes.post("/amend")
+    def amend(body: _Amend) -> Said:
+        def amending() -> list[str]:
+            value = None if body.value is None else read(body.value, f"The result of trial {body.id}")
+            study.amend(body.id, value)
+            return [amended(body.id, value)]
+
+        return change(amending)
+
+    @routes.post("/upload")
+    async def upload(request: Request, how: Annotated[_Upload, Query()]) -> Said:
+        file = Upload(how.name, await request.body())
+
+        def reading() -> list[str]:
+            if how.holds == "trials":
+                receipt = study.tell_file(file, **how.model_dump(include=set(_Cells.model_fields)))
+            else:
+                columns: Any = how.model_dump(exclude={"name", "holds"})
+                receipt = study.record_file(file, **columns)
+            return [str(receipt), *receipt.notes]
+
+        return await run_in_threadpool(change, reading)
+
+    return routes

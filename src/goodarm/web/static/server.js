@@ -1,0 +1,41 @@
+// Requests to the server, which all carry the token from the page's link.
+
+const token = new URLSearchParams(location.search).get("token") ?? "";
+const PATIENCE = 20_000;
+
+/** Return the server's answer, or throw an error whose message can be shown. */
+async function request(path, query, settings) {
+  const headers = { ...settings.headers, Authorization: `Bearer ${token.replace(/[^!-~]/g, "?")}` };
+  let answer;
+  try {
+    answer = await fetch(`page/${path}?${new URLSearchParams(query)}`, { ...settings, headers });
+  } catch {
+    throw new Error("The server cannot be reached. What you typed is kept: try again when it is back.");
+  }
+  if (answer.status === 401) throw new Error("This link is not valid now. Open the one that goodarm serve printed.");
+  if (answer.ok) return answer;
+  const refusal = await answer.json().catch(() => ({ error: `The server answered ${answer.status}. Try again.` }));
+  throw new Error(refusal.error);
+}
+
+export const get = (path, query = {}) => request(path, query, {});
+
+/** Like `get`, but a connection that has gone silent does not hold it up for ever. */
+export const poll = (path, query) => request(path, query, { signal: AbortSignal.timeout(PATIENCE) });
+
+/** Send a file's bytes or a JSON document, and return the sentences that say what it did. */
+export async function post(path, query, content) {
+  const json = { body: JSON.stringify(content), headers: { "Content-Type": "application/json" } };
+  const sent = content instanceof ArrayBuffer ? { body: content } : json;
+  const answer = await request(path, query, { method: "POST", ...sent });
+  return (await answer.json()).said;
+}
+
+export async function download(path) {
+  const answer = await get(path);
+  const link = document.createElement("a");
+  link.download = answer.headers.get("Content-Disposition").split('"')[1];
+  link.href = URL.createObjectURL(await answer.blob());
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), PATIENCE);
+}

@@ -1,0 +1,192 @@
+"""The page in a real browser. GOODARM_TEST_SCREENSHOTS names a folder for pictures of it."""
+
+import io
+import os
+import re
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import goodarm as ga
+from tests.support.serving import serving, stored_study
+
+CHROMIUM = os.environ.get("GOODARM_TEST_CHROMIUM") or shutil.which("chromium")
+WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 360, "height": 740}
+YIELDS = {"XPhos": 72.5, "SPhos": 31.0, "RuPhos": 18.0}
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Install Chromium, or give its path in GOODARM_TEST_CHROMIUM.")
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
+        page, faults = browser.new_page(viewport=WIDE), []
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda sent: re.match(r"(blob:)?http://127\.0\.0\.1:", sent.url) or faults.append(sent.url))
+        page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "beforeunload" else faults.append(dialog))
+        yield page
+        browser.close()
+    assert faults == []
+
+
+def look(page, name):
+    """Check that the page fits a desk and a phone."""
+    expect(page.locator("#evidence")).to_have_attribute("aria-busy", "false")
+    for label, size in (("narrow", NARROW), ("wide", WIDE)):
+        page.set_viewport_size(size)
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+        if folder := os.environ.get("GOODARM_TEST_SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{name}-{label}.png"), full_page=True)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def ask(page, n):
+    page.get_by_label("Batch size").fill(str(n))
+    page.get_by_label("Batch size").press("Enter")
+    expect(page.locator("#ask .said")).to_contain_text("Asked for")
+
+
+def entry(page, id_):
+    return page.get_by_label(f"Result of trial {id_},")
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        press(page, button)
+    return download.value.path().read_bytes()
+
+
+def upload(page, name, content):
+    page.get_by_label("File", exact=True).set_input_files({"name": name, "mimeType": "", "buffer": content})
+    press(page, "Upload")
+
+
+def filled(sheet):
+    book, saved = openpyxl.load_workbook(io.BytesIO(sheet)), io.BytesIO()
+    header, *rows = book.active.iter_rows()
+    for row in rows:
+        cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
+        cells["result"].value = YIELDS[cells["arm"].value] + cells["id"].value % 5
+    book.save(saved)
+    return saved.getvalue()
+
+
+def fates(path):
+    with ga.Study.open(path) as study:
+        return study.export().select("status", "value").rows()
+
+
+def test_a_study_goes_from_its_first_batch_to_a_verdict(page, tmp_path):
+    path, arms = tmp_path / "screen.db", {name: {"base": "MTBD", "shelf": name[0]} for name in YIELDS}
+    ga.Study(arms, goal=ga.Above(40), outcome=ga.Bounded(0, 100), storage=path, seed=0).close()
+    with serving(path) as served:
+        page.goto(served.link)
+        expect(page.locator(".sentence")).to_have_text("Undecided after 0 trials.")
+        look(page, "empty")
+
+        ask(page, 6)
+        expect(entry(page, 1)).to_be_focused()
+        typed = [YIELDS[arm] for arm in page.locator("#pending bdi").all_inner_texts()[:4]]
+        for text in (f"{typed[0]}".replace(".", ","), f"{typed[1] / 10}", f"{typed[2]}"):
+            page.keyboard.type(f"{text}\n")
+        expect(page.locator(".sentence")).to_contain_text("after 3 trials")
+        page.keyboard.type("104\n")
+        expect(page.locator("#tell .said")).to_contain_text("trial 4 is 104.0, outside the range")
+        look(page, "typing")
+        entry(page, 4).fill(str(typed[3]))
+        page.get_by_label("What became of trial 5").select_option("Spoiled")
+        press(page, "Mark the rest as not run")
+        press(page, "Save results")
+        expect(page.get_by_text("No trial is pending.")).to_be_visible()
+
+        page.get_by_label("Id", exact=True).fill("2")
+        expect(page.locator("#amending")).to_contain_text(f"stands as: {typed[1] / 10}")
+        page.get_by_label("Right result").fill(str(typed[1]))
+        page.keyboard.press("Enter")
+        expect(page.locator("#amend .said")).to_contain_text("Trial 2 now has the result")
+        assert fates(path) == [*(("told", value) for value in typed), ("failed", None), ("cancelled", None)]
+
+        ask(page, 48)
+        sheet = filled(downloaded(page, "Sheet (xlsx)"))
+        upload(page, "plate.xlsx", sheet)
+        expect(page.locator("#upload .said")).to_contain_text('Took 48 new results. Found: "XPhos" is above 40')
+        expect(page.locator(".sentence")).to_contain_text("with 95% confidence, after 52 trials.")
+        upload(page, "plate.xlsx", sheet)
+        expect(page.locator("#upload .said")).to_have_text("Took 0 new results (48 already known).")
+        page.get_by_text("The latest results").click()
+        expect(page.locator("#evidence figure")).to_have_count(3)
+        look(page, "verdict")
+
+        assert b"Found: &#34;XPhos&#34; is above 40" in downloaded(page, "Report")
+        assert len(downloaded(page, "All results (CSV)").splitlines()) == 1 + 54
+        assert "Traceback" not in served.log()
+
+
+def test_what_is_typed_outlasts_other_peoples_work_a_dead_server_and_a_reload(page, tmp_path):
+    path = stored_study(tmp_path)
+    with serving(path) as first, ga.Study.open(path) as study:
+        page.goto(first.link)
+        ask(page, 3)
+        entry(page, 2).fill("20")
+        entry(page, 1).fill("5")
+        study.tell_batch({2: 22, 3: 33})
+        expect(entry(page, 3)).to_have_count(0)
+        expect(page.get_by_text("Closed elsewhere")).to_be_visible()
+        page.keyboard.type("1")
+    press(page, "Save results")
+    expect(page.locator("#tell .said")).to_contain_text("cannot be reached")
+    expect(page.get_by_role("alert")).to_contain_text("out of date")
+
+    with serving(path, port=first.port) as second:
+        expect(page.get_by_role("alert")).to_contain_text("link is not valid")
+        page.goto(second.link)
+        expect(entry(page, 1)).to_have_value("51")
+        press(page, "Save results")
+        expect(page.locator("#tell .said")).to_contain_text("Trial 2 already has the result 22")
+        entry(page, 2).fill("")
+        press(page, "Save results")
+        expect(page.locator("#tell .said")).to_have_text("Saved 51 for trial 1.")
+    assert fates(path) == [("told", 51), ("told", 22), ("told", 33)]
+
+
+def test_names_stay_text_and_a_binary_study_works_by_keyboard(page, tmp_path):
+    name, path = '<img src=x onerror="alert(1)">' + "W" * 300, tmp_path / "names.db"
+    ga.Study(
+        {name: {"<b>": "<script>alert(2)</script>"}}, goal=ga.Above(0.5), outcome=ga.Binary(), storage=path
+    ).close()
+    with serving(path) as served:
+        page.goto(served.link)
+        expect(page.locator(".sentence")).to_be_visible()
+        page.keyboard.press("Tab")
+        page.keyboard.type("4\n")
+        expect(entry(page, 1)).to_be_focused()
+        page.keyboard.type("p\nf\ns\n")
+        expect(page.locator("#pending bdi")).to_have_text([name])
+        expect(page.locator("#pending small")).to_have_text("<b>: <script>alert(2)</script>")
+
+        page.get_by_text("Record a result that").click()
+        page.get_by_label("Arm", exact=True).fill(name)
+        page.get_by_label("Result", exact=True).fill("yes")
+        page.keyboard.press("Enter")
+        expect(page.locator("#record .said")).to_contain_text('Recorded 1 for "<img')
+        page.get_by_label("Id", exact=True).fill("2")
+        press(page, "Drop")
+        expect(page.locator("#amend .said")).to_have_text("Trial 2 now has no result.")
+
+        page.get_by_label("Results that nobody asked for").check()
+        page.get_by_text("How to read the file").click()
+        page.get_by_label("--value-column").fill("<i>")
+        upload(page, "<u>.csv", b"arm,value\nx,1\n")
+        expect(page.locator("#upload .said")).to_contain_text('"<u>.csv" has no column "<i>"')
+        look(page, "names")
+        assert page.locator("main :is(img, script, b, i, u)").count() == 0
+    assert fates(path) == [("told", 1), ("dropped", None), ("failed", None), ("pending", None), ("recorded", 1)]
