@@ -96,7 +96,9 @@ class Shell:
         """Return what a block prints on both streams. Any command that fails is an error."""
         self._blocks += 1
         script, output, done = (self._scratch / f"{self._blocks}.{kind}" for kind in ("sh", "out", "done"))
-        script.write_text(self.on_free_ports(re.sub(r"(?m)^(.*goodarm serve .*?)( *&)?$", self._served, code)), "utf-8")
+        patient = re.sub(r"(?m)^(.*goodarm serve .*?)( *&)?$", self._served, code)
+        patient = re.sub(r"(?m)^dask scheduler .*:8787 &$", rf"\g<0>\nawait_server {self._ports['8787']}", patient)
+        script.write_text(self.on_free_ports(patient), "utf-8")
         output.touch()
         self._process.stdin.write(f". {_quoted(script)} </dev/null >>{_quoted(output)} 2>&1; : >{_quoted(done)}\n")
         self._process.stdin.flush()
@@ -141,5 +143,15 @@ def shell_in(folder, scratch):
             process.stdin.write(_PRELUDE)
             yield Shell(process, scratch)
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            _end_group(process)
+
+
+def _end_group(leader):
+    """Give a shell's processes two seconds to tidy up, and then kill them."""
+    with suppress(ProcessLookupError):
+        os.killpg(leader.pid, signal.SIGTERM)
+        for _ in range(40):
+            time.sleep(0.05)
+            leader.poll()
+            os.killpg(leader.pid, 0)
+        os.killpg(leader.pid, signal.SIGKILL)
