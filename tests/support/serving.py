@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import IO, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
-import httpx
+import httpx2
 from fastapi.testclient import TestClient
 
 import goodarm as ga
@@ -57,7 +57,7 @@ def serving(storage, *, port=0, token=None):
 
 def client_of(served):
     """Return an HTTP client that has the server's address and token."""
-    return httpx.Client(base_url=served.url, headers=served.headers, trust_env=False, timeout=60)
+    return httpx2.Client(base_url=served.url, headers=served.headers, trust_env=False, timeout=60)
 
 
 def client_for(study):

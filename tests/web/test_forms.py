@@ -65,6 +65,7 @@ def test_a_batch_too_long_to_list_is_whole_in_its_sheet(page):
     assert len(page.client.get("/page/sheet.csv").text.splitlines()) == 1 + 500
 
 
+@pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 def test_a_correction_says_that_it_withdrew_the_verdict():
     page = Page(ga.Study(["a"], goal=ga.Above(0), outcome=ga.Normal(1)))
     assert "Found" in page.post("record", {"arm": "a", "value": "50", "key": "k"})

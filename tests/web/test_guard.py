@@ -1,6 +1,6 @@
 import socket
 
-import httpx
+import httpx2
 import pytest
 from fastapi.testclient import TestClient
 
@@ -27,7 +27,7 @@ def client(served):
 
 @pytest.fixture
 def stranger(served):
-    with httpx.Client(base_url=served.url, trust_env=False) as opened:
+    with httpx2.Client(base_url=served.url, trust_env=False) as opened:
         yield opened
 
 

@@ -17,12 +17,14 @@ CHROMIUM = os.environ.get("GOODARM_TEST_CHROMIUM") or shutil.which("chromium")
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 360, "height": 740}
 YIELDS = {"XPhos": 72.5, "SPhos": 31.0, "RuPhos": 18.0}
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Install Chromium, or give its path in GOODARM_TEST_CHROMIUM.")
 expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
 def page():
+    if not CHROMIUM:
+        reason = "Install Chromium, or give its path in GOODARM_TEST_CHROMIUM."
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
         page, faults = browser.new_page(viewport=WIDE), []

@@ -6,7 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 
 import goodarm as ga
@@ -30,7 +30,7 @@ def test_sixteen_clients_lose_nothing_across_a_kill_and_a_restart(path):
         while time.monotonic() < deadline:
             try:
                 return client.post(route, json=body).raise_for_status().json()
-            except httpx.TransportError:
+            except httpx2.TransportError:
                 time.sleep(0.05)
         raise TimeoutError
 

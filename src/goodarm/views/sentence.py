@@ -15,7 +15,7 @@ def sentence(result: Result) -> str:
     if result.waiting and result.verdict == "undecided":
         ids = ", ".join(map(str, result.blocking[:5])) + (", …" if len(result.blocking) > 5 else "")
         noun, them = ("trial", "it") if len(result.blocking) == 1 else ("trials", "them")
-        mend = f"tell or fail {them}, or cancel {them} if never run"
+        mend = f"tell {them}, or close {them} as spoiled or never run"
         parts.append(f"{counted(result.waiting, 'result')} cannot count before {noun} {ids}: {mend}.")
     return " ".join(parts)
 

@@ -103,6 +103,7 @@ def _overview(study: Study) -> dict[str, Any]:
     outcome = result._question.outcome
     return {
         "study": study._journal.header.mark,
+        "name": study._journal.log.name,
         "version": version,
         "summary": summary_html(result),
         "binary": isinstance(outcome, Binary),

@@ -32,7 +32,8 @@ function show(next) {
   if (state && next.study !== state.study) throw new Error("This address now serves another study. Reload the page.");
   state = next;
   byId("summary").innerHTML = state.summary;
-  document.title = `${byId("summary").querySelector("h1").textContent} · goodarm`;
+  byId("name").textContent = `Study ${state.name}`;
+  document.title = `${byId("summary").querySelector("h1").textContent} · ${state.name}`;
   pending ??= new PendingRows(byId("pending"), state, showPending);
   pending.update(state.pending);
   byId("arms").replaceChildren(...state.arms.map((name) => new Option("", name)));
