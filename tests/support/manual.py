@@ -131,6 +131,7 @@ def shell_in(folder, scratch):
     """Yield a shell. Nothing that it starts outlives the block."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GOODARM_")} | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "OPENBLAS_NUM_THREADS": "1",  # its idle threads would spin at the start of every command
         "PYTHONUNBUFFERED": "1",  # keeps the two streams in the order that a terminal shows
         "PYTHONUTF8": "1",
         "TMPDIR": str(scratch),
