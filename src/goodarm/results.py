@@ -180,9 +180,9 @@ class Result:
         return notebook_html(self)
 
     def __str__(self) -> str:
-        from goodarm.views.text import result_text
+        from goodarm.views.text import note_text, result_text
 
-        return result_text(self)
+        return "\n\n".join([result_text(self), *map(note_text, self.notes)])
 
     def __repr__(self) -> str:
         return f"<Result: {self.sentence}>"

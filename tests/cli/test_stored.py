@@ -222,3 +222,11 @@ def test_ask_and_tell_load_nothing_heavy_up_to_the_verdict(goodarm, goal, outcom
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "Found" in printed
     assert printed.splitlines()[-1] == "set()"
+
+
+def test_a_verdict_comes_with_its_cautions(goodarm):
+    goodarm("new n.db --arms a --above 0 --normal")
+    recorded = goodarm("record n.db a" + " 1 1 1 0" * 20)
+    assert "Found" in recorded.out
+    assert "Note: The results look discrete" in recorded.err
+    assert goodarm("status n.db").err == recorded.err

@@ -84,3 +84,14 @@ def test_a_sheet_of_the_studys_own_trials_is_not_recorded_on_top_of_them(study, 
         study.record_file(sheet, arm_column="arm", value_column="result")
     assert study.result().trials == 0
     assert str(study.tell_file(sheet)) == "Took 4 new results."
+
+
+def test_a_caution_of_uneven_shares_stays_with_the_study(study, export, tmp_path):
+    rows = ["2026-01-01,a,270,9000", "2026-01-01,b,28,1000", "2026-01-08,a,62,1000", "2026-01-08,b,540,9000"]
+    (caution,) = study.record_file(export(rows), **COUNTS).notes
+    assert "very different shares" in caution
+    for more in ([0], [0] * 2000):  # the second is enough for a snapshot
+        study.record("a", more)
+        with ga.Study.open(tmp_path / "study.db") as reopened:
+            assert reopened.result().notes == [caution]
+            assert "Note: The arms were tried" in str(reopened.result())

@@ -61,7 +61,7 @@ def test_a_plate_is_told_in_part_and_again_with_more_filled(tmp_path, suffix):
     first = study.tell_file(path)
     fill(path, "result", {3: 7, 5: "cancelled"})
     second = study.tell_file(path)
-    assert [(r.added, r.known, r.empty) for r in (first, second)] == [(3, 0, 3), (2, 3, 1)]
+    assert [(r.added, r.closed, r.known, r.empty) for r in (first, second)] == [(2, 1, 0, 3), (1, 1, 3, 1)]
     assert study.pending() == [trials[5]]
     table = study.export()
     assert table["value"].to_list() == [52.8, None, 7, 0, None, None]
@@ -145,3 +145,27 @@ def test_failed_is_never_quietly_taken_for_a_fail_or_the_other_way_round(tmp_pat
     fill(path, "result", {1: "pass"})
     assert "spoiled" in study.tell_file(path).notes[0]
     assert study.export()["value"].to_list() == [1, None, 0]
+
+
+def test_a_sheet_can_be_told_again_after_one_of_its_results_was_amended(tmp_path):
+    study, path = new_study(), tmp_path / "plate.csv"
+    study.ask_batch(4, out=path)
+    fill(path, "result", {1: 3.66, 2: "failed"})
+    assert str(study.tell_file(path)) == "Took 1 new result (1 failed or cancelled, 2 empty)."
+    study.amend(1, 36.6)
+    study.amend(2, 20)
+    fill(path, "result", {3: 50})
+    receipt = study.tell_file(path)
+    assert (receipt.added, receipt.known) == (1, 2)
+    assert "correction of trials 1, 2" in receipt.notes[0]
+    assert study.export()["value"].to_list() == [36.6, 20, 50, None]
+    fill(path, "result", {1: 4})
+    with pytest.raises(ga.InputError, match="already has the result"):
+        study.tell_file(path)
+
+
+def test_a_name_is_the_same_however_its_accents_are_encoded():
+    study = new_study(["caf\u00e9"])
+    study.ask()
+    assert study.tell_file({"id": [1], "arm": ["cafe\u0301"], "result": [5]}).added == 1
+    assert study.record_file({"cafe\u0301": [6]}).added == 1

@@ -14,7 +14,7 @@ from goodarm.cli import main
 from tests.support.serving import client_of, serving, stored_study
 
 CLIENTS = 16
-TRIALS = int(os.environ.get("GOODARM_TEST_TRIALS", 800))
+TRIALS = 10_000 if os.environ.get("CI") == "true" else 800
 
 
 @pytest.fixture

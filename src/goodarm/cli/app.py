@@ -59,7 +59,7 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _goodarm(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+        bool, typer.Option("--version", metavar="", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """Find an option that is good enough, or show that none is, in as few noisy trials as possible."""

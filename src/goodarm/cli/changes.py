@@ -17,13 +17,7 @@ def read_value(word: str, study: "Study", what: str) -> float:
     return read_typed(word, study._question.outcome, what)
 
 
-def confirmation_of(receipt: "Receipt") -> str:
-    """Say what came of a file."""
-    show_notes(receipt.notes)
-    return str(receipt)
-
-
-def change(storage: str, make: Callable[["Study"], str], *, as_json: bool) -> None:
+def change(storage: str, make: "Callable[[Study], str | Receipt]", *, as_json: bool) -> None:
     """Change a stored study with `make`, which returns its confirmation, and say what became of the verdict."""
     from goodarm.study import Study
     from goodarm.views.news import verdict_news
@@ -32,7 +26,12 @@ def change(storage: str, make: Callable[["Study"], str], *, as_json: bool) -> No
         before = study.result()
         confirmation = make(study)
         after = study.result()
+    news = verdict_news(before, after)
+    notes = after.notes if news else []
+    if not isinstance(confirmation, str):  # a file is worth a word on where the study stands, verdict or not
+        notes, news = [*confirmation.notes, *notes], [*dict.fromkeys([*news, after.sentence])]
+    show_notes(dict.fromkeys(notes))
     if as_json:
         print_json(after.to_dict())
     else:
-        print(confirmation, *verdict_news(before, after), sep="\n")
+        print(confirmation, *news, sep="\n")

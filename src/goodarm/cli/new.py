@@ -48,4 +48,4 @@ def new(
         **asdict(proof),
     ) as study:
         print(settings(study))
-    print("The study is saved. `goodarm ask` says what to try first.")
+    print("The study is saved. `goodarm ask` says what to try first, and `goodarm record` takes other results.")

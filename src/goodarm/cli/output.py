@@ -37,7 +37,9 @@ def print_result(result: "Result", *, as_json: bool) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
-        print(result, flush=True)
+        from goodarm.views.text import result_text
+
+        print(result_text(result), flush=True)
 
 
 def say(line: str) -> None:
@@ -47,7 +49,7 @@ def say(line: str) -> None:
 
 
 def show_notes(notes: Iterable[str]) -> None:
-    """Print what was picked, passed over or looks wrong in a file."""
+    """Print what was picked or passed over in a file, and what looks wrong."""
     for note in notes:
         say(f"Note: {note}")
 

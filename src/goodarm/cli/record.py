@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goodarm.cli.changes import change, confirmation_of, read_value
+from goodarm.cli.changes import change, read_value
 from goodarm.cli.options import ColumnOptions, Json, Storage, only_one, option, refuse_without
 from goodarm.errors import InputError, counted, quote
 
@@ -37,7 +37,7 @@ def record(
     only_one({"ARM": arm, "--file": file})
     if file is not None:
         reading = {"key_column": key_column, **asdict(columns)}
-        change(storage, lambda study: confirmation_of(study.record_file(file, **reading)), as_json=as_json)
+        change(storage, lambda study: study.record_file(file, **reading), as_json=as_json)
         return
     columns.refuse_without("--file")
     refuse_without("--file", {"--key-column": key_column})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from goodarm.cli.options import Check, Json, Storage
-from goodarm.cli.output import Status, checked_status, print_result
+from goodarm.cli.output import Status, checked_status, print_result, show_notes
 from goodarm.errors import quote
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def status(storage: Storage, *, check: Check = False, as_json: Json = False) -> 
 
     with Study.open(storage) as study:
         result = study.result()
+        show_notes(result.notes)
         print_result(result, as_json=as_json)
         if not as_json:
             print("", settings(study), *_pending_lines(study.pending()), sep="\n")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goodarm.cli.changes import change, confirmation_of, read_value
+from goodarm.cli.changes import change, read_value
 from goodarm.cli.options import CellOptions, Json, Storage, only_one, option
 from goodarm.errors import InputError
 
@@ -35,7 +35,7 @@ def tell(
     only_one({"ID": trial, "--file": file})
     given = only_one({"VALUE": value, "--failed": failed, "--cancel": cancel, "--file": file})
     if file is not None:
-        change(storage, lambda study: confirmation_of(study.tell_file(file, **asdict(cells))), as_json=as_json)
+        change(storage, lambda study: study.tell_file(file, **asdict(cells)), as_json=as_json)
         return
     cells.refuse_without("--file")
     if trial is None:

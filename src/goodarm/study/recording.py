@@ -16,6 +16,7 @@ from goodarm.study.journal import Journal
 from goodarm.study.receipt import Receipt
 from goodarm.study.state import State
 from goodarm.tables import Observations
+from goodarm.tables.grid import looks
 
 # A file that begins with all of an earlier one has grown from it. With fewer rows than this, and nothing but arms and
 # values to go by, that could be chance.
@@ -29,6 +30,7 @@ def record_observations(journal: Journal, seen: Observations) -> Receipt:
             f"{seen.place} is a sheet of this study's own trials, which would then count twice. "
             "Give it to tell --file. Nothing was recorded."
         )
+    cautions = uneven_shares(seen)
 
     def recording(state: State) -> Entry | None:
         arms = _study_arms(state, seen)
@@ -43,17 +45,23 @@ def record_observations(journal: Journal, seen: Observations) -> Receipt:
             entry["times"] = seen.times[new]
         if seen.keys is not None:
             entry["keys"] = [seen.keys[row] for row in rows]
+        if cautions:
+            entry["cautions"] = cautions
         return entry
 
     entry: Any = journal.write(recording)
     added = 0 if entry is None else int(entry["times"].sum()) if "times" in entry else len(entry["arms"])
-    notes = [*seen.notes, *uneven_shares(seen)]
+    notes = [*seen.notes, *cautions]
     return Receipt(added=added, known=int(seen.times.sum()) - added, empty=seen.missing, notes=notes)
 
 
 def _study_arms(state: State, seen: Observations) -> Ints:
-    known = {name.strip(): arm for name, arm in state.numbers.items()} | state.numbers  # the reader trims names
-    numbers = np.array([known.get(name, -1) for name in seen.names], np.int64)[seen.arms]
+    alike: dict[str, int] = {}
+    for name, arm in state.numbers.items():
+        alike[looks(name)] = -1 if looks(name) in alike else arm
+    numbers = np.array([state.numbers.get(name, alike.get(looks(name), -1)) for name in seen.names], np.int64)[
+        seen.arms
+    ]
     for first in np.flatnonzero(numbers < 0)[:1]:
         with entries.nothing_recorded(f"{seen.place}, row {seen.rows[first]}: "):
             entries.arm_number(state, seen.names[seen.arms[first]])

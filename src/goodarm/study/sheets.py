@@ -19,6 +19,7 @@ from goodarm.study.receipt import Receipt
 from goodarm.study.state import Fate, State
 from goodarm.study.typed import CLOSINGS
 from goodarm.tables import Source, Table, load_table, read_values
+from goodarm.tables.grid import listed, looks
 from goodarm.tables.write import with_columns_beside
 
 
@@ -66,10 +67,21 @@ def tell_sheet(
     ]
     ours = {*(table.find(name) for name in sheet_of(journal, []).columns), result_column}
     extra = [column for column in table.frame if column.name not in ours]
-    entry = journal.write(lambda state: _telling(state, filled, extra))
-    added = 0 if entry is None else len(entry["ids"])
-    blank = sum(id_ is not None for id_ in ids) - len(filled)
-    return Receipt(added=added, known=len(filled) - added, empty=blank, notes=[*table.notes, *values.notes, *notes])
+
+    def telling(state: State) -> Entry | None:
+        outdated = _outdated(journal, state, filled)
+        notes.extend(_amended_since(sorted(outdated.values())))
+        return _telling(state, [row for row in filled if row.at not in outdated], extra)
+
+    fates = (journal.write(telling) or {}).get("fates", ())
+    closed = sum(isinstance(fate, str) for fate in fates)
+    return Receipt(
+        added=len(fates) - closed,
+        closed=closed,
+        known=len(filled) - len(fates),
+        empty=sum(id_ is not None for id_ in ids) - len(filled),
+        notes=[*table.notes, *values.notes, *notes],
+    )
 
 
 def _cells(table: Table, name: str) -> list[str | None]:
@@ -109,6 +121,26 @@ def _doubts_of_failed(table: Table, column: str) -> list[str]:
     return [f"In this sheet {rule}"]
 
 
+def _outdated(journal: Journal, state: State, filled: Sequence[_Row]) -> dict[int, int]:
+    """Return the id in each row that still shows what was first told, though that was amended since."""
+    differing = {}
+    for row in filled:
+        with entries.nothing_recorded(f"{row.place}: "):
+            found = _ledger_row(state, row)
+        if state.fate_of(found) not in (None, row.fate):
+            differing[row] = found + 1
+    if not differing:
+        return {}
+    tells = (entry for entry in journal.history()[1] if entry["kind"] == "tell")
+    first = {id_: fate for entry in tells for id_, fate in zip(entry["ids"], entry["fates"], strict=True)}
+    return {row.at: id_ for row, id_ in differing.items() if first.get(id_) == row.fate}
+
+
+def _amended_since(ids: Sequence[int]) -> list[str]:
+    trials = f"{'trial' if len(ids) == 1 else 'trials'} {listed(ids)}"
+    return [f"The study keeps its correction of {trials}, where this sheet has the earlier entry."] * bool(ids)
+
+
 def _telling(state: State, filled: Sequence[_Row], extra: Sequence[pl.Series]) -> Entry | None:
     news: dict[int, Fate] = {}
     indices = []
@@ -143,4 +175,4 @@ def _may_be(cell: str, name: str) -> bool:
             return True
     if name.lower() in ("true", "false"):
         return cell.strip().lower() == name.lower()
-    return cell.lstrip("'").split() == name.lstrip("'").split()
+    return looks(cell.lstrip("'")) == looks(name.lstrip("'"))

@@ -34,6 +34,7 @@ def dump(state: State, header: Header) -> bytes:
         "added": list(zip(state.names[first:], state.configs[first:], strict=True)),
         "budget": state.question.budget,
         "verdict": state.verdict,
+        "cautions": state.cautions,
         "rng": engine.rng_state,
         "workers": list(state.workers.items()),
         "lanes": [(name, list(lane)) for name, lane in ledger.lanes.items()],
@@ -66,7 +67,7 @@ def load(data: bytes, header: Header) -> State | None:
         return None
     engine.rng_state = notes["rng"]
     engine.refresh()
-    state.verdict, state.workers = notes["verdict"], dict(notes["workers"])
+    state.verdict, state.cautions, state.workers = notes["verdict"], notes["cautions"], dict(notes["workers"])
     ledger.lanes.update((name, deque(lane)) for name, lane in notes["lanes"])
     ledger.next_index.update(notes["next_index"])
     ledger.rows_with, ledger.asked = notes["rows_with"], notes["asked"]

@@ -26,6 +26,7 @@ class State:
         self.question, self.seed = header.question, header.seed
         self.names, self.configs = list(header.names), list(header.configs)
         self.workers: dict[int, str] = {}  # the runner that has each pending row, unless it was asked for by hand
+        self.cautions: list[str] = []  # of the last recorded file that gave any
         self.numbers = {name: arm for arm, name in enumerate(self.names)}
         self.ledger = Ledger(one_lane=isinstance(self.question.goal, NearBest))
         self._engine = Engine(self.question, self.names, self.seed)
@@ -92,6 +93,7 @@ class State:
                 self._settle(entry["ids"], map(corrections.get, entry["ids"], entry["fates"]))
             case "record":
                 self._record(entry, corrections)
+                self.cautions = list(entry.get("cautions", self.cautions))
             case "adopt":
                 self.workers.update((id_ - 1, entry["worker"]) for id_ in entry["ids"])
             case "add":

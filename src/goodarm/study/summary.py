@@ -60,7 +60,7 @@ def summarise(state: State, *, ordered: bool = True, notes: Sequence[str] = (), 
         _seed=state.seed,
         _replay=History(state).traces if ordered else None,
         _question=state.question,
-        _work_out=partial(_details, engine, names, verdict, guess, failed, Sample.of(state), tuple(notes)),
+        _work_out=partial(_details, engine, names, verdict, guess, failed, Sample.of(state), (*notes, *state.cautions)),
     )
 
 

@@ -1,7 +1,6 @@
 """Arms' names, from the cells of a table or from a list."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ import polars as pl
 from goodarm import checks
 from goodarm.core.problem import Ints
 from goodarm.errors import InputError, quote
+from goodarm.tables.grid import looks
 from goodarm.tables.sources import Source, grids
 from goodarm.tables.table import Names, Table, expected, load_table
 
@@ -59,11 +59,11 @@ def settle_names(
             raise InputError(f"{where(position)}: {error}") from None
         if _SPREADSHEET_ERROR.fullmatch(name):
             raise InputError(f"{where(position)}: the arm is {quote(name)}, a formula without a result. Type its name.")
-        looks = name if similar == "keep" else " ".join(unicodedata.normalize("NFC", name).split())
-        index, first = seen.setdefault(name if similar == "keep" else looks.casefold(), (len(names), looks))
+        shown = name if similar == "keep" else looks(name)
+        index, first = seen.setdefault(name if similar == "keep" else shown.casefold(), (len(names), shown))
         if index == len(names):
             names.append(name)
-        elif looks != first and similar is None:
+        elif shown != first and similar is None:
             raise InputError(
                 f"{where(position)}: {quote(name)} and {quote(names[index])} differ only in case. "
                 "Give --similar-names merge if they are one arm, or --similar-names keep if they are two."

@@ -43,6 +43,11 @@ def fold(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
+def looks(name: str) -> str:
+    """Return what a reader sees of an arm's name: spacing, and how accents are encoded, do not count."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def listed(things: Sequence[object], most: int = 6) -> str:
     """Show the first few of some names or numbers."""
     return ", ".join(shorten(quote(thing), 42) for thing in things[:most]) + (", …" if len(things) > most else "")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -40,13 +40,7 @@ def columns(rows: Sequence[Sequence[str]], align: str) -> str:
 
 def result_text(result: Result, *, encoding: str | None = None) -> str:
     """Return the sentence, and a table of the leading arms, in what the encoding (by default the output's) can show."""
-    encoding = encoding or getattr(sys.stdout, "encoding", None) or "utf-8"
-    ascii_only = not can_draw(encoding)
-
-    def shown(text: str) -> str:
-        text = text.translate(_ASCII) if ascii_only else text
-        return text.encode(encoding, "backslashreplace").decode(encoding)
-
+    shown, ascii_only = _writer(encoding)
     places, arms, label_of, marks = decimals(result), result._ranked[:_MOST_ROWS], labels(result), lines(result)
     numbers = [["trials", "mean", "low", "high"], *([*map(shown, figures(arm, places))] for arm in arms)]
     words = ["", *(label_of.get(arm.arm, "") for arm in arms)]
@@ -71,6 +65,23 @@ def result_text(result: Result, *, encoding: str | None = None) -> str:
         worth = ", ".join(f'"{name}"' for name in short_names(result, result.next, _NEXT_NAME, write=shown))
         text += ["", *textwrap.wrap(f"Worth trying next: {worth}.", _WIDTH, break_on_hyphens=False)]
     return "\n".join(text)
+
+
+def note_text(note: str) -> str:
+    """Return a caution as a paragraph."""
+    return textwrap.fill(_writer(None)[0](f"Note: {printable(note)}"), _WIDTH)
+
+
+def _writer(encoding: str | None) -> tuple[Callable[[str], str], bool]:
+    """Return a function that fits text to an encoding, and whether that lacks the line-drawing characters."""
+    encoding = encoding or getattr(sys.stdout, "encoding", None) or "utf-8"
+    ascii_only = not can_draw(encoding)
+
+    def shown(text: str) -> str:
+        text = text.translate(_ASCII) if ascii_only else text
+        return text.encode(encoding, "backslashreplace").decode(encoding)
+
+    return shown, ascii_only
 
 
 def _room(numbers: Sequence[Sequence[str]], words: Sequence[str]) -> int:

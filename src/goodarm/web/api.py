@@ -46,7 +46,9 @@ def router(study: Study) -> APIRouter:
         responses={status: {"model": Error, "description": text} for status, text in _REFUSALS.items()},
         generate_unique_id_function=lambda route: route.name,
     )
-    latest = Latest(study, lambda: json.dumps(study.result().to_dict(), allow_nan=False), "application/json")
+    latest = Latest(
+        study, lambda: json.dumps(study.result().to_dict(), allow_nan=False, separators=(",", ":")), "application/json"
+    )
 
     @routes.post("/ask", responses={409: {"model": Error, "description": _NO_TRIALS}})
     def ask(body: Ask | None = None) -> Trials:
