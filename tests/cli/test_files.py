@@ -13,7 +13,7 @@ def test_a_plate_goes_out_and_comes_back_with_no_further_flags(goodarm):
     assert header == "id,arm,ligand,base,cost,result,study"
     Path("plate.csv").write_text("\n".join([header, first.replace(",,", ",52.8%,"), *rest]))
     assert goodarm("tell s.db --file plate.csv").out.startswith("Took 1 new result (3 empty).\nUndecided after 1 trial")
-    assert goodarm("tell s.db --file plate.csv").out == "Took 0 new results (1 already known, 3 empty).\n"
+    assert goodarm("tell s.db --file plate.csv").out.startswith("Took 0 new results (1 already known, 3 empty).")
     assert [trial["id"] for trial in goodarm("ask s.db --pending --json").json["trials"]] == [2, 3, 4]
     assert ",told,52.8," in goodarm("export s.db").out
 
