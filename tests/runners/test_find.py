@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from operator import attrgetter
 
 import pytest
@@ -98,8 +98,9 @@ def test_trials_under_way_at_the_verdict_are_told(asynchronous):
 
 
 def test_trials_still_queued_at_the_verdict_are_cancelled():
-    class RunsOnlyThirty(Executor):
+    class RunsOnlyThirty(ThreadPoolExecutor):
         def __init__(self):
+            super().__init__()
             self.futures = []
 
         def submit(self, function, *arguments):
