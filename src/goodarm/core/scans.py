@@ -56,6 +56,13 @@ def weigh_rows(out: Floats, weights: Floats, rows: Floats) -> None:
     np.dot(weights, rows.reshape(len(weights), len(out)), out=out)
 
 
+def smaller(first: Each, second: Each) -> Each:
+    """Return the smaller of two values within a formula. On plain numbers, NumPy would take ten times as long."""
+    if isinstance(first, np.ndarray):
+        return np.minimum(first, second)
+    return first if first < second else second
+
+
 def where(condition: Each, then: Each, otherwise: Each) -> Each:
     """Choose between two values within a formula."""
     if isinstance(condition, np.ndarray):

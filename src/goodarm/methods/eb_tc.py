@@ -9,7 +9,7 @@ import numpy as np
 from goodarm import checks
 from goodarm.core.pairs import Pairs, grown, is_crowded, new_pairs, place_of
 from goodarm.core.problem import CROWDED, Floats, Problem
-from goodarm.core.scans import At, Each, argmax
+from goodarm.core.scans import At, Each, argmax, smaller
 from goodarm.core.standing import TINY, sample_variance, variance
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError, quote
@@ -46,8 +46,8 @@ def _closeness(at: At, means: Floats, noise: Floats, target: float, leader_noise
 def _noises(at: At, state: _State, reach: Each, leader: tuple[float, float, float]) -> tuple[Each, Each]:
     """Return the estimated variances of the leader's mean and an arm's."""
     noise, steepness, ceiling = leader
-    own = np.minimum(state.noise[at] + state.steepness[at] * reach, state.ceiling[at])
-    return np.minimum(noise + steepness * reach, ceiling), own
+    own = smaller(state.noise[at] + state.steepness[at] * reach, state.ceiling[at])
+    return smaller(noise + steepness * reach, ceiling), own
 
 
 def _estimated_closeness(

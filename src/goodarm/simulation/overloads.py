@@ -49,6 +49,10 @@ def _weigh_rows(out: Any, weights: Any, rows: Any) -> Any:
                 out[at] += weight * values[at]
 
 
+def _smaller(first: Any, second: Any) -> Any:
+    return min(first, second)
+
+
 def _where(condition: Any, then: Any, otherwise: Any) -> Any:
     return then if condition else otherwise
 
@@ -63,6 +67,7 @@ BODIES: dict[Any, Any] = {
     scans.fill: _fill,
     scans.add_to: _add_to,
     scans.weigh_rows: _weigh_rows,
+    scans.smaller: _smaller,
     scans.where: _where,
 }
 for _function, _body in BODIES.items():

@@ -42,6 +42,18 @@ def _arm_surprise(rate: float, pair: _Pair) -> float:
     return -x_log_y(pair.passes, rate + pair.tolerance) - x_log_y(pair.fails, 1 - rate - pair.tolerance)
 
 
+def _surely_short(state: _State, pair: _Pair, rate: float) -> bool:
+    """Say, without a logarithm, that the rates (x, x + ε) cannot be rejected yet. That is so in most looks.
+
+    A mixture never exceeds the likeliest rate's likelihood, and N kl(m, x) is at most N (m − x)²/(x (1 − x)).
+    """
+    other = rate + pair.tolerance
+    first, second = pair.leader_passes + pair.leader_fails, pair.passes + pair.fails
+    miss, other_miss = pair.leader_passes - first * rate, pair.passes - second * other
+    noise, other_noise = first * rate * (1 - rate), second * other * (1 - other)
+    return miss * miss * other_noise + other_miss * other_miss * noise < state.level * noise * other_noise
+
+
 def beats(state: _State, problem: Problem, tally: Tally, leader: int, arm: int, tolerance: float) -> bool:
     """Say whether the product of two arms' evidence rejects every pair of rates with μ_arm ≥ μ_leader + ε.
 
@@ -54,9 +66,11 @@ def beats(state: _State, problem: Problem, tally: Tally, leader: int, arm: int, 
         return False
     wins, passes = tally.sums[leader], tally.sums[arm]
     pair = _Pair(wins, tally.results[leader] - wins, passes, tally.results[arm] - passes, tolerance)
-    level = state.level - _log_marginal(state, wins, pair.leader_fails) - _log_marginal(state, passes, pair.fails)
     pooled = (wins + passes - tolerance * tally.results[arm]) / (tally.results[leader] + tally.results[arm])
     likely = min(max(pooled, low), high)
+    if _surely_short(state, pair, likely):
+        return False
+    level = state.level - _log_marginal(state, wins, pair.leader_fails) - _log_marginal(state, passes, pair.fails)
     if _leader_surprise(likely, pair) + _arm_surprise(likely, pair) < level:
         return False
     return stays_above(_leader_surprise, _arm_surprise, low, high, level, pair)
