@@ -139,7 +139,9 @@ def test_a_url_in_the_wrong_place_never_shows_its_password(goodarm, line, url):
 def test_a_correction_withdraws_a_verdict(goodarm):
     goodarm(NORMAL)
     assert 'Found: "a"' in goodarm("record s.db a 50").out
-    assert goodarm("amend s.db 1 0.5").out == 'Trial 1 now has the result 0.5.\nThe verdict for "a" is withdrawn.\n'
+    confirmation, news = goodarm("amend s.db 1 0.5").out.splitlines()
+    assert confirmation.startswith('Trial 1, of "a", now has the result 0.5. It was ')
+    assert news == 'The verdict for "a" is withdrawn.'
     assert goodarm("status s.db --check").status == 4
     assert goodarm("amend s.db 1 --drop --json").json["trials"] == 0
 

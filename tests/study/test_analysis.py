@@ -72,3 +72,24 @@ def test_what_the_reader_passed_over_is_a_warning(tmp_path):
     (tmp_path / "t.csv").write_text("arm,y\na,1\na,\n")
     with pytest.warns(ga.GoodarmWarning, match="missing"):
         assert ga.analyze(tmp_path / "t.csv", goal=ga.Above(0.5), outcome=ga.Binary()).missing == 1
+
+
+def test_room_for_more_arms_raises_the_level_as_it_does_in_a_study():
+    settings, values = {"goal": ga.Above(0.5), "outcome": ga.Binary()}, [1] * 10
+    study = ga.Study(["a"], max_arms=50, **settings)
+    study.record("a", values)
+    roomy = ga.analyze({"a": values}, max_arms=50, **settings)
+    assert (ga.analyze({"a": values}, **settings).verdict, roomy.verdict) == ("found", "undecided")
+    assert roomy.arms == study.result().arms
+
+
+def test_an_export_is_refused_while_results_have_overtaken_a_pending_trial():
+    settings = {"goal": ga.Above(0.5), "outcome": ga.Binary()}
+    study = ga.Study(["a"], **settings)
+    trials = study.ask_batch(60)
+    study.tell_batch((trial, 1) for trial in trials[::3])
+    for table in (study.export(), study.export().sort("status", descending=True)):
+        with pytest.raises(ga.InputError, match="still pending"):
+            ga.analyze(table, **settings)
+    study.tell_batch((trial, 0) for trial in study.pending())
+    assert ga.analyze(study.export(), **settings).arms[0].mean == pytest.approx(1 / 3)

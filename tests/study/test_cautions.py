@@ -40,3 +40,12 @@ def test_a_failed_trial_brings_a_caution():
     study = study_of([])
     study.fail(study.ask())
     assert "1 trial gave no result" in study.result().notes[0]
+
+
+@pytest.mark.parametrize("goal", [ga.Above(0.8), ga.Below(0.2)], ids=str)
+@pytest.mark.parametrize(("values", "doubted"), [([1, 1], True), ([1, 0], False)])
+def test_failed_trials_beside_nothing_but_passes_may_have_been_meant_as_results(goal, values, doubted):
+    study = ga.Study(["a"], goal=goal, outcome=ga.Binary())
+    study.record("a", values)
+    study.fail(study.ask())
+    assert any("No result is 0" in note for note in study.result().notes) == doubted

@@ -5,7 +5,7 @@ import pytest
 
 import goodarm as ga
 
-COLUMNS = ["id", "arm", "status", "value", "count", "amended_from", "asked_at", "told_at"]
+COLUMNS = ["id", "arm", "status", "value", "count", "amended_from", "asked_at", "told_at", "study"]
 
 
 @pytest.fixture(params=["memory", "file"])

@@ -37,14 +37,62 @@ def test_a_key_with_another_value_is_refused_until_that_is_dropped(study, export
     assert study.record_file(export(["v1,a,0", "v2,b,1", "v3,a,1"], **long), key_column="visit").added == 1
 
 
-def test_changed_counts_are_refused_and_taken_once_the_old_ones_are_dropped(study, export):
-    study.record_file(export(["1,a,0,10"]), key_column="day", **COUNTS)
-    with pytest.raises(ga.InputError, match="10 times"):
-        study.record_file(export(["1,a,0,25"]), key_column="day", **COUNTS)
+@pytest.mark.parametrize(
+    ("before", "after"), [((0, 10), (0, 25)), ((5, 10), (5, 25)), ((15, 40), (0, 25)), ((0, 22), (3, 25))]
+)
+def test_changed_counts_are_refused_and_taken_once_the_old_ones_are_dropped(study, export, before, after):
+    def record(sales, visits):
+        return study.record_file(export([f"1,a,{sales},{visits}"]), key_column="day", **COUNTS)
+
+    record(*before)
+    with pytest.raises(ga.InputError, match="result 1, with other counts"):
+        record(*after)
     study.amend(1, None)
-    for _ in range(2):
-        study.record_file(export(["1,a,0,25"]), key_column="day", **COUNTS)
-    assert study.result().trials == 25
+    assert [record(*after).added for _ in range(2)] == [25, 0]
+    result = study.result()
+    assert (result.trials, result.arms[0].mean, result.failed) == (25, after[0] / 25, before[1])
+
+
+def test_a_row_of_counts_is_dropped_and_brought_back_whole(export, tmp_path):
+    study = ga.Study(["a"], goal=ga.Above(0.01), outcome=ga.Binary(), storage=tmp_path / "rare.db")
+    study.record_file(export(["1,a,5,500", "2,a,0,3"]), **COUNTS)
+    with pytest.raises(ga.InputError, match="row of counts"):
+        study.amend(2, 1)
+    study.amend(2, None)
+    assert study.export()["status"].to_list() == ["dropped", "dropped", "recorded"]
+    assert (study.result().verdict, study.result().trials) == ("undecided", 3)
+    for id_, value, trials in [(1, 1, 503), (2, None, 3), (2, 0, 503)]:
+        study.amend(id_, value)
+        with ga.Study.open(tmp_path / "rare.db") as reopened:
+            assert reopened.result().trials == study.result().trials == trials
+
+
+@pytest.mark.parametrize(
+    ("first", "again", "key", "message"),
+    [
+        ("2026-03-01", "2026-03-01", "row", 'has the "day" of a row recorded'),
+        ("2026-03-01", "3/1/2026", "day", "Write the dates as before"),
+        ("2026-03-01", "2026-03-01 00:00:00", "day", "Write the dates as before"),
+        ("03/01/2026", "3/1/2026", "day", 'looks like "03/01/2026"'),
+        ("007", "7", "day", 'looks like "007"'),
+        ("7", "7.0", "day", 'looks like "7"'),
+    ],
+)
+def test_a_row_does_not_count_again_under_a_key_that_has_changed(study, export, first, again, key, message):
+    header = "row,day,variant,sales,visits"
+    study.record_file(export([f"r1,{first},a,62,100"], header), key_column="day", **COUNTS)
+    with pytest.raises(ga.InputError, match=message):
+        study.record_file(export([f"r1,{again},a,62,100"], header), key_column=key, **COUNTS)
+    assert study.result().trials == 100
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [("2026-03-01", "2026-01-03"), ("9/30/2026", "10/1/2026"), ("10", "100"), ("2026-03-01", "2026-03-01 14:30")],
+)
+def test_a_new_key_is_new_even_with_the_same_counts(study, export, first, then):
+    for day in (first, then):
+        assert study.record_file(export([f"{day},a,62,100"]), key_column="day", **COUNTS).added == 100
 
 
 @pytest.mark.parametrize("first_key", [None, "day"])
@@ -84,6 +132,18 @@ def test_a_sheet_of_the_studys_own_trials_is_not_recorded_on_top_of_them(study, 
         study.record_file(sheet, arm_column="arm", value_column="result")
     assert study.result().trials == 0
     assert str(study.tell_file(sheet)) == "Took 4 new results."
+
+
+@pytest.mark.parametrize("name", ["all.csv", "all.xlsx"])
+def test_a_studys_export_is_refused_by_that_study_and_read_whole_by_others(study, export, tmp_path, name):
+    study.record_file(export(DAYS), **COUNTS)
+    study.ask()
+    study.export(tmp_path / name)
+    with pytest.raises(ga.InputError, match="count twice"):
+        study.record_file(tmp_path / name)
+    other = ga.Study(["a", "b"], goal=ga.NearBest(0.001), outcome=ga.Binary())
+    other.record_file(tmp_path / name)
+    assert [(arm.trials, arm.mean) for arm in other.result().arms] == [(5000, 0.023), (5000, 0.033)]
 
 
 def test_a_caution_of_uneven_shares_stays_with_the_study(study, export, tmp_path):

@@ -76,6 +76,33 @@ def test_a_verdict_stays_and_later_results_can_contradict_it(goal):
         study.ask()
 
 
+@pytest.mark.parametrize("outcome", [ga.Binary(), ga.Bounded(0, 1), ga.Normal(0.5)], ids=str)
+@pytest.mark.parametrize(("passes", "contradicted"), [(580, False), (650, True)])
+def test_a_near_best_verdict_is_contradicted_by_the_evidence_that_would_prove_one(outcome, passes, contradicted):
+    study = ga.Study(["a", "b"], goal=ga.NearBest(0.05), outcome=outcome)
+    for arm, values in [("a", [1] * 30), ("b", [0] * 30), ("a", [1] * 470 + [0] * 500)]:
+        study.record(arm, values)
+    study.record("b", [1] * passes + [0] * (970 - passes))
+    result = study.result()
+    assert result.arms[1].low < result.arms[0].high + 0.05, "the bounds alone would not show it"
+    assert (result.arm, result.contradicted, result.gap > 0.05) == ("a", contradicted, contradicted)
+
+
+def test_a_label_can_be_contradicted_before_there_is_a_verdict():
+    study = new_study(2, ga.Above(0.5, label_all=True))
+    study.record("0", [1] * 12)
+    study.record("0", [0] * 200)
+    result = study.result()
+    assert (result.verdict, result.good, result.contradicted) == ("undecided", ["0"], True)
+    assert "contradict an arm's label" in result.sentence
+
+
+def test_labels_by_a_rule_of_thumb_say_so():
+    study = ga.Study(["a", "b"], goal=ga.Above(0.5, label_all=True), outcome=ga.Binary(), stopping="heuristic")
+    study.record("a", [1] * 12)
+    assert "labelled by a rule of thumb, with no proof" in study.result().sentence
+
+
 @pytest.mark.parametrize("goal", [ga.Above(0.5), ga.NearBest(0.1)])
 def test_pending_trials_spread_a_batch(goal):
     study = new_study(6, goal)

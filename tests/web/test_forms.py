@@ -34,7 +34,7 @@ def test_a_result_is_read_as_people_type_it(page, typed, value):
     assert page.study.export()["value"].to_list() == [value]
 
 
-@pytest.mark.parametrize("typed", ["1,234", "1,234.5", "1,2,3", "52%", "5 2", "nan", "inf", "fail", "", "5001"])
+@pytest.mark.parametrize("typed", ["1,234", "1,234.5", "1,2,3", "52%", "5 2", "1_0", "nan", "inf", "fail", "", "5001"])
 def test_a_doubtful_result_names_its_trial_and_refuses_the_others_too(page, typed):
     page.study.ask_batch(2)
     status, error = page.tell("7", typed)
@@ -70,7 +70,7 @@ def test_a_correction_says_that_it_withdrew_the_verdict():
     page = Page(ga.Study(["a"], goal=ga.Above(0), outcome=ga.Normal(1)))
     assert "Found" in page.post("record", {"arm": "a", "value": "50", "key": "k"})
     assert "needs no more trials" in page.post("ask", {"n": 1})
-    assert page.post("amend", {"id": 1, "value": "0,50"}).endswith('0.5. The verdict for "a" is withdrawn.')
+    assert page.post("amend", {"id": 1, "value": "0,50"}).endswith('0.5. It was 50. The verdict for "a" is withdrawn.')
 
 
 def test_an_upload_of_other_results_takes_the_readers_options():

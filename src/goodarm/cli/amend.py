@@ -28,8 +28,6 @@ def amend(
 
     goodarm amend screen.db 3 25.8
     """
-    from goodarm.views.news import amended
-
     what = only_one({"ID": trial, "--add-arm": add_arm, "--budget": budget})
     how = only_one({"VALUE": value, "--drop": drop})
     if what is None or (what == "ID") != (how is not None):
@@ -44,7 +42,6 @@ def amend(
             return f"The budget is now {budget:,}."
         assert trial is not None
         number = None if value is None else read_value(value, study, f"The result of trial {trial}")
-        study.amend(trial, number)
-        return amended(trial, number)
+        return study._amend_and_confirm(trial, number)
 
     change(storage, amending, as_json=as_json)

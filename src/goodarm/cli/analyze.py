@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from goodarm.cli.options import Check, ColumnOptions, GoalOptions, Json, OutcomeOptions, ProofOptions, option
+from goodarm.cli.options import Check, ColumnOptions, GoalOptions, Json, MaxArms, OutcomeOptions, ProofOptions, option
 from goodarm.cli.output import Status, checked_status, print_result, say, show_notes
 from goodarm.errors import quote
 
@@ -17,19 +17,22 @@ def analyze(
     outcome: OutcomeOptions,
     columns: ColumnOptions,
     proof: ProofOptions,
+    max_arms: MaxArms = None,
     report: Annotated[str | None, option("--report", "FILE", "Also write a page to show others.")] = None,
     check: Check = False,
     as_json: Json = False,
 ) -> int:
     """Give a verdict on results that were collected elsewhere.
 
-    The file must hold every arm that was tried, with all of its rows. Example:
+    The file must hold every arm that was tried, with all of its rows. If more arms may follow, give --max-arms.
+    Example:
 
     goodarm analyze yields.xlsx --above 40 --bounded 0 100 --value-column yield
     """
     from goodarm.study.analysis import analysis
 
-    result = analysis(file, asdict(columns), goal=goal.required(), outcome=outcome.required(), **asdict(proof))
+    settings = {"goal": goal.required(), "outcome": outcome.required(), "max_arms": max_arms, **asdict(proof)}
+    result = analysis(file, asdict(columns), **settings)
     show_notes(result.notes)
     print_result(result, as_json=as_json)
     if report is not None:

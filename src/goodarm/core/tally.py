@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from goodarm.core.problem import Floats, Ints, Problem
-from goodarm.core.scans import place_of_largest
+from goodarm.core.scans import At, Each, place_of_largest
 
 # Outcomes stay within ±1e40, so an arm without results ranks last and no square overflows.
 UNHEARD = -1e60
+
+_ROUNDING = 1e-15  # a few units in a number's last place
+_FINEST = 1e-140  # the squares of smaller differences lose their digits
 
 
 class Tally(NamedTuple):
@@ -17,6 +20,7 @@ class Tally(NamedTuple):
     counts: Ints
     results: Ints
     sums: Floats
+    surplus: Floats  # what rounding has added to each sum, and the next result takes back (Kahan)
     means: Floats
     squares: Floats  # the sum of squared deviations from the mean
     labels: Ints
@@ -33,6 +37,7 @@ def new_tally(arms: int, points: int = 0) -> Tally:
         counts=np.zeros(arms, np.int64),
         results=np.zeros(arms, np.int64),
         sums=np.zeros(arms),
+        surplus=np.zeros(arms),
         means=np.full(arms, UNHEARD),
         squares=np.zeros(arms),
         labels=np.zeros(arms, np.int64),
@@ -42,6 +47,11 @@ def new_tally(arms: int, points: int = 0) -> Tally:
         leader=np.zeros(1, np.int64),
         rival=np.zeros(1, np.int64),
     )
+
+
+def rounding(at: At, problem: Problem, tally: Tally) -> Each:
+    """Return how far rounding alone may have moved an arm's mean, or one of its results."""
+    return _ROUNDING * (np.abs(tally.means[at]) + problem.origin) + _FINEST
 
 
 def count_trials(tally: Tally, arm: int, trials: int) -> None:
@@ -78,11 +88,13 @@ def _merge(problem: Problem, tally: Tally, arm: int, size: int, total: float, me
     """Join a group of results to an arm's own, by the update that stays accurate far from zero."""
     before, old = tally.results[arm], tally.means[arm]
     tally.results[arm] = before + size
-    tally.sums[arm] += total
+    old_sum, added = tally.sums[arm], total - tally.surplus[arm]
+    new_sum = old_sum + added
+    tally.sums[arm], tally.surplus[arm] = new_sum, (new_sum - old_sum) - added
     if before == 0:
         tally.means[arm], tally.squares[arm] = mean, squares
     elif mean != old or squares > 0 or tally.squares[arm] > 0:  # equal results keep a spread of exactly 0
-        new = tally.sums[arm] / (before + size)
+        new = new_sum / (before + size)
         tally.means[arm] = new
         tally.squares[arm] += squares + size * abs((mean - old) * (mean - new))
     if problem.near_best:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from goodarm.core.problem import Floats, Problem
-from goodarm.core.tally import Tally
+from goodarm.core.tally import Tally, rounding
 from goodarm.stopping.rule import Bounds, Priors, Rule
 
 
@@ -13,8 +13,10 @@ def mean_bounds(lows: Bounds, problem: Problem, priors: Priors, tally: Tally) ->
     """Return each arm's one-sided bounds. An upper bound is the lower bound of the mirrored results."""
     floor, top = (0.0, 1.0) if problem.bounded else (-math.inf, 0.0)
     mirrored = tally._replace(means=top - tally.means, histogram=tally.histogram[:, ::-1])
+    error = 0.0 if problem.bounded else rounding(slice(None), problem, tally)
     low, mirrored_low = (
-        np.where(tally.results > 0, np.maximum(lows(problem, priors, side), floor), floor) for side in (tally, mirrored)
+        np.where(tally.results > 0, np.maximum(lows(problem, priors, side) - error, floor), floor)
+        for side in (tally, mirrored)
     )
     return low, top - mirrored_low
 

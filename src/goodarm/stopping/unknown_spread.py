@@ -8,7 +8,7 @@ import numpy as np
 from goodarm.core.levels import arm_level
 from goodarm.core.problem import BAD, GOOD, UNLABELLED, Floats, Problem
 from goodarm.core.scans import At, Each
-from goodarm.core.tally import Tally
+from goodarm.core.tally import Tally, rounding
 from goodarm.stopping.rule import Priors, Rule
 
 
@@ -37,8 +37,8 @@ def radius(state: State, count: float, squares: float) -> float:
 
 def all_equal(at: At, problem: Problem, tally: Tally) -> Each:
     """Say whether an arm's results differ by no more than rounding, as 0.3 and 0.1 + 0.2 do. They give no bound."""
-    rounding = 1e-15 * (np.abs(tally.means[at]) + problem.origin)
-    return tally.squares[at] <= tally.results[at] * rounding * rounding
+    error = rounding(at, problem, tally)
+    return tally.squares[at] <= tally.results[at] * error * error
 
 
 def _radius_of(state: State, problem: Problem, tally: Tally, arm: int) -> float:

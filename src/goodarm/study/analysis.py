@@ -27,17 +27,19 @@ def analyze(
     stopping: str = "mixture",
     confidence: float | None = None,
     delta: float | None = None,
+    max_arms: int | None = None,
     **columns: Unpack[Columns],
 ) -> Result:
     """Weigh a table of results as one look, and say which arms to try next if that gives no verdict.
 
     The order of the rows makes no difference. The guarantee holds however the trials were chosen, provided that every
-    arm that was tried is there with all of its rows. What the reader picked or passed over comes as warnings, and is
-    in the result's `notes`.
+    arm that was tried is there with all of its rows, and that the number of arms was settled beforehand. What the
+    reader picked or passed over comes as warnings, and is in the result's `notes`.
 
     Args:
         table: A file, a pandas or Polars frame, or a mapping from each arm to its results.
         goal, outcome, stopping, confidence, delta: As for `Study`.
+        max_arms: If you may try more arms and analyze again, how many there may be in the end.
         columns: How to read the table, where more than one reading is possible: `arm_column`, `value_column`,
             `successes_column`, `total_column`, `counts`, `wide`, `ignore`, `sheet`, `percent`, `decimal`,
             `similar_names` and `clip`.
@@ -46,7 +48,8 @@ def analyze(
     >>> ga.analyze({"old": [0, 1] * 20, "new": [1] * 40}, goal=ga.Above(0.7), outcome=ga.Binary()).arm
     'new'
     """
-    result = analysis(table, columns, goal=goal, outcome=outcome, stopping=stopping, confidence=confidence, delta=delta)
+    proof = {"stopping": stopping, "confidence": confidence, "delta": delta, "max_arms": max_arms}
+    result = analysis(table, columns, goal=goal, outcome=outcome, **proof)
     for note in result.notes:
         warnings.warn(note, GoodarmWarning, stacklevel=2)
     return result

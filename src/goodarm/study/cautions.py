@@ -8,6 +8,7 @@ import numpy as np
 
 from goodarm.core.problem import UNLABELLED, Floats, Ints
 from goodarm.errors import counted, quote
+from goodarm.outcomes import Binary
 from goodarm.stopping.unknown_spread import all_equal
 from goodarm.study.engine import Engine
 from goodarm.study.ledger import RECORDED, TOLD
@@ -71,6 +72,8 @@ def cautions(engine: Engine, names: Sequence[str], failed: int, sample: Sample |
     tally, notes = engine.steering, []
     if failed:
         notes.append(dropped_trials(failed))
+        if isinstance(engine.question.outcome, Binary) and _all_passed(engine):
+            notes.append('No result is 0. A trial that did not pass has the result 0; "failed" is for one with none.')
     if sample is None:
         return notes
     constant = np.where(all_equal(slice(None), engine.problem, tally), tally.results, 0)
@@ -82,6 +85,11 @@ def cautions(engine: Engine, names: Sequence[str], failed: int, sample: Sample |
     elif (skew := _skew(sample)) is not None:
         notes.append(f"The results look skewed (skewness {skew:.1f}). {_MEND}")
     return notes
+
+
+def _all_passed(engine: Engine) -> bool:
+    tally, scale = engine.steering, engine.scale
+    return bool(tally.results.any() and (scale.origin + scale.unit * tally.means[tally.results > 0] == 1).all())
 
 
 def _skew(sample: Sample) -> float | None:

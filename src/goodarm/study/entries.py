@@ -143,6 +143,11 @@ def amending(state: State, trial: object, value: object) -> Entry | None:
     known = state.fate_of(row)
     if known is None:
         raise InputError(f"Trial {row + 1} is still pending, so there is nothing to amend. Use tell.")
+    if value is not None and state.ledger.is_count(row) and fate != state.ledger.values[row]:
+        raise InputError(
+            f"Result {row + 1} is one of a row of counts, so it has no value of its own to amend. Drop it, which "
+            "drops the whole row, and record that row's right counts from a file."
+        )
     if known == fate or (value is None and isinstance(known, str)):
         return None
     return {"kind": "amend", "id": row + 1, "fate": fate}
@@ -156,7 +161,7 @@ def adding(state: State, name: object, config: object) -> Entry:
     if len(state.names) >= state.question.max_arms:
         raise InputError(
             f"The study has all of its {state.question.max_arms:,} arms, and its proof allows for no more. "
-            "Start a study with a larger max_arms, and record these results in it."
+            "Start a new study, with room in max_arms for every arm that you may add."
         )
     if isinstance(getattr(state.question.outcome, "sigma", None), Iterable):
         state.question.outcome.sigmas([*state.names, name])

@@ -12,8 +12,11 @@ from goodarm.study.state import State
 from goodarm.tables.write import text_columns, with_columns_beside
 
 
-def record_table(state: State, entries: Sequence[Entry]) -> pl.DataFrame:
-    """Return a row for each trial and recorded result, with its times, its arm's columns and its own."""
+def record_table(mark: str, state: State, entries: Sequence[Entry]) -> pl.DataFrame:
+    """Return a row for each trial and recorded result, with its times, its arm's columns and its own.
+
+    Each row bears the study's mark, so that the table cannot be recorded on top of the results that it shows.
+    """
     ledger, rows, size = state.ledger, 0, len(state.ledger)
     asked, told, first = np.full(size, np.nan), np.full(size, np.nan), np.full(size, np.nan)
     extras: dict[str, list[Any]] = {}
@@ -48,6 +51,7 @@ def record_table(state: State, entries: Sequence[Entry]) -> pl.DataFrame:
             "amended_from": np.where(first == results, np.nan, first),
             "asked_at": asked,
             "told_at": told,
+            "study": pl.repeat(mark, size, dtype=pl.String, eager=True),
         }
     ).fill_nan(None)
     table = table.with_columns((pl.col("asked_at", "told_at") * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC")))

@@ -13,6 +13,8 @@ from goodarm.core.problem import Floats, Ints
 
 PENDING, TOLD, RECORDED, FAILED, CANCELLED, DROPPED = range(6)
 STATUS_NAMES = ("pending", "told", "recorded", "failed", "cancelled", "dropped")
+# What a recorded result has in place of an index, if it stands alone and if it is one of a row of counts.
+_ALONE, _COUNT = -1, -2
 
 
 class Ledger:
@@ -28,7 +30,7 @@ class Ledger:
         self.values, self.times, self.indices = array("d"), array("q"), array("q")
         self.lanes: defaultdict[int, deque[int]] = defaultdict(deque)  # each begins with a pending row
         self.next_index: defaultdict[int, int] = defaultdict(int)
-        self.rows_with = [0] * len(STATUS_NAMES)
+        self.trials_with = [0] * len(STATUS_NAMES)
         self.asked = 0
 
     def __len__(self) -> int:
@@ -42,7 +44,7 @@ class Ledger:
     @property
     def pending_count(self) -> int:
         """How many trials are pending."""
-        return self.rows_with[PENDING]
+        return self.trials_with[PENDING]
 
     def _lane(self, arm: int) -> int:
         return 0 if self._one_lane else arm
@@ -56,7 +58,7 @@ class Ledger:
         self.times.append(1)
         self.indices.append(self.next_index[arm])
         self.next_index[arm] += 1
-        self.rows_with[PENDING] += 1
+        self.trials_with[PENDING] += 1
         self.asked += 1
         self.lanes[self._lane(arm)].append(row)
         return row
@@ -64,8 +66,8 @@ class Ledger:
     def settle(self, row: int, status: int, value: float) -> None:
         """Close a pending trial."""
         self.statuses[row], self.values[row] = status, value
-        self.rows_with[PENDING] -= 1
-        self.rows_with[status] += 1
+        self.trials_with[PENDING] -= 1
+        self.trials_with[status] += 1
 
     def release(self, arms: Iterable[int]) -> list[int]:
         """Return the rows whose results no longer wait in these arms' lanes."""
@@ -80,16 +82,22 @@ class Ledger:
                 del self.lanes[name]
         return rows
 
-    def record(self, arms: Ints, values: Floats, times: Ints, kept: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def is_count(self, row: int) -> bool:
+        """Say whether a row came from a table's row of counts, such as a day's successes and its failures."""
+        return self.indices[row] == _COUNT
+
+    def record(
+        self, arms: Ints, values: Floats, times: Ints, kept: NDArray[np.bool_], *, counts: bool
+    ) -> NDArray[np.bool_]:
         """Add results that nobody asked for, dropping those not `kept`. Return which of them must wait."""
         first = len(self.arms)
         self._extend(self.arms, arms)
         self._extend(self.statuses, np.where(kept, RECORDED, DROPPED))
         self._extend(self.values, values)
         self._extend(self.times, times)
-        self._extend(self.indices, np.full(len(arms), -1))
-        self.rows_with[RECORDED] += int(kept.sum())
-        self.rows_with[DROPPED] += int((~kept).sum())
+        self._extend(self.indices, np.full(len(arms), _COUNT if counts else _ALONE))
+        self.trials_with[RECORDED] += int(times[kept].sum())
+        self.trials_with[DROPPED] += int(times[~kept].sum())
         totals = np.bincount(arms, times)
         for arm in np.flatnonzero(totals).tolist():
             self.next_index[arm] += int(totals[arm])

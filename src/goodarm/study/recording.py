@@ -13,6 +13,7 @@ from goodarm.storage import Entry
 from goodarm.study import entries
 from goodarm.study.drift import uneven_shares
 from goodarm.study.journal import Journal
+from goodarm.study.keys import Files, unknown_keys
 from goodarm.study.receipt import Receipt
 from goodarm.study.state import State
 from goodarm.tables import Observations
@@ -27,15 +28,15 @@ def record_observations(journal: Journal, seen: Observations) -> Receipt:
     """Record what is new in a file, as one batch."""
     if any(journal.header.mark in cells for cells in seen.extra.values()):
         raise InputError(
-            f"{seen.place} is a sheet of this study's own trials, which would then count twice. "
-            "Give it to tell --file. Nothing was recorded."
+            f"{seen.place} holds this study's own trials, which would then count twice. Tell it as a sheet "
+            "(tell --file), or put the other results in a file of their own. Nothing was recorded."
         )
     cautions = uneven_shares(seen)
 
     def recording(state: State) -> Entry | None:
         arms = _study_arms(state, seen)
         earlier = list(_earlier_files(journal.history()[1]))
-        new = _unknown_keys(state, seen, earlier) & ~_repeats(seen, arms, earlier)
+        new = unknown_keys(state, seen, earlier) & ~_repeats(seen, arms, earlier)
         if not new.any():
             return None
         rows = np.flatnonzero(new).tolist()
@@ -43,8 +44,10 @@ def record_observations(journal: Journal, seen: Observations) -> Receipt:
         entry["extra"] = {name: [cells[row] for row in rows] for name, cells in seen.extra.items()}
         if (seen.times != 1).any():
             entry["times"] = seen.times[new]
+        if seen.counts:
+            entry["rows"] = seen.rows[new]
         if seen.keys is not None:
-            entry["keys"] = [seen.keys[row] for row in rows]
+            entry["key_columns"], entry["keys"] = seen.key_columns, [seen.keys[row] for row in rows]
         if cautions:
             entry["cautions"] = cautions
         return entry
@@ -77,30 +80,7 @@ def _earlier_files(log: Sequence[Entry]) -> Iterator[tuple[int, Entry]]:
         row += len(entry.get("arms", ()))
 
 
-def _unknown_keys(state: State, seen: Observations, earlier: Sequence[tuple[int, Entry]]) -> NDArray[np.bool_]:
-    """Return which observations have a new key. A known key must have its known value, unless that was dropped."""
-    new = np.ones(len(seen.arms), bool)
-    known = {
-        key: (first + offset, value)
-        for first, entry in earlier
-        if "keys" in entry
-        for offset, (key, value) in enumerate(zip(entry["keys"], entry["values"], strict=True))
-    }
-    for at, key in enumerate(seen.keys or () if known else ()):
-        if key in known:
-            row, first_value = known[key]
-            fate, times = state.fate_of(row), state.ledger.times[row]
-            new[at] = seen.values[at] not in (fate, first_value) or seen.times[at] != times
-            if new[at] and fate != "dropped":
-                was = f"the value {fate!r}" + (f", {times:,} times" if max(times, seen.times[at]) > 1 else "")
-                raise InputError(
-                    f"{seen.place}, row {seen.rows[at]}: its key was recorded as result {row + 1}, with {was}. "
-                    "To change that, amend or drop that result first. Nothing was recorded."
-                )
-    return new
-
-
-def _repeats(seen: Observations, arms: Ints, earlier: Sequence[tuple[int, Entry]]) -> NDArray[np.bool_]:
+def _repeats(seen: Observations, arms: Ints, earlier: Files) -> NDArray[np.bool_]:
     """Return which observations came before in a file without keys. Without keys of its own, such a file is refused."""
     repeats = np.zeros(len(arms), bool)
     for _, entry in earlier:

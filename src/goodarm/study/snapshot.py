@@ -39,7 +39,7 @@ def dump(state: State, header: Header) -> bytes:
         "workers": list(state.workers.items()),
         "lanes": [(name, list(lane)) for name, lane in ledger.lanes.items()],
         "next_index": list(ledger.next_index.items()),
-        "rows_with": ledger.rows_with,
+        "trials_with": ledger.trials_with,
         "asked": ledger.asked,
     }
     arrays = [np.array(column) for column in ledger.columns] + list(arrays_of((engine.evidence(), engine.method_state)))
@@ -70,5 +70,5 @@ def load(data: bytes, header: Header) -> State | None:
     state.verdict, state.cautions, state.workers = notes["verdict"], notes["cautions"], dict(notes["workers"])
     ledger.lanes.update((name, deque(lane)) for name, lane in notes["lanes"])
     ledger.next_index.update(notes["next_index"])
-    ledger.rows_with, ledger.asked = notes["rows_with"], notes["asked"]
+    ledger.trials_with, ledger.asked = notes["trials_with"], notes["asked"]
     return state

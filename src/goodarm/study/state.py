@@ -47,7 +47,7 @@ class State:
     @property
     def spent(self) -> int:
         """How much of the budget is used. A cancelled trial was never run, and is refunded."""
-        return self.ledger.asked - self.ledger.rows_with[CANCELLED]
+        return self.ledger.asked - self.ledger.trials_with[CANCELLED]
 
     def replay(self, entries: Sequence[Entry]) -> None:
         """Take in logged entries, as if each corrected result had been told rightly in the first place.
@@ -56,7 +56,10 @@ class State:
         has the looks before it weighed again.
         """
         amendments = {place: entry for place, entry in enumerate(entries) if entry["kind"] == "amend"}
-        corrections = {entry["id"]: entry["fate"] for entry in amendments.values()}
+        corrections: dict[int, Fate] = {}
+        for entry in amendments.values():  # the latest comes last, which settles a row of counts
+            corrections.pop(entry["id"], None)
+            corrections[entry["id"]] = entry["fate"]
         last = max(amendments, default=0)
         for place, entry in enumerate(entries):
             self._apply(entry, corrections)
@@ -127,12 +130,14 @@ class State:
     def _record(self, entry: Entry, corrections: Mapping[int, Fate]) -> None:
         arms, values = np.asarray(entry["arms"], np.int64), np.array(entry["values"], np.float64)
         times = np.asarray(entry["times"], np.int64) if "times" in entry else np.ones(len(arms), np.int64)
-        kept = np.ones(len(arms), bool)
+        kept, rows = np.ones(len(arms), bool), np.asarray(entry.get("rows", ()))
         for id_, fate in corrections.items():
             if 0 <= (offset := id_ - 1 - len(self.ledger)) < len(arms):
-                kept[offset] = not isinstance(fate, str)
-                values[offset] = fate if kept[offset] else 0.0
-        waits = self.ledger.record(arms, values, times, kept)
+                # Counts come and go by the row: a day's successes without its failures would prove anything.
+                kept[rows == rows[offset] if len(rows) else offset] = not isinstance(fate, str)
+                if not isinstance(fate, str):
+                    values[offset] = fate
+        waits = self.ledger.record(arms, values, times, kept, counts=len(rows) > 0)
         groups = grouped(arms[kept], values[kept], times[kept])
         self.engine.steer(groups, asked=False)
         free = kept & ~waits

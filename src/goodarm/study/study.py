@@ -23,6 +23,7 @@ from goodarm.study.retries import KeyedRecords
 from goodarm.study.state import Fate, State
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed
+from goodarm.views.news import amended, counts_amended
 
 if TYPE_CHECKING:
     import polars
@@ -245,11 +246,28 @@ class Study:
         self._journal.write(lambda state: entries.telling(state, [(entries.row_of(state, trial), "cancelled")]))
 
     def amend(self, trial: Trial | int, value: float | None) -> None:
-        """Correct a result, or drop it with None. Every look is weighed again, which may withdraw a verdict."""
+        """Correct a result, or drop it with None. Every look is weighed again, which may withdraw a verdict.
+
+        A table's row of counts can only be dropped, and goes whole. Amending it to its old value brings it back.
+        """
         self._journal.write(lambda state: entries.amending(state, trial, value))
 
+    def _amend_and_confirm(self, id_: int, value: float | None) -> str:
+        """Amend a result, and say what it was, so that a slip can be seen and undone."""
+        with self._journal.lock:
+            state = self._journal.current()
+            row = entries.row_of(state, id_)
+            arm, was, is_count = state.names[state.ledger.arms[row]], state.fate_of(row), state.ledger.is_count(row)
+            self.amend(id_, value)
+            if is_count:
+                return counts_amended(id_, arm, state.ledger.values[row], dropped=value is None)
+        return amended(id_, arm, was, value)
+
     def add_arm(self, name: str, *, config: Any = None) -> None:
-        """Add an arm, up to `max_arms`. That reopens any verdict that speaks of all the arms."""
+        """Add an arm, up to `max_arms`. That reopens any verdict that speaks of all the arms.
+
+        For `NearBest`, the guarantee needs the new arm not to be designed from the results so far.
+        """
         with self._journal.lock:
             self._journal.write(lambda state: entries.adding(state, name, config))
             self._configs[name] = config
@@ -287,7 +305,7 @@ class Study:
         from goodarm.tables.write import write_table
 
         with self._journal.lock:
-            table = record_table(*self._journal.history())
+            table = record_table(self._journal.header.mark, *self._journal.history())
         if out is not None:
             write_table(table, out)
         return table

@@ -42,7 +42,7 @@ def summarise(state: State, *, ordered: bool = True, notes: Sequence[str] = (), 
         "found" if verdict >= 0 else "none" if verdict == NO_ARM else "undecided"
     )
     good, bad = (np.sort(engine.problem.positions[engine.proof.labels == label]).tolist() for label in (GOOD, BAD))
-    trials, failed = int(engine.steering.results.sum()), ledger.rows_with[FAILED] + ledger.rows_with[DROPPED]
+    trials, failed = int(engine.steering.results.sum()), ledger.trials_with[FAILED] + ledger.trials_with[DROPPED]
     return Result(
         verdict=word,
         proven=verdict != UNDECIDED and engine.parts.proven,
@@ -51,7 +51,7 @@ def summarise(state: State, *, ordered: bool = True, notes: Sequence[str] = (), 
         good=[names[arm] for arm in ([verdict] if engine.problem.near_best and verdict >= 0 else good)],
         bad=[names[arm] for arm in bad],
         trials=trials,
-        pending=ledger.rows_with[PENDING],
+        pending=ledger.trials_with[PENDING],
         waiting=trials - int(engine.proof.total[0]),
         failed=failed,
         blocking=[row + 1 for row in ledger.blocking()],
@@ -69,15 +69,15 @@ def _details(
 ) -> Details:
     problem, priors = engine.problem, engine.question.priors
     lows, highs = mean_bounds(engine.parts.lows, problem, priors, engine.proof)
-    gap = math.inf
+    gap, contradicted = math.inf, _contradicted(engine, verdict, lows, highs)
     if problem.near_best and guess >= 0:
         gap = proven_gap(engine.parts.gauge, problem, priors, engine.proof, engine.slots[guess], highs)
-        if verdict >= 0 and engine.parts.proven:
+        if verdict >= 0 and engine.parts.proven and not contradicted:
             gap = min(gap, problem.tolerance)
     return Details(
         arms=_arm_results(engine, names, *_with_labels(engine, lows, highs)),
         gap=gap * problem.unit if math.isfinite(gap) else None,
-        contradicted=_contradicted(engine, verdict, lows, highs),
+        contradicted=contradicted,
         notes=[*notes, *cautions(engine, names, failed, sample)],
         next=[names[arm] for arm in _next_arms(engine.copy())] if verdict == UNDECIDED else [],
     )
@@ -110,12 +110,19 @@ def _arm_results(engine: Engine, names: list[str], lows: Floats, highs: Floats) 
 
 def _contradicted(engine: Engine, verdict: int, lows: Floats, highs: Floats) -> bool:
     problem, labels = engine.problem, engine.proof.labels
-    if verdict == UNDECIDED:
-        return False
     if problem.near_best:
-        return bool(lows.max() > highs[engine.slots[verdict]] + problem.tolerance)
+        return verdict >= 0 and _outdone(engine, engine.slots[verdict], lows, highs)
     wrong = np.where(labels == GOOD, highs < problem.threshold - problem.tolerance, lows > problem.threshold)
-    return bool(wrong.any() if problem.label_all or verdict == NO_ARM else wrong[engine.slots[verdict]])
+    return bool(wrong.any() if problem.label_all or verdict < 0 else wrong[engine.slots[verdict]])
+
+
+def _outdone(engine: Engine, slot: int, lows: Floats, highs: Floats) -> bool:
+    """Say whether an arm is now shown to be better than this one by more than the tolerance."""
+    problem, tally, rule = engine.problem, engine.proof, engine.parts.gauge
+    state = rule.start(problem, engine.question.priors)
+    ahead = np.flatnonzero(tally.means > tally.means[slot] + problem.tolerance).tolist()
+    by_bounds = bool(lows.max() > highs[slot] + problem.tolerance)
+    return by_bounds or any(rule.test(state, problem, tally, other, slot, -problem.tolerance) for other in ahead)
 
 
 def _next_arms(engine: Engine) -> list[int]:

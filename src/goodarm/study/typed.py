@@ -24,7 +24,7 @@ def read_typed(word: str, outcome: Outcome, what: str = "The result", *, comma: 
         if comma and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
             raise InputError(f"{what} is {quote(word)}. Write {text.replace(',', '.')} or {text.replace(',', '')}.")
         try:
-            number = float(text.replace(",", ".") if comma else text)
+            number = float((text.replace(",", ".") if comma else text).replace("_", " "))  # Python reads 1_0 as 10
         except ValueError:
             wanted = "1 or 0, true or false, pass or fail, or yes or no" if binary else "a number, such as 52.8"
             raise InputError(f"{what} is {quote(word)}, which cannot be read. Give {wanted}.") from None

@@ -13,6 +13,7 @@ from goodarm.errors import InputError, counted, quote
 from goodarm.outcomes import Outcome, plain
 from goodarm.tables import shapes, spelling
 from goodarm.tables.arms import NO_NAME, arms_by_row, settle_names, unnamed
+from goodarm.tables.frequencies import times_of_rows
 from goodarm.tables.periods import periods_by_row
 from goodarm.tables.shapes import Counts, Shape
 from goodarm.tables.sources import Source
@@ -28,7 +29,9 @@ class Observations(NamedTuple):
         place: The file, as messages show it.
         missing: How many cells had no value.
         notes: What was picked, guessed or passed over.
-        keys: With a key column, an identity for each that stays when the file grows or is sorted.
+        counts: Whether each row holds counts, which make sense only together.
+        keys: With key columns, an identity for each that stays when the file grows or is sorted. A row of counts
+            has one for all of them.
         extra: If asked for, the unused columns, with a cell for each.
         periods: Each one's rank in time, from 0, if a column shows it.
     """
@@ -41,6 +44,8 @@ class Observations(NamedTuple):
     place: str
     missing: int
     notes: list[str]
+    counts: bool
+    key_columns: list[str]
     keys: list[str] | None
     extra: dict[str, list[str | None]]
     periods: Ints | None
@@ -51,7 +56,6 @@ class _Block(NamedTuple):
 
     values: Floats
     times: Floats
-    labels: Sequence[str]
     notes: list[str]
 
 
@@ -107,9 +111,12 @@ def read_observations(
             table, shape.sources, outcome=outcome, percent=percent, decimal=decimal, clip=clip, mend=mend
         )
         values = read.numbers.reshape(len(shape.sources), -1).T
-        labels = shape.sources if wide and shape.arms else ()
-        block = _Block(values, np.where(np.isnan(values), np.nan, 1), labels, read.notes)
-        if wide and not by_arm:
+        block = _Block(values, np.where(np.isnan(values), np.nan, 1), read.notes)
+        if not wide:
+            free = [name for name in table.headers if name not in {*shape.arms, *shape.sources, *skipped}]
+            times, doubts = times_of_rows(table, shape.sources[0], read.numbers, free)
+            block = _Block(values, times[:, None], [*read.notes, *doubts])
+        elif not by_arm:
             _check_last_row(table, values)
 
     at, sources = np.nonzero(block.times > 0)
@@ -142,9 +149,11 @@ def read_observations(
     used = {*shape.arms, *shape.sources}
     unused = [name for name in table.headers if name not in used]
     periods = periods_by_row(table, unused)
-    keys = None
+    keys, are_counts = None, bool(ratings) or successes_column is not None
     if key_columns:
-        keys = _keys(table, key_columns, at, [names[arm] for arm in arms.tolist()], block.labels, sources)
+        tails = [[name.casefold()] if wide and shape.arms else [] for name in shape.sources]
+        parts = [[names[arm], *tails[source]] for arm, source in zip(arms.tolist(), sources.tolist(), strict=True)]
+        keys = _keys(table, key_columns, at, parts, shared=are_counts)
     return Observations(
         names,
         arms,
@@ -154,6 +163,8 @@ def read_observations(
         table.place,
         missing,
         notes,
+        are_counts,
+        key_columns,
         keys,
         {name: table.labels(name).gather(at).to_list() for name in unused} if keep_extra else {},
         None if periods is None else periods[at],
@@ -164,7 +175,7 @@ def _counted(values: Sequence[float], times: Floats, outcome: Outcome | None, no
     for value in values:
         if outcome is not None and not outcome.accepts(value):
             raise InputError(f"The table counts results of {plain(value)}, {outcome.complaint()}")
-    return _Block(np.broadcast_to(np.array(values), times.shape), times, [plain(value) for value in values], notes)
+    return _Block(np.broadcast_to(np.array(values), times.shape), times, notes)
 
 
 def _ratings(table: Table, shape: Shape, values: list[float], outcome: Outcome | None, decimal: str | None) -> _Block:
@@ -183,8 +194,7 @@ def _ratings(table: Table, shape: Shape, values: list[float], outcome: Outcome |
     if gaps.any():
         first = table.rows[gaps.any(axis=1).argmax()]
         read.notes.append(f"Read {counted(int(gaps.sum()), 'empty count')} as 0, first in row {first}.")
-    block = _counted(values, np.where(gaps, 0, times), outcome, read.notes)
-    return block._replace(labels=shape.sources)
+    return _counted(values, np.where(gaps, 0, times), outcome, read.notes)
 
 
 def _successes(table: Table, shape: Shape, outcome: Outcome | None, decimal: str | None) -> _Block:
@@ -219,9 +229,8 @@ def _check_subtotals(table: Table, names: list[str], by_row: Ints) -> None:
             raise InputError(f"{table.at(rows[0])}: {quote(name)} sums up other rows. Remove the subtotals.")
 
 
-def _keys(
-    table: Table, columns: list[str], at: Ints, arms: list[str], labels: Sequence[str], sources: Ints
-) -> list[str]:
+def _keys(table: Table, columns: list[str], at: Ints, tails: list[list[str]], *, shared: bool) -> list[str]:
+    """Join each result's key cells to its tail, which begins with its arm. A row's results may have a `shared` key."""
     cells = pl.DataFrame([table.labels(name).gather(at).str.strip_chars().replace("", None) for name in columns])
     for column in cells:
         if column.has_nulls():
@@ -229,14 +238,13 @@ def _keys(
             raise InputError(f"{table.at(row)}: the key {quote(column.name)} is empty. Fill it in.")
     # Sorted by name, so that neither the order of --key-column nor the headers' case changes an identity.
     parts = cells.select(pl.nth(sorted(range(len(columns)), key=lambda index: columns[index].casefold()))).iter_rows()
-    tails = [[label.casefold()] for label in labels] or [[]] * (int(sources.max(initial=0)) + 1)
     encode = json.JSONEncoder(ensure_ascii=False).encode
-    keys = [encode([*key, arm, *tails[source]]) for key, arm, source in zip(parts, arms, sources.tolist(), strict=True)]
+    keys = [encode([*key, *tail]) for key, tail in zip(parts, tails, strict=True)]
     first: dict[str, int] = {}
     for index, key in enumerate(keys):
-        if (earlier := first.setdefault(key, index)) != index:
+        if (earlier := first.setdefault(key, index)) != index and not (shared and at[earlier] == at[index]):
             raise InputError(
-                f"{table.place}, rows {table.rows[at[earlier]]} and {table.rows[at[index]]}: {quote(arms[index])} has "
-                f"the key {quote(', '.join(cells.row(index)))} twice. Delete one, or add a column to --key-column."
+                f"{table.place}, rows {table.rows[at[earlier]]} and {table.rows[at[index]]}: {quote(tails[index][0])} "
+                f"has the key {quote(', '.join(cells.row(index)))} twice. Delete one, or add a column to --key-column."
             )
     return keys

@@ -87,7 +87,8 @@ def stated_shape(table: Table, arms: list[str], sources: list[str], skipped: lis
         free = [name for name in free if name not in arms]
         rivals = [name for name in free if kinds.get(name) == "values" and not _is_index(table, name, by_name=False)]
         rivals = [name for name in rivals if not _named_as_index(name)] or (free if len(free) == 1 else [])
-        sources = _only(table, rivals, free, "value", "holds the results. Give --value-column, --counts or --wide")
+        flags = "--value-column, --successes-column with --total-column, --counts or --wide"
+        sources = _only(table, rivals, free, "value", f"holds the results. Give {flags}")
         picked.append(f"the results from {quote(sources[0])}")
     return Shape(arms, sources, [f"Took {' and '.join(picked)}."])
 

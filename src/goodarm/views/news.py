@@ -19,6 +19,14 @@ def short_batch(given: int, wanted: int) -> list[str]:
     return [f"That is {given:,} of the {wanted:,} trials: {why}."] if given < wanted else []
 
 
-def amended(trial: int, value: float | None) -> str:
+def amended(trial: int, arm: str, was: object, value: float | None) -> str:
     """Confirm a correction."""
-    return f"Trial {trial} now has {'no result' if value is None else f'the result {value:.15g}'}."
+    now = "no result" if value is None else f"the result {value:.15g}"
+    before = f" It was {was:.15g}." if isinstance(was, float) and was != value else ""
+    return f"Trial {trial}, of {quote(arm)}, now has {now}.{before}"
+
+
+def counts_amended(result: int, arm: str, value: float, *, dropped: bool) -> str:
+    """Confirm that a row of counts was dropped, or brought back."""
+    row = f"The whole row of counts that holds result {result}, of {quote(arm)},"
+    return f"{row} is dropped. To bring it back, amend that result to {value:.15g}." if dropped else f"{row} counts."

@@ -32,8 +32,10 @@ def assumptions(result: Result) -> list[str]:
         "An arm's true mean did not drift while the results were collected.",
         _outcome_assumption(result._question.outcome),
         "No result or arm was left out because of how it turned out.",
-        "The goal, the outcome and the confidence were chosen before the results were seen.",
+        "The goal, the outcome, the confidence and the most arms to try were chosen before the results were seen.",
     ]
+    if isinstance(result._question.goal, NearBest):
+        points.append("No arm was designed from the results of the others.")
     if result.failed or result.missing:
         points.append(
             "Whether a trial failed or its value went missing had nothing to do with what it would have been."

@@ -11,7 +11,8 @@ def sentence(result: Result) -> str:
     """Say what is known."""
     parts = [_undecided(result) if result.verdict == "undecided" else _decided(result)]
     if result.contradicted:
-        parts.append("Later results contradict this: do not rely on it.")
+        what = "an arm's label" if result.verdict == "undecided" else "this"
+        parts.append(f"Later results contradict {what}: do not rely on it.")
     if result.waiting and result.verdict == "undecided":
         ids = ", ".join(map(str, result.blocking[:5])) + (", …" if len(result.blocking) > 5 else "")
         noun, them = ("trial", "it") if len(result.blocking) == 1 else ("trials", "them")
@@ -53,6 +54,7 @@ def _undecided(result: Result) -> str:
         return f"{opening} No arm looks good so far, but that is not proven." if result.trials else opening
     if result.good:
         labelled = f"{len(result.good) + len(result.bad):,} of {len(result.arms):,} arms are labelled"
+        labelled += "" if result._question.parts.proven else " by a rule of thumb, with no proof"
         return f"{opening} {labelled}, {len(result.good):,} of them good. The best guess is {quote(result.best_guess)}."
     guess = next(arm for arm in result.arms if arm.arm == result.best_guess)
     mean = "" if guess.mean is None else f" (mean {fixed(guess.mean, decimals(result))})"

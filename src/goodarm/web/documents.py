@@ -71,7 +71,7 @@ class Tell(Strict):
 
     id: Id
     value: Value | None = None
-    failed: bool = Field(False, description="The trial ran and gave no result.")
+    failed: bool = Field(False, description="The trial ran and gave no result. One that did not pass has the value 0.")
     cancel: bool = Field(False, description="The trial was never run. It goes back into the budget.")
 
     @model_validator(mode="after")
@@ -150,7 +150,7 @@ class Result(BaseModel):
     pending: int = Field(description="The number of trials asked for and not yet told.")
     waiting: int = Field(description="The number of results that count towards proof once earlier trials are told.")
     failed: int = Field(description="The number of failed trials and dropped results.")
-    contradicted: bool = Field(description="Whether later results prove the verdict wrong.")
+    contradicted: bool = Field(description="Whether later results prove the verdict wrong, or a label before it.")
     blocking: list[int] = Field(description="The pending trials that other results wait for.")
     missing: int
     arms: list[Arm]

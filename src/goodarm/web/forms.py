@@ -13,7 +13,7 @@ from goodarm.study import Study
 from goodarm.study.state import Fate
 from goodarm.study.typed import CLOSINGS, read_typed
 from goodarm.tables import Upload
-from goodarm.views.news import amended, short_batch, verdict_news
+from goodarm.views.news import short_batch, verdict_news
 from goodarm.web.documents import Ask, Id, Key, Strict
 
 Said = dict[str, list[str]]
@@ -116,8 +116,7 @@ def router(study: Study) -> APIRouter:
     def amend(body: _Amend) -> Said:
         def amending() -> list[str]:
             value = None if body.value is None else read(body.value, f"The result of trial {body.id}")
-            study.amend(body.id, value)
-            return [amended(body.id, value)]
+            return [study._amend_and_confirm(body.id, value)]
 
         return change(amending)
 

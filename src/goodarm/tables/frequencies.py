@@ -1,0 +1,56 @@
+"""How many results each row of a long table stands for: one, unless the table is a study's export."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goodarm.core.problem import Floats
+from goodarm.errors import InputError, quote
+from goodarm.tables.grid import fold
+from goodarm.tables.table import Table
+from goodarm.tables.values import read_counts
+
+_EXPORTED = {"id", "status", "value", "count", "amendedfrom"}
+_FREQUENCIES = {"count", "counts", "freq", "frequency"}
+_MOST_RATINGS = 11
+
+
+def times_of_rows(table: Table, source: str, values: Floats, free: list[str]) -> tuple[Floats, list[str]]:
+    """Return how often each row's value occurred, or NaN where it has none, and any notes.
+
+    `source` is the column of values, and `free` the columns that the user gave no job.
+    """
+    known = ~np.isnan(values)
+    if fold(source) == "value" and {fold(name) for name in table.headers} >= _EXPORTED:
+        _check_none_waits(table, known)
+        counts = read_counts(table, [table.column("count")], decimal=None).numbers
+        return np.where(known, np.nan_to_num(counts, nan=1), np.nan), []
+    notes = []
+    for name in free:
+        if fold(name) in {*_FREQUENCIES, "n"} and _holds_counts(table, name):
+            if fold(name) in _FREQUENCIES and _are_ratings(values[known]):
+                raise InputError(
+                    f"{table.place}: {quote(name)} may say how often each row's result occurred. If so, give each "
+                    "result a column of counts, and use --counts. If a row is one result, list it in --ignore."
+                )
+            notes.append(f"Read each row as one result, whatever {quote(name)} says.")
+    return np.where(known, 1, np.nan), notes
+
+
+def _check_none_waits(table: Table, known: NDArray[np.bool_]) -> None:
+    """Results that overtook a pending trial may be the quick successes. Only their study can hold them back."""
+    pending = (table.frame[table.column("status")].str.strip_chars() == "pending").fill_null(False).to_numpy() & ~known
+    ids = table.frame[table.column("id")].str.strip_chars().cast(float, strict=False).to_numpy()
+    if pending.any() and known.any() and not ids[known].max() < ids[pending].min():
+        raise InputError(
+            f"{table.at(int(pending.argmax()))} is a trial still pending, and results that overtook it can mislead. "
+            "Ask the study itself with status, or close its pending trials and export it again."
+        )
+
+
+def _holds_counts(table: Table, name: str) -> bool:
+    cells = table.frame[name].drop_nulls().str.strip_chars()
+    return cells.str.contains(r"^\d[\d,. ]*$").all() and (cells != "1").any()
+
+
+def _are_ratings(values: Floats) -> bool:
+    return bool((values == values.round()).all()) and len(np.unique(values)) <= _MOST_RATINGS
