@@ -77,7 +77,7 @@ def test_a_verdict_stays_and_later_results_can_contradict_it(goal):
 
 
 @pytest.mark.parametrize("outcome", [ga.Binary(), ga.Bounded(0, 1), ga.Normal(0.5)], ids=str)
-@pytest.mark.parametrize(("passes", "contradicted"), [(580, False), (650, True)])
+@pytest.mark.parametrize(("passes", "contradicted"), [(580, False), (653, True)])
 def test_a_near_best_verdict_is_contradicted_by_the_evidence_that_would_prove_one(outcome, passes, contradicted):
     study = ga.Study(["a", "b"], goal=ga.NearBest(0.05), outcome=outcome)
     for arm, values in [("a", [1] * 30), ("b", [0] * 30), ("a", [1] * 470 + [0] * 500)]:

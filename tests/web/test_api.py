@@ -158,3 +158,9 @@ def test_the_description_lists_the_five_routes_and_the_token(client):
     assert set(description["paths"]) == {f"/api/{name}" for name in ("ask", "tell", "record", "amend", "result")}
     assert description["security"] == [{"token": []}]
     assert client.get("/docs").status_code == 404
+
+
+def test_a_setting_in_the_address_is_refused_and_not_passed_over(client):
+    answer = client.post("/api/ask?n=24")
+    assert (answer.status_code, client.get("/api/result").json()["pending"]) == (400, 0)
+    assert "JSON body" in answer.json()["error"]

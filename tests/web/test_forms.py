@@ -82,3 +82,11 @@ def test_an_upload_of_other_results_takes_the_readers_options():
     assert grown.startswith("Took 50 new results (200 already known).")
     assert {row["result"] for row in page.state()["closed"][:2]} == {"1", "0 (49 times)"}
     assert "no column" in page.post("upload", content=first, name="daily.csv", holds="trials")[1]
+
+
+def test_where_trials_pass_or_fail_the_word_failed_does_not_close_one():
+    page = Page(ga.Study(["a"], goal=ga.Above(0.5), outcome=ga.Binary()))
+    page.study.ask_batch(3)
+    assert page.tell("failed")[0] == 400
+    assert page.tell("fail", "Spoiled", "not run") == "Saved 3 trials."
+    assert page.study.export()["status"].to_list() == ["told", "failed", "cancelled"]

@@ -27,7 +27,7 @@ def page():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
-        page, faults = browser.new_page(viewport=WIDE), []
+        page, faults = browser.new_context(viewport=WIDE).new_page(), []
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda sent: re.match(r"(blob:)?http://127\.0\.0\.1:", sent.url) or faults.append(sent.url))
@@ -103,6 +103,7 @@ def test_a_study_goes_from_its_first_batch_to_a_verdict(page, tmp_path):
         expect(page.locator(".sentence")).to_contain_text("after 3 trials")
         page.keyboard.type("104\n")
         expect(page.locator("#tell .said")).to_contain_text("trial 4 is 104.0, outside the range")
+        expect(entry(page, 4)).to_have_attribute("aria-invalid", "true")
         look(page, "typing")
         entry(page, 4).fill(str(typed[3]))
         page.get_by_label("What became of trial 5").select_option("Spoiled")
@@ -171,7 +172,7 @@ def test_names_stay_text_and_a_binary_study_works_by_keyboard(page, tmp_path):
         page.keyboard.press("Tab")
         page.keyboard.type("4\n")
         expect(entry(page, 1)).to_be_focused()
-        page.keyboard.type("p\nf\ns\n")
+        page.keyboard.type("pass\nno\nspoiled\n")
         expect(page.locator("#pending bdi")).to_have_text([name])
         expect(page.locator("#pending small")).to_have_text("<b>: <script>alert(2)</script>")
 
@@ -192,3 +193,56 @@ def test_names_stay_text_and_a_binary_study_works_by_keyboard(page, tmp_path):
         look(page, "names")
         assert page.locator("main :is(img, script, b, i, u)").count() == 0
     assert fates(path) == [("told", 1), ("dropped", None), ("failed", None), ("pending", None), ("recorded", 1)]
+
+
+def test_tab_goes_from_result_to_result_and_one_enter_too_many_asks_for_nothing(page, tmp_path):
+    path = stored_study(tmp_path)
+    with serving(path) as served:
+        page.goto(served.link)
+        ask(page, 4)
+        expect(entry(page, 1)).to_be_focused()
+        for text in ("11", "22", "not run"):
+            page.keyboard.type(text)
+            page.keyboard.press("Tab")
+        page.keyboard.type("44\n")
+        expect(page.locator("#tell .said")).to_be_focused()
+        page.keyboard.press("Enter")
+    assert fates(path) == [("told", 11), ("told", 22), ("cancelled", None), ("told", 44)]
+
+
+def test_a_second_tab_saves_what_the_first_has_typed_by_now(page, tmp_path):
+    path = stored_study(tmp_path)
+    with serving(path) as served:
+        page.goto(served.link)
+        ask(page, 2)
+        entry(page, 1).fill("9")
+        other = page.context.new_page()
+        other.goto(served.link)
+        expect(entry(other, 1)).to_have_value("9")
+        entry(page, 1).fill("91.5")
+        expect(entry(other, 1)).to_have_value("91.5")
+        entry(other, 2).fill("30")
+        press(other, "Save results")
+        expect(page.locator(".sentence")).to_contain_text("after 2 trials")
+        expect(page.locator("#unsaved")).to_have_text("")
+    assert fates(path) == [("told", 91.5), ("told", 30)]
+
+
+def test_a_slow_save_loses_no_record_and_a_withdrawn_verdict_leaves_the_page(page, tmp_path):
+    path, held = tmp_path / "s.db", []
+    with ga.Study(["a"], goal=ga.Above(0), outcome=ga.Normal(10), storage=path) as study, serving(path) as served:
+        page.goto(served.link)
+        page.route("**/page/record*", lambda route: held.append(route), times=1)
+        page.get_by_text("Record a result that").click()
+        page.get_by_label("Arm", exact=True).fill("a")
+        for text in ("1", "620"):
+            page.get_by_label("Result", exact=True).fill(text)
+            page.keyboard.press("Enter")
+        while not held:
+            page.wait_for_timeout(20)
+        held[0].continue_()
+        expect(page.locator("#record .said")).to_contain_text("Found")
+        assert fates(path) == [("recorded", 1), ("recorded", 620)]
+        study.amend(2, 6.2)
+        expect(page.locator(".sentence")).to_contain_text("Undecided")
+        expect(page.locator("#record .said")).to_have_text("")

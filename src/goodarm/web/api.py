@@ -8,6 +8,7 @@ from fastapi import APIRouter, Body, Request, Response
 from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
 
+from goodarm.errors import InputError, quote
 from goodarm.study import Study
 from goodarm.web.documents import Amend, Ask, Error, Record, Result, Telling, Trial, Trials, check_json
 from goodarm.web.latest import Latest
@@ -30,6 +31,8 @@ class _JsonRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def handle_json(request: Request) -> Response:
+            for name in request.query_params.keys() - {"token"}:
+                raise InputError(f"The address has the parameter {quote(name)}. Give settings in a JSON body.")
             if body := await request.body():
                 check_json(body)
                 MutableHeaders(raw=request.scope["headers"])["content-type"] = "application/json"

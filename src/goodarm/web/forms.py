@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from goodarm.errors import InputError, counted, printable, quote
-from goodarm.outcomes import plain
+from goodarm.outcomes import Binary, plain
 from goodarm.study import Study
 from goodarm.study.state import Fate
 from goodarm.study.typed import CLOSINGS, read_typed
@@ -17,6 +17,8 @@ from goodarm.views.news import short_batch, verdict_news
 from goodarm.web.documents import Ask, Id, Key, Strict
 
 Said = dict[str, list[str]]
+# The page's own words for a trial with no result. "Failed" would pass for a result where trials pass or fail.
+FATE_WORDS = {"failed": "spoiled", "cancelled": "not run"}
 
 
 class _Typed(Strict):
@@ -78,8 +80,12 @@ def router(study: Study) -> APIRouter:
     def read(word: str, what: str) -> float:
         return read_typed(word, study._question.outcome, what, comma=True)
 
+    closings = {word: fate for fate, word in FATE_WORDS.items()} | CLOSINGS
+    if isinstance(study._question.outcome, Binary):
+        del closings["failed"]
+
     def fate(typed: _Typed) -> Fate:
-        return CLOSINGS.get(typed.value.strip().lower()) or read(typed.value, f"The result of trial {typed.id}")
+        return closings.get(typed.value.strip().lower()) or read(typed.value, f"The result of trial {typed.id}")
 
     def change(make: Callable[[], list[str]]) -> Said:
         before = study.result()

@@ -10,12 +10,13 @@ import polars as pl
 from fastapi import APIRouter, HTTPException, Response
 
 from goodarm.errors import InputError, counted, printable, shorten
-from goodarm.outcomes import Binary, Bounded, plain
+from goodarm.outcomes import Binary, Bounded, Outcome, plain
 from goodarm.results import Result
 from goodarm.study import Study, listing
 from goodarm.study.sheets import sheet_of
 from goodarm.tables.write import table_bytes
 from goodarm.views.page import evidence_html, page_html, style_css, summary_html
+from goodarm.web.forms import FATE_WORDS
 from goodarm.web.latest import Latest
 
 _MOST_PENDING = 400  # a 384-well plate is listed whole
@@ -28,7 +29,6 @@ _MEDIA_TYPES = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
-_FATES = {"failed": "spoiled", "cancelled": "not run"}
 _DRAWING = threading.Lock()  # Matplotlib is not safe in threads
 
 
@@ -106,8 +106,9 @@ def _overview(study: Study) -> dict[str, Any]:
         "name": study._journal.log.name,
         "version": version,
         "summary": summary_html(result),
+        "verdict": f"{result.verdict} {result.arm} {result.contradicted}",
         "binary": isinstance(outcome, Binary),
-        "range": f"{plain(outcome.low)} to {plain(outcome.high)}" if isinstance(outcome, Bounded) else "",
+        "range": _hint(outcome),
         "signed": not isinstance(outcome, Binary | Bounded) or outcome.low < 0,
         "arms": [arm.arm for arm in result._ranked[:_MOST_PENDING]],
         "pending": [_row(listed) for listed in pending],
@@ -116,9 +117,15 @@ def _overview(study: Study) -> dict[str, Any]:
     }
 
 
+def _hint(outcome: Outcome) -> str:
+    if isinstance(outcome, Binary):
+        return "1 or 0"
+    return f"{plain(outcome.low)} to {plain(outcome.high)}" if isinstance(outcome, Bounded) else ""
+
+
 def _row(listed: listing.Listed) -> dict[str, Any]:
     fate = listed.fate
-    words = "pending" if fate is None else _FATES.get(fate, fate) if isinstance(fate, str) else plain(fate)
+    words = "pending" if fate is None else FATE_WORDS.get(fate, fate) if isinstance(fate, str) else plain(fate)
     columns = [f"{name}: {shorten(cell, _LONGEST_CELL)}" for name, cell in listed.columns.items()]
     return {
         "id": listed.id,

@@ -21,6 +21,7 @@ async function refresh() {
   try {
     const answer = await poll("state", { seen: state?.version ?? "" });
     if (answer.status !== 204) show(await answer.json());
+    pending.update(state.pending);
     byId("trouble").textContent = "";
   } catch (error) {
     const warning = `${state ? "This page may be out of date. " : ""}${error.message}`;
@@ -30,16 +31,21 @@ async function refresh() {
 
 function show(next) {
   if (state && next.study !== state.study) throw new Error("This address now serves another study. Reload the page.");
+  if (next.verdict !== state?.verdict) clearNews();
   state = next;
   byId("summary").innerHTML = state.summary;
   byId("name").textContent = `Study ${state.name}`;
   document.title = `${byId("summary").querySelector("h1").textContent} · ${state.name}`;
   pending ??= new PendingRows(byId("pending"), state, showPending);
-  pending.update(state.pending);
   byId("arms").replaceChildren(...state.arms.map((name) => new Option("", name)));
   byId("closed").replaceChildren(...state.closed.map(closedRow));
   byId("evidence").ariaBusy = true;
   document.querySelector("main").hidden = false;
+}
+
+/** What a form last said may announce a verdict that has since been withdrawn. */
+function clearNews() {
+  for (const old of document.querySelectorAll("form .said:not(.wrong)")) old.textContent = "";
 }
 
 function showPending() {
@@ -93,13 +99,13 @@ async function attempt(form, work) {
   }
 }
 
-/** Send a form's content, and show the study as it then stands. An older form's news is cleared, being stale. */
+/** Send a form's content, and show the study as it then stands. */
 function change(form, content, { query = {}, onSaved = () => {} } = {}) {
   return attempt(form, () =>
     inTurn(async () => {
       try {
         const said = await post(form.getAttribute("id"), { ...query, study: state.study }, content);
-        for (const old of document.querySelectorAll("form .said:not(.wrong)")) old.textContent = "";
+        clearNews();
         onSaved();
         return said;
       } finally {
@@ -109,11 +115,11 @@ function change(form, content, { query = {}, onSaved = () => {} } = {}) {
   );
 }
 
-/** A second click while the first is on its way would ask or record twice. */
+/** A second click while the first is on its way would ask or upload twice. The other forms are safe to repeat. */
 function onSubmit(form, handle) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (form === tell || form.ariaBusy !== "true") handle(event);
+    if (![ask, upload].includes(form) || form.ariaBusy !== "true") handle(event);
   });
 }
 
@@ -125,8 +131,12 @@ onSubmit(tell, async () => {
   const results = pending.typed();
   if (!results.length) return attempt(tell, () => ["Nothing is filled in yet."]);
   if (byId("pending").contains(document.activeElement)) pending.focusEmpty(document.activeElement);
-  await change(tell, { results }, { onSaved: () => pending.saved(results) });
-  if (!pending.size) ask.querySelector("button").focus({ preventScroll: true });
+  const said = tell.querySelector(".said");
+  if (!(await change(tell, { results }, { onSaved: () => pending.saved(results) }))) {
+    pending.blame(Number(said.textContent.match(/\btrial (\d+)/i)?.[1]));
+  } else if (!pending.size) {
+    said.focus({ preventScroll: true }); // not the button that asks, which one Enter too many would press
+  }
 });
 
 byId("pending").addEventListener("keydown", (event) => {
@@ -136,7 +146,7 @@ byId("pending").addEventListener("keydown", (event) => {
   else pending.focusEmpty(event.target);
 });
 
-byId("rest").addEventListener("click", () => pending.markTheRest("cancelled"));
+byId("rest").addEventListener("click", () => pending.markTheRest("not run"));
 
 onSubmit(upload, async () => {
   const [file] = upload.file.files;
@@ -162,7 +172,9 @@ amend.trial.addEventListener("input", describeAmended);
 onSubmit(amend, async (event) => {
   if (!amend.trial.reportValidity()) return;
   const value = event.submitter === amend.drop ? null : amend.value.value;
-  if (await change(amend, { id: amend.trial.valueAsNumber, value })) {
+  const entered = () => `${amend.trial.value} ${amend.value.value}`;
+  const sent = entered();
+  if ((await change(amend, { id: amend.trial.valueAsNumber, value })) && entered() === sent) {
     amend.reset();
     byId("amending").textContent = "";
   }
@@ -175,7 +187,7 @@ record.addEventListener("input", () => (recordKey = newKey()));
 
 onSubmit(record, async () => {
   const result = { arm: record.arm.value, value: record.value.value, key: recordKey };
-  await change(record, result, { onSaved: () => (record.value.value = "") });
+  await change(record, result, { onSaved: () => recordKey === result.key && (record.value.value = "") });
 });
 
 for (const button of document.querySelectorAll("[data-download]")) {

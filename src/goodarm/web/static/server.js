@@ -2,6 +2,9 @@
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 const PATIENCE = 20_000;
+const UPLOAD_PATIENCE = 600_000;
+const UNREACHABLE = "The server cannot be reached. What you typed is kept: try again when it is back.";
+const MAYBE_ASKED = "The server cannot be reached. The trials may have been made: check the list before you ask again.";
 
 /** Return the server's answer, or throw an error whose message can be shown. */
 async function request(path, query, settings) {
@@ -10,7 +13,7 @@ async function request(path, query, settings) {
   try {
     answer = await fetch(`page/${path}?${new URLSearchParams(query)}`, { ...settings, headers });
   } catch {
-    throw new Error("The server cannot be reached. What you typed is kept: try again when it is back.");
+    throw new Error(path === "ask" ? MAYBE_ASKED : UNREACHABLE);
   }
   if (answer.status === 401) throw new Error("This link is not valid now. Open the one that goodarm serve printed.");
   if (answer.ok) return answer;
@@ -27,7 +30,8 @@ export const poll = (path, query) => request(path, query, { signal: AbortSignal.
 export async function post(path, query, content) {
   const json = { body: JSON.stringify(content), headers: { "Content-Type": "application/json" } };
   const sent = content instanceof ArrayBuffer ? { body: content } : json;
-  const answer = await request(path, query, { method: "POST", ...sent });
+  const signal = AbortSignal.timeout(path === "upload" ? UPLOAD_PATIENCE : PATIENCE); // later requests wait for this one
+  const answer = await request(path, query, { method: "POST", signal, ...sent });
   return (await answer.json()).said;
 }
 
