@@ -88,6 +88,21 @@ def test_a_signal_ends_it_quietly_though_a_client_is_connected(path, number, sta
         assert len(served.log().splitlines()) == 1
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_request_under_way_is_finished_after_a_signal(path, number):
+    with serving(path) as served, client_of(served) as client, client_of(served) as other:
+
+        def body():
+            yield b'{"arm": "a", '
+            other.get("/api/result")  # the first request has reached the server by now
+            served.process.send_signal(number)
+            time.sleep(0.3)
+            yield b'"values": [99]}'
+
+        assert client.post("/api/record", content=body()).json()["trials"] == 1
+        assert served.process.wait(30) == 128 + number
+
+
 def refusal(capsys, *words):
     assert main(["serve", *map(str, words)]) == 2
     out, err = capsys.readouterr()

@@ -37,6 +37,7 @@ def serve(
         listen(host, port) as listener,
     ):
         server = Server(study, listener, token)
+        interruption.stop = server.stop  # Uvicorn would catch a KeyboardInterrupt within a request, and serve on
         if not server.loopback:
             show_warning("This is plain HTTP: others on the network can read the token and the study on their way.")
         # These are meant for whoever made the request, and would come again with each one.

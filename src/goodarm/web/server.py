@@ -57,7 +57,7 @@ class Server:
         self.link = f"http://{name}:{port}/?token={urllib.parse.quote(token, safe='')}"
         self.loopback = address.is_loopback
         self._listener = listener
-        self._config = uvicorn.Config(
+        config = uvicorn.Config(
             create_app(study, token, loopback=self.loopback),
             access_log=False,  # it would show the token in links
             log_level="error",
@@ -67,7 +67,12 @@ class Server:
             server_header=False,
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
+        self._server = uvicorn.Server(config)
 
     def run(self) -> None:
-        """Serve until SIGINT or SIGTERM, finish the requests under way, and raise that signal again."""
-        uvicorn.Server(self._config).run([self._listener])
+        """Serve until `stop`, SIGINT or SIGTERM, finish the requests under way, and raise any such signal again."""
+        self._server.run([self._listener])
+
+    def stop(self) -> None:
+        """Have `run` come to its end."""
+        self._server.should_exit = True
