@@ -41,7 +41,8 @@ def try_theirs(study, trials):
 
 
 def race(what, mine, other, trials, target):
-    took = best_seconds({"ours": partial(try_ours, mine, trials), "theirs": partial(try_theirs, other, trials)}, 5)
+    """Time many short rounds, so that both get some on a quiet machine."""
+    took = best_seconds({"ours": partial(try_ours, mine, trials), "theirs": partial(try_theirs, other, trials)}, 10)
     detail = f"{took['ours'] / trials * 1e6:,.0f} µs; Optuna {took['theirs'] / trials * 1e6:,.0f} µs"
     ratio = took["theirs"] / took["ours"]
     report(what, ratio, target, detail, at_least=True) if target else print(f"| {what} | {detail} | {ratio:.2f} | |")

@@ -69,7 +69,7 @@ def main(folder):
 
     table(10 * ROWS).write_csv(large)
     heading("Ten million rows, against one million")
-    best = best_seconds({path: lambda path=path: analyze(path) for path in (small, large)}, 2)
+    best = best_seconds({path: lambda path=path: analyze(path) for path in (small, large)}, 4)
     report("Time", best[large] / best[small], 12, f"{best[large]:.2f} s against {best[small]:.2f} s")
     if sys.platform == "linux":
         less, more = megabytes(small), megabytes(large)

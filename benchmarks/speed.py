@@ -87,7 +87,7 @@ def scaling():
         report(
             f"Ask and tell for `{type(goal).__name__}`, at 10,000 arms and at 10", took[10_000] / took[10], 20, detail
         )
-    took = best_seconds({jobs: simulation(ga.Instance.named("thr3"), "auto", 2000, jobs) for jobs in (1, 2)}, 5)
+    took = best_seconds({jobs: simulation(ga.Instance.named("thr3"), "auto", 2000, jobs) for jobs in (1, 2)}, 15)
     report("Two cores over one", took[1] / took[2], 1.7, f"{took[2]:.2f} s; {took[1]:.2f} s", at_least=True)
 
 
