@@ -63,10 +63,14 @@ def grown(storage, results):
     return study
 
 
-def history(what, small, large, trials):
-    """Time enough trials for the large study to pay for a snapshot."""
-    took = best_seconds({size: partial(try_ours, study, trials) for size, study in enumerate((small, large))}, 1)
-    report(what, took[1] / took[0], 1.5, f"{took[1] / trials * 1e6:,.0f} µs; {took[0] / trials * 1e6:,.0f} µs")
+def history(what, smalls, large, trials):
+    """Add up enough trials for the large study to pay for its snapshots and its share of collecting garbage."""
+    rounds = [
+        best_seconds({"small": partial(try_ours, small, trials), "large": partial(try_ours, large, trials)}, 1)
+        for small in smalls
+    ]
+    more, less = (sum(took[size] for took in rounds) / len(rounds) / trials * 1e6 for size in ("large", "small"))
+    report(what, more / less, 1.5, f"{more:,.0f} µs; {less:,.0f} µs")
 
 
 def main(folder):
@@ -76,8 +80,10 @@ def main(folder):
     race("SQLite", ours(folder / "a.db"), theirs(f"sqlite:///{folder}/optuna.db"), 60, 8)
     journal = JournalStorage(JournalFileBackend(str(folder / "optuna.log")))
     race("SQLite, beside Optuna's journal file", ours(folder / "b.db"), theirs(journal), 60, None)
-    history("At 100,000 results and at 1,000, in memory", grown(None, 1000), grown(None, 100_000), 2000)
-    history("The same on SQLite", grown(folder / "small.db", 1000), grown(folder / "large.db", 100_000), 2100)
+    history(
+        "At 100,000 results and at 1,000, in memory", [grown(None, 1000) for _ in range(30)], grown(None, 100_000), 1000
+    )
+    history("The same on SQLite", [grown(folder / "small.db", 1000)], grown(folder / "large.db", 100_000), 2100)
 
     space = json.dumps({"arm": {"name": "CategoricalDistribution", "attributes": {"choices": ARMS}}})
     commands = {
