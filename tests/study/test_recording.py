@@ -53,6 +53,12 @@ def test_changed_counts_are_refused_and_taken_once_the_old_ones_are_dropped(stud
     assert (result.trials, result.arms[0].mean, result.failed) == (25, after[0] / 25, before[1])
 
 
+def test_changed_counts_in_the_billions_are_compared_as_counts(study, export):
+    study.record_file(export(["1,a,5,900000000000"]), key_column="day", **COUNTS)
+    with pytest.raises(ga.InputError, match="other counts"):
+        study.record_file(export(["1,a,6,900000000000"]), key_column="day", **COUNTS)
+
+
 def test_a_row_of_counts_is_dropped_and_brought_back_whole(export, tmp_path):
     study = ga.Study(["a"], goal=ga.Above(0.01), outcome=ga.Binary(), storage=tmp_path / "rare.db")
     study.record_file(export(["1,a,5,500", "2,a,0,3"]), **COUNTS)
@@ -144,6 +150,8 @@ def test_a_studys_export_is_refused_by_that_study_and_read_whole_by_others(study
     other = ga.Study(["a", "b"], goal=ga.NearBest(0.001), outcome=ga.Binary())
     other.record_file(tmp_path / name)
     assert [(arm.trials, arm.mean) for arm in other.result().arms] == [(5000, 0.023), (5000, 0.033)]
+    with pytest.raises(ga.InputError, match="row of counts"):
+        other.amend(2, 1)
 
 
 def test_a_caution_of_uneven_shares_stays_with_the_study(study, export, tmp_path):

@@ -60,7 +60,8 @@ def _has_changed(state: State, seen: Observations, places: list[int], known: _Kn
     """Say whether a key has other results than it had. That is refused unless the old ones were dropped."""
     fates, times = [state.fate_of(row) for row in known.rows], [state.ledger.times[row] for row in known.rows]
     now = sorted((seen.values[at], seen.times[at]) for at in places)
-    if now == sorted(zip(known.values, times, strict=True)) or now == [(fates[0], 1)] * sum(times):
+    as_amended = list(zip(fates, times, strict=True))
+    if now in (sorted(zip(known.values, times, strict=True)), as_amended):
         return False
     if fates[0] == "dropped":
         return True
@@ -92,16 +93,10 @@ def _check_columns(seen: Observations, entry: Entry) -> None:
 def _check_dates(seen: Observations, keyed: Files) -> None:
     """Refuse dates in a form that the key never had, as when a spreadsheet has saved 2026-03-01 as 3/1/2026."""
     for name in seen.key_columns:
-        before = {
-            _form(cell): cell
-            for _, entry in keyed
-            for column in entry["key_columns"]
-            if fold(column) == fold(name)
-            for cell in dict.fromkeys(entry["extra"][column])
-        }
-        example = next(iter(before.values()), "")
-        if not re.match(DATE, example):
+        earlier = [entry["extra"][key] for _, entry in keyed for key in entry["key_columns"] if fold(key) == fold(name)]
+        if not earlier or not re.match(DATE, example := earlier[0][0]):
             continue
+        before = {_form(cell) for cells in earlier for cell in set(cells)}
         for cell in dict.fromkeys(seen.extra[name]):
             if _form(cell or "") not in before:
                 raise InputError(

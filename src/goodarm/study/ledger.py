@@ -83,7 +83,7 @@ class Ledger:
         return rows
 
     def is_count(self, row: int) -> bool:
-        """Say whether a row came from a table's row of counts, such as a day's successes and its failures."""
+        """Say whether a row is a count, such as a day's successes, and not one result."""
         return self.indices[row] == _COUNT
 
     def record(
@@ -95,7 +95,7 @@ class Ledger:
         self._extend(self.statuses, np.where(kept, RECORDED, DROPPED))
         self._extend(self.values, values)
         self._extend(self.times, times)
-        self._extend(self.indices, np.full(len(arms), _COUNT if counts else _ALONE))
+        self._extend(self.indices, np.where(counts | (times > 1), _COUNT, _ALONE))
         self.trials_with[RECORDED] += int(times[kept].sum())
         self.trials_with[DROPPED] += int(times[~kept].sum())
         totals = np.bincount(arms, times)
