@@ -13,13 +13,14 @@ import pytest
 
 import goodarm as ga
 from goodarm.study import journal
+from tests.support.ci import IN_CI
 from tests.support.storage import FORK, SETTINGS, Child, new_study, play, told, value_of
 
 SEARCH = {**SETTINGS, "stopping": "none", "budget": 20, "resume": True, "progress": False}
 
 
 def test_eight_processes_lose_no_result_and_share_no_id(database):
-    each = 1250 if os.environ.get("CI") == "true" else 50
+    each = 1250 if IN_CI else 50
     new_study(database, stopping="none").close()
 
     def work():
@@ -48,7 +49,7 @@ def test_killed_writers_lose_no_acknowledged_result_and_leave_no_half_batch(requ
             study.tell_batch((trial, value_of(trial.id)) for trial in batch)
             pipe.send([trial.id for trial in batch])
 
-    for _ in range(kills // 2):
+    for _ in range(kills // 2 if IN_CI else 15):
         writers = []
         for _ in range(2):
             receiver, sender = FORK.Pipe(duplex=False)

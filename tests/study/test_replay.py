@@ -14,6 +14,7 @@ import goodarm as ga
 from goodarm.study import journal
 from goodarm.study.state import State
 from goodarm.study.summary import summarise
+from tests.support.ci import IN_CI
 
 VALUES = st.sampled_from([0.0, 0.0, 0.25, 1.0, 1.0, 1.0])
 PICKS = st.integers(0, 1000)
@@ -122,7 +123,7 @@ class Machine(RuleBasedStateMachine):
 
 
 TestMachine = Machine.TestCase
-TestMachine.settings = settings(max_examples=30, stateful_step_count=25)
+TestMachine.settings = settings(max_examples=30 if IN_CI else 10, stateful_step_count=25)
 
 
 def test_a_logged_verdict_wins_over_what_this_release_would_conclude():

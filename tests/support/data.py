@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ci import IN_CI
+
 _DATA = Path(os.environ.get("GOODARM_DATA", Path(__file__).parents[3] / "shared" / "data"))
 
 
 def data_file(name):
     """Return a data set's path. Without it a test is skipped, except in CI."""
     path = _DATA / name
-    if not path.exists() and os.environ.get("CI") != "true":
+    if not path.exists() and not IN_CI:
         pytest.skip(f"{name} is not there: set GOODARM_DATA to the folder of real data")
     return path

@@ -11,10 +11,11 @@ import pytest
 
 import goodarm as ga
 from goodarm.cli import main
+from tests.support.ci import IN_CI
 from tests.support.serving import client_of, serving, stored_study
 
 CLIENTS = 16
-TRIALS = 10_000 if os.environ.get("CI") == "true" else 800
+TRIALS = 10_000 if IN_CI else 800
 
 
 @pytest.fixture
