@@ -3,9 +3,7 @@
 import os
 from pathlib import Path
 
-import pytest
-
-from tests.support.ci import IN_CI
+from tests.support.ci import lacking
 
 _DATA = Path(os.environ.get("GOODARM_DATA", Path(__file__).parents[3] / "shared" / "data"))
 
@@ -13,6 +11,6 @@ _DATA = Path(os.environ.get("GOODARM_DATA", Path(__file__).parents[3] / "shared"
 def data_file(name):
     """Return a data set's path. Without it a test is skipped, except in CI."""
     path = _DATA / name
-    if not path.exists() and not IN_CI:
-        pytest.skip(f"{name} is not there: set GOODARM_DATA to the folder of real data")
+    if not path.exists():
+        lacking(f"{name} is not there: set GOODARM_DATA to the folder of real data")
     return path

@@ -7,18 +7,16 @@ import threading
 import uuid
 from contextlib import contextmanager, suppress
 
-import pytest
 import sqlalchemy as sa
 
-from tests.support.ci import IN_CI
+from tests.support.ci import lacking
 
 
 @contextmanager
 def postgres_study():
     """Yield the URL of a study that nobody else uses, and drop its tables afterwards."""
     if not (server := os.environ.get("GOODARM_TEST_POSTGRES")):
-        reason = "GOODARM_TEST_POSTGRES holds no PostgreSQL URL. .ci/run starts a server and sets it."
-        (pytest.fail if IN_CI else pytest.skip)(reason)
+        lacking("GOODARM_TEST_POSTGRES holds no PostgreSQL URL. .ci/run starts a server and sets it.")
     name = f"test_{uuid.uuid4().hex[:12]}"
     url = sa.make_url(server).update_query_dict({"study": name}).render_as_string(hide_password=False)
     yield url

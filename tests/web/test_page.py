@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import goodarm as ga
-from tests.support.ci import IN_CI
+from tests.support.ci import lacking
 from tests.support.serving import serving, stored_study
 
 CHROMIUM = os.environ.get("GOODARM_TEST_CHROMIUM") or shutil.which("chromium")
@@ -24,8 +24,7 @@ expect.set_options(timeout=60_000)
 @pytest.fixture
 def page():
     if not CHROMIUM:
-        reason = "Install Chromium, or give its path in GOODARM_TEST_CHROMIUM."
-        (pytest.fail if IN_CI else pytest.skip)(reason)
+        lacking("Install Chromium, or give its path in GOODARM_TEST_CHROMIUM.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
         page, faults = browser.new_context(viewport=WIDE).new_page(), []

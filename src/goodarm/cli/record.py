@@ -33,7 +33,6 @@ def record(
 
     goodarm record pages.db --file daily.csv --key-column day
     """
-
     only_one({"ARM": arm, "--file": file})
     if file is not None:
         reading = {"key_column": key_column, **asdict(columns)}

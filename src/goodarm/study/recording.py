@@ -61,10 +61,10 @@ def record_observations(journal: Journal, seen: Observations) -> Receipt:
 def _study_arms(state: State, seen: Observations) -> Ints:
     alike: dict[str, int] = {}
     for name, arm in state.numbers.items():
-        alike[looks(name)] = -1 if looks(name) in alike else arm
-    numbers = np.array([state.numbers.get(name, alike.get(looks(name), -1)) for name in seen.names], np.int64)[
-        seen.arms
-    ]
+        shown = looks(name)
+        alike[shown] = -1 if shown in alike else arm
+    by_name = [state.numbers.get(name, alike.get(looks(name), -1)) for name in seen.names]
+    numbers = np.array(by_name, np.int64)[seen.arms]
     for first in np.flatnonzero(numbers < 0)[:1]:
         with entries.nothing_recorded(f"{seen.place}, row {seen.rows[first]}: "):
             entries.arm_number(state, seen.names[seen.arms[first]])

@@ -69,9 +69,10 @@ def tell_sheet(
     extra = [column for column in table.frame if column.name not in ours]
 
     def telling(state: State) -> Entry | None:
-        outdated = _outdated(journal, state, filled)
-        notes.extend(_amended_since(sorted(outdated.values())))
-        return _telling(state, [row for row in filled if row.at not in outdated], extra)
+        found = {row: _ledger_row(state, row) for row in filled}
+        outdated = _outdated(journal, state, found)
+        notes.extend(_amended_since(sorted(found[row] + 1 for row in outdated)))
+        return _telling(state, {row: place for row, place in found.items() if row not in outdated}, extra)
 
     fates = (journal.write(telling) or {}).get("fates", ())
     closed = sum(isinstance(fate, str) for fate in fates)
@@ -121,19 +122,14 @@ def _doubts_of_failed(table: Table, column: str) -> list[str]:
     return [f"In this sheet {rule}"]
 
 
-def _outdated(journal: Journal, state: State, filled: Sequence[_Row]) -> dict[int, int]:
-    """Return the id in each row that still shows what was first told, though that was amended since."""
-    differing = {}
-    for row in filled:
-        with entries.nothing_recorded(f"{row.place}: "):
-            found = _ledger_row(state, row)
-        if state.fate_of(found) not in (None, row.fate):
-            differing[row] = found + 1
+def _outdated(journal: Journal, state: State, found: dict[_Row, int]) -> set[_Row]:
+    """Return the rows that still show what was first told, though that was amended since."""
+    differing = [row for row, place in found.items() if state.fate_of(place) not in (None, row.fate)]
     if not differing:
-        return {}
+        return set()
     tells = (entry for entry in journal.history()[1] if entry["kind"] == "tell")
     first = {id_: fate for entry in tells for id_, fate in zip(entry["ids"], entry["fates"], strict=True)}
-    return {row.at: id_ for row, id_ in differing.items() if first.get(id_) == row.fate}
+    return {row for row in differing if first.get(found[row] + 1) == row.fate}
 
 
 def _amended_since(ids: Sequence[int]) -> list[str]:
@@ -141,12 +137,12 @@ def _amended_since(ids: Sequence[int]) -> list[str]:
     return [f"The study keeps its correction of {trials}, where this sheet has the earlier entry."] * bool(ids)
 
 
-def _telling(state: State, filled: Sequence[_Row], extra: Sequence[pl.Series]) -> Entry | None:
+def _telling(state: State, found: dict[_Row, int], extra: Sequence[pl.Series]) -> Entry | None:
     news: dict[int, Fate] = {}
     indices = []
-    for row in filled:
+    for row, place in found.items():
         with entries.nothing_recorded(f"{row.place}: "):
-            if entries.add_fate(state, news, _ledger_row(state, row), row.fate):
+            if entries.add_fate(state, news, place, row.fate):
                 indices.append(row.at)
     entry = entries.tell_entry(news)
     columns = {column.name: column.gather(indices).to_list() for column in extra}
@@ -156,15 +152,16 @@ def _telling(state: State, filled: Sequence[_Row], extra: Sequence[pl.Series]) -
 
 
 def _ledger_row(state: State, row: _Row) -> int:
-    try:
-        id_ = float((row.id or "").replace(",", "."))
-    except ValueError:
-        raise InputError(f"The id is {quote(row.id or '')}. Put back the trial's id, or clear the row.") from None
-    found = entries.row_of(state, id_)
-    name = state.names[state.ledger.arms[found]]
-    if row.arm is not None and not _may_be(row.arm, name):
-        mend = "Put back the name; or if another arm was run, mark the trial cancelled and record that result."
-        raise InputError(f"Trial {found + 1} is of {quote(name)}, not {quote(row.arm)}. {mend}")
+    with entries.nothing_recorded(f"{row.place}: "):
+        try:
+            id_ = float((row.id or "").replace(",", "."))
+        except ValueError:
+            raise InputError(f"The id is {quote(row.id or '')}. Put back the trial's id, or clear the row.") from None
+        found = entries.row_of(state, id_)
+        name = state.names[state.ledger.arms[found]]
+        if row.arm is not None and not _may_be(row.arm, name):
+            mend = "Put back the name; or if another arm was run, mark the trial cancelled and record that result."
+            raise InputError(f"Trial {found + 1} is of {quote(name)}, not {quote(row.arm)}. {mend}")
     return found
 
 

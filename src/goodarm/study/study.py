@@ -23,7 +23,7 @@ from goodarm.study.retries import KeyedRecords
 from goodarm.study.state import Fate, State
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed
-from goodarm.views.news import amended, counts_amended
+from goodarm.views.news import NEEDS_NO_MORE, amended, counts_amended
 
 if TYPE_CHECKING:
     import polars
@@ -144,7 +144,7 @@ class Study:
         def asking(state: State) -> Entry:
             entry = entries.asking(state, count)
             if state.verdict != UNDECIDED:
-                warnings.warn("The study has its verdict, so it needs no more trials.", GoodarmWarning, stacklevel=5)
+                warnings.warn(NEEDS_NO_MORE, GoodarmWarning, stacklevel=5)
             return entry
 
         with self._journal.lock:

@@ -13,7 +13,7 @@ from goodarm.stopping.bounds import mean_bounds, proven_gap
 from goodarm.study.cautions import Sample, cautions
 from goodarm.study.engine import Engine
 from goodarm.study.history import History
-from goodarm.study.ledger import DROPPED, FAILED, PENDING
+from goodarm.study.ledger import DROPPED, FAILED
 from goodarm.study.state import State
 
 _MOST_NEXT = 5
@@ -51,7 +51,7 @@ def summarise(state: State, *, ordered: bool = True, notes: Sequence[str] = (), 
         good=[names[arm] for arm in ([verdict] if engine.problem.near_best and verdict >= 0 else good)],
         bad=[names[arm] for arm in bad],
         trials=trials,
-        pending=ledger.trials_with[PENDING],
+        pending=ledger.pending_count,
         waiting=trials - int(engine.proof.total[0]),
         failed=failed,
         blocking=[row + 1 for row in ledger.blocking()],

@@ -101,6 +101,8 @@ def read_observations(
     else:
         shape = shapes.stated_shape(table, named, [table.column(name) for name in stated], skipped)
 
+    used = {*shape.arms, *shape.sources}
+    unused = [name for name in table.headers if name not in used]
     if ratings:
         block = _ratings(table, shape, list(ratings.values()), outcome, decimal)
     elif successes_column is not None:
@@ -111,12 +113,13 @@ def read_observations(
             table, shape.sources, outcome=outcome, percent=percent, decimal=decimal, clip=clip, mend=mend
         )
         values = read.numbers.reshape(len(shape.sources), -1).T
-        block = _Block(values, np.where(np.isnan(values), np.nan, 1), read.notes)
-        if not wide:
-            free = [name for name in table.headers if name not in {*shape.arms, *shape.sources, *skipped}]
+        if wide:
+            block = _Block(values, np.where(np.isnan(values), np.nan, 1), read.notes)
+        else:
+            free = [name for name in unused if name not in skipped]
             times, doubts = times_of_rows(table, shape.sources[0], read.numbers, free)
             block = _Block(values, times[:, None], [*read.notes, *doubts])
-        elif not by_arm:
+        if wide and not by_arm:
             _check_last_row(table, values)
 
     at, sources = np.nonzero(block.times > 0)
@@ -146,8 +149,6 @@ def read_observations(
     if missing:
         first = table.rows[gaps.any(axis=1).argmax()]
         notes.append(f"Left out {counted(missing, 'missing value')}{'' if by_arm else f', first in row {first}'}.")
-    used = {*shape.arms, *shape.sources}
-    unused = [name for name in table.headers if name not in used]
     periods = periods_by_row(table, unused)
     keys, are_counts = None, bool(ratings) or successes_column is not None
     if key_columns:

@@ -3,6 +3,8 @@
 from goodarm.errors import quote
 from goodarm.results import Result
 
+NEEDS_NO_MORE = "The study has its verdict, so it needs no more trials."
+
 
 def verdict_news(before: Result, after: Result) -> list[str]:
     """Say if a verdict was withdrawn, and if one was reached."""

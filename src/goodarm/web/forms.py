@@ -13,7 +13,7 @@ from goodarm.study import Study
 from goodarm.study.state import Fate
 from goodarm.study.typed import CLOSINGS, read_typed
 from goodarm.tables import Upload
-from goodarm.views.news import short_batch, verdict_news
+from goodarm.views.news import NEEDS_NO_MORE, short_batch, verdict_news
 from goodarm.web.documents import Ask, Id, Key, Strict
 
 Said = dict[str, list[str]]
@@ -95,7 +95,7 @@ def router(study: Study) -> APIRouter:
     def ask(body: Ask) -> Said:
         trials = study.ask_batch(body.n)
         ids = f"trial {trials[0].id}" if len(trials) == 1 else f"trials {trials[0].id} to {trials[-1].id}"
-        notice = ["The study has its verdict, so it needs no more trials."] * (study.result().verdict != "undecided")
+        notice = [NEEDS_NO_MORE] * (study.result().verdict != "undecided")
         return {"said": [f"Asked for {ids}.", *short_batch(len(trials), body.n), *notice]}
 
     @routes.post("/tell")
