@@ -140,7 +140,7 @@ def test_a_correction_withdraws_a_verdict(goodarm):
     goodarm(NORMAL)
     assert 'Found: "a"' in goodarm("record s.db a 50").out
     confirmation, news = goodarm("amend s.db 1 0.5").out.splitlines()
-    assert confirmation.startswith('Trial 1, of "a", now has the result 0.5. It was ')
+    assert confirmation == 'Trial 1, of "a", now has the result 0.5. It was 50.'
     assert news == 'The verdict for "a" is withdrawn.'
     assert goodarm("status s.db --check").status == 4
     assert goodarm("amend s.db 1 --drop --json").json["trials"] == 0

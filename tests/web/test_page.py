@@ -115,7 +115,7 @@ def test_a_study_goes_from_its_first_batch_to_a_verdict(page, tmp_path):
         expect(page.locator("#amending")).to_contain_text(f"stands as: {typed[1] / 10}")
         page.get_by_label("Right result").fill(str(typed[1]))
         page.keyboard.press("Enter")
-        expect(page.locator("#amend .said")).to_contain_text("now has the result")
+        expect(page.locator("#amend .said")).to_contain_text(re.compile(rf"^Trial 2, .* the result {typed[1]:g}\. "))
         assert fates(path) == [*(("told", value) for value in typed), ("failed", None), ("cancelled", None)]
 
         ask(page, 48)
@@ -183,7 +183,7 @@ def test_names_stay_text_and_a_binary_study_works_by_keyboard(page, tmp_path):
         expect(page.locator("#record .said")).to_contain_text('Recorded 1 for "<img')
         page.get_by_label("Id", exact=True).fill("2")
         press(page, "Drop")
-        expect(page.locator("#amend .said")).to_contain_text("now has no result. It was 0.")
+        expect(page.locator("#amend .said")).to_have_text(re.compile(r"^Trial 2, .* now has no result\. It was 0\.$"))
 
         page.get_by_label("Results that nobody asked for").check()
         page.get_by_text("How to read the file").click()
