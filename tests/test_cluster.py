@@ -1,12 +1,12 @@
 """`simulate`, `find` and the command line on one real cluster, which is too slow to start for each of them."""
 
+import itertools
 import json
 import os
 import signal
 import socket
 import sys
 import time
-from concurrent.futures import Executor
 
 import cloudpickle
 import numpy as np
@@ -39,21 +39,71 @@ def goodarm(client, capsys):
     return run
 
 
-def test_a_simulation_is_unchanged_by_a_worker_killed_midway(client, tmp_path):
-    marker = tmp_path / "killed"
+@pytest.fixture(params=["client", "its executor"])
+def executor(request, client):
+    return client if request.param == "client" else client.get_executor()
 
-    class Deadly(Executor):
-        submitted = 0
 
-        def submit(self, work):
-            self.submitted += 1
-            deadly = self.submitted == 30
-            return client.get_executor().submit(lambda: (deadly and die_once(marker)) or work(), pure=False)
+def test_a_simulation_is_unchanged_by_a_worker_killed_midway(client, tmp_path, monkeypatch):
+    marker, submit, submitted = tmp_path / "killed", client.submit, itertools.count(1)
 
-    here, there = ga.simulate(ARMS, **SIMULATION), ga.simulate(ARMS, executor=Deadly(), **SIMULATION)
+    def submit_one_that_kills(work, **options):
+        deadly = next(submitted) == 30
+        return submit(lambda: (deadly and die_once(marker)) or work(), **options)
+
+    monkeypatch.setattr(client, "submit", submit_one_that_kills)
+    here, there = ga.simulate(ARMS, **SIMULATION), ga.simulate(ARMS, executor=client, **SIMULATION)
     assert marker.exists()
     assert np.array_equal(there.trials, here.trials)
     assert there.to_dict() == here.to_dict()
+
+
+def test_a_result_counts_if_its_worker_dies_just_after_sending_it(client, executor, monkeypatch):
+    gather, lost = client._gather, []
+
+    async def gather_and_hear_of_the_death(futures, **options):
+        results = await gather(futures, **options)
+        for future in futures if isinstance(futures, list) else [futures]:
+            client._handle_lost_data(future.key)
+            lost.append(future.status)
+        return results
+
+    monkeypatch.setattr(client, "_gather", gather_and_hear_of_the_death)
+    result = ga.find(lambda trial: 1, ["a"], executor=executor, jobs=1, **SEARCH)
+    assert (result.arm, lost) == ("a", ["lost"] * result.trials)
+    settings = SIMULATION | {"runs": 4}
+    assert ga.simulate(ARMS, executor=executor, **settings).to_dict() == ga.simulate(ARMS, **settings).to_dict()
+
+
+def test_a_result_that_cannot_be_fetched_is_an_error_and_no_endless_wait(client, executor, monkeypatch):
+    async def gather(futures, **options):
+        raise OSError("the scheduler went away")
+
+    monkeypatch.setattr(client, "_gather", gather)
+    with pytest.raises(ga.TrialError, match="the scheduler went away"):
+        ga.find(lambda trial: 1, ["a"], executor=executor, **SEARCH)
+    with pytest.raises(ga.GoodarmError, match="the scheduler went away"):
+        ga.simulate(ARMS, executor=executor, **SIMULATION)
+
+
+def test_a_search_that_ends_early_leaves_nothing_queued_on_the_cluster(client, tmp_path):
+    def evaluate(trial):
+        if not list(tmp_path.iterdir()):
+            (tmp_path / "failed").touch()
+            raise RuntimeError("spoiled")
+        wait_until((tmp_path / "over").exists)
+        (tmp_path / f"{trial.id}.ran").touch()
+
+    client.wait_for_workers(2)
+    one_worker = client.get_executor(workers=[min(client.nthreads())])
+    with pytest.raises(ga.TrialError, match="spoiled"):
+        ga.find(evaluate, ["a"], executor=one_worker, jobs=20, **SEARCH)
+    try:
+        wait_until(lambda: not client.cluster.scheduler.tasks)
+    finally:
+        (tmp_path / "over").touch()
+    one_worker.submit(time.time).result()
+    assert len(list(tmp_path.glob("*.ran"))) < 10
 
 
 def test_a_method_of_ones_own_compiles_once_on_each_worker(client):

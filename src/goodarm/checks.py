@@ -5,7 +5,6 @@ import numbers
 import secrets
 from collections.abc import Collection, Iterable
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 
@@ -67,13 +66,6 @@ def one_of(value: object, what: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"There is no {what} {quote(value)}. {suggest(str(value), choices)}")
     return value
-
-
-def executor(given: Any) -> Any:
-    """Return something that takes work as a concurrent.futures.Executor does: a Dask client's own, for a client."""
-    if isinstance(given, type) or not callable(getattr(given, "submit", None)):
-        raise InputError(f"executor is {quote(given)}. Give a concurrent.futures.Executor, or leave it out.")
-    return given.get_executor() if hasattr(given, "get_executor") else given
 
 
 def seed_or_random(seed: object) -> int:

@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 
 @contextmanager
 def local_cluster():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with (
         # Dask would go on calling a dead worker for 30 seconds, to fetch the results that it held.
         dask.config.set({"distributed.comm.timeouts.connect": "5s"}),

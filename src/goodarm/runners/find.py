@@ -53,7 +53,7 @@ def find(
     Args:
         evaluate: Runs one trial and returns its outcome. It may be an `async def`.
         jobs: How many trials are in flight at once, on threads unless `evaluate` is async or there is an `executor`.
-            By default 1, or the number of cores with an `executor` (a Dask `Client`'s threads). Only with 1 does
+            By default 1, or the number of cores with an `executor` (a Dask cluster's threads). Only with 1 does
             `seed` fix the order of trials.
         executor: Any `concurrent.futures.Executor`, or a Dask `Client`. It is left open.
         on_failure: What to do when `evaluate` raises or returns no usable outcome. "stop" raises `TrialError`, whose

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import asyncio
-import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from goodarm import checks
 from goodarm.errors import InputError, quote
+from goodarm.executors import as_executor, capacity
 from goodarm.runners.attempts import Evaluate, attempt, attempt_async, is_async
 
 if TYPE_CHECKING:
@@ -43,15 +42,16 @@ def workers_for(
     """Yield the workers that suit `evaluate`. A user's executor is left open."""
     if not callable(evaluate):
         raise InputError(f"evaluate is {quote(evaluate)}, which cannot be called. Give a function that takes a trial.")
+    pool = None if executor is None else as_executor(executor)
     if jobs is None:
-        jobs = 1 if executor is None else _capacity(executor)
+        jobs = 1 if pool is None else capacity(pool)
     jobs = checks.whole(jobs, "jobs", least=1)
 
-    if executor is not None:
-        pool = checks.executor(executor)
+    if pool is not None:
         if is_async(evaluate):
             raise InputError("An async evaluate runs on an event loop, not an executor. Leave it out and set jobs.")
-        yield _on_executor(evaluate, pool, jobs)
+        standard = isinstance(pool, ThreadPoolExecutor | ProcessPoolExecutor)
+        yield Workers(lambda trial: pool.submit(attempt, evaluate, trial), jobs, reports_starts=standard)
     elif is_async(evaluate):
         with _event_loop(evaluate) as submit:
             yield Workers(submit, jobs)
@@ -64,27 +64,6 @@ def workers_for(
         finally:
             # A thread cannot be stopped, and Ctrl-C must not wait for a slow trial.
             threads.shutdown(wait=False, cancel_futures=True)
-
-
-def _is_dask(executor: object, module: str, name: str) -> bool:
-    """Tell whether this is one of Dask's, without importing Dask."""
-    return isinstance(executor, getattr(sys.modules.get(f"distributed.{module}"), name, ()))
-
-
-def _capacity(executor: Any) -> int:
-    threads = sum(executor.nthreads().values()) if _is_dask(executor, "client", "Client") else 0
-    return threads or os.cpu_count() or 1
-
-
-def _on_executor(evaluate: Evaluate, executor: Any, jobs: int) -> Workers:
-    if not _is_dask(executor, "cfexecutor", "ClientExecutor"):
-        standard = isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor)
-        return Workers(lambda trial: executor.submit(attempt, evaluate, trial), jobs, reports_starts=standard)
-    # Dask's futures are never marked as running (distributed/cfexecutor.py). Unless told that a call is impure, it
-    # gives equal calls one result. And it would search arguments for tasks to run, which the partial hides.
-    return Workers(
-        lambda trial: executor.submit(partial(attempt, evaluate, trial), pure=False), jobs, reports_starts=False
-    )
 
 
 def _run_inline(evaluate: Evaluate, trial: Trial) -> Future[object]:

@@ -12,6 +12,7 @@ import numpy as np
 from goodarm import checks
 from goodarm.core.problem import Ints
 from goodarm.errors import InputError, quote
+from goodarm.executors import as_executor
 from goodarm.goals import Goal
 from goodarm.methods import Method
 from goodarm.outcomes import Outcome
@@ -87,7 +88,7 @@ def simulate(
     instance._check_fits(question.outcome)
     runs = checks.whole(runs, "The number of runs", most=_MOST_RUNS)
     jobs = None if jobs is None else checks.whole(jobs, "The number of jobs")
-    pool = None if executor is None else checks.executor(executor)
+    pool = None if executor is None else as_executor(executor)
     experiment = Experiment(question, instance._source, instance.names, stops, checks.seed_or_random(seed))
 
     def announce() -> None:
