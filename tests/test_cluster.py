@@ -94,7 +94,7 @@ def test_a_search_that_ends_early_leaves_nothing_queued_on_the_cluster(client, t
         wait_until((tmp_path / "over").exists)
         (tmp_path / f"{trial.id}.ran").touch()
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     one_worker = client.get_executor(workers=[min(client.nthreads())])
     with pytest.raises(ga.TrialError, match="spoiled"):
         ga.find(evaluate, ["a"], executor=one_worker, jobs=20, **SEARCH)
@@ -120,7 +120,7 @@ def test_a_method_of_ones_own_compiles_once_on_each_worker(client):
 
         return _dispatcher.cache_info().misses
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     worker = min(client.nthreads())
     before = client.run(loops, workers=[worker])[worker]
     executor = client.get_executor(workers=[worker])

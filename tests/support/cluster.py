@@ -15,6 +15,8 @@ def local_cluster():
     with (
         # Dask would go on calling a dead worker for 30 seconds, to fetch the results that it held.
         dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
+        # It would also close a worker for good that is not back 15 seconds after a kill.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **settings) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
