@@ -77,8 +77,6 @@ def search(tmp_path):
     [(signal.SIGINT, 1, 130), (signal.SIGINT, 3, 130), (signal.SIGTERM, 2, 143), (signal.SIGHUP, 2, 129)],
 )
 def test_a_signal_prints_what_is_known_and_leaves_no_process(search, number, jobs, status):
-    if number == signal.SIGHUP and signal.getsignal(number) is signal.SIG_IGN:
-        pytest.skip("Under nohup, goodarm ignores SIGHUP too.")
     search.start(f"--jobs {jobs} --on-failure 0")
     assert eventually(lambda: len(search.pids()) == 2 * jobs)
     search.process.send_signal(number)

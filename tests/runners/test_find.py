@@ -229,13 +229,11 @@ def test_ctrl_c_does_not_wait_for_threads():
         together.wait()
         return release.wait(PATIENCE)
 
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.warns(ga.GoodarmWarning, match="Interrupted"):
             result = find(evaluate, jobs=2)
     finally:
         release.set()
-        signal.signal(signal.SIGINT, before)
     assert (result.trials, result.pending) == (0, 2)
 
 

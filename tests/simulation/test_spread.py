@@ -74,7 +74,7 @@ def test_ctrl_c_cancels_the_few_blocks_that_are_queued():
 
 
 ENDLESS = """
-import signal, threading, time
+import threading, time
 import goodarm as ga
 
 def say_when_at_work():
@@ -82,7 +82,6 @@ def say_when_at_work():
         time.sleep(0.01)
     print("at work", flush=True)
 
-signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Thread(target=say_when_at_work, daemon=True).start()
 ga.simulate(ga.Instance.normal([0.0, 0.0], sigma=1), goal=ga.Above(0), delta=1e-9, budget=10**12, jobs=2)
 """
