@@ -22,6 +22,7 @@ class Priors(NamedTuple):
     sides: int  # how many of an arm's two bounds a verdict can rest on, for an unknown spread
     beta: float  # of the Beta(β, β) prior on a pass rate
     reserve: float = 0.0  # the most of δ that `stakes` keeps back for the leader
+    closing: float = 0.0  # the last share of a sample of items, on which bets aim to win by its end
 
 
 # A released rule's name fixes these. Better ones need a new name.
@@ -36,6 +37,7 @@ PRIORS = Priors(
     sides=1,
     beta=0.5,
     reserve=0.7,
+    closing=0.75,
 )
 
 Bounds: TypeAlias = Callable[[Problem, Priors, Tally], Floats]
