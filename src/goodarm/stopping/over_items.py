@@ -19,7 +19,7 @@ from goodarm.core.tally import Tally
 from goodarm.designs.items import Items
 from goodarm.designs.scores import Scores, TableScores
 from goodarm.goals.differences import largest_proven
-from goodarm.stopping.rule import Rule
+from goodarm.stopping.rule import Priors, Rule
 
 # Bets fall by a ratio from the largest fraction to about 0.3/√n, and bet j has weight ∝ 1/((j + 3)(j + 4)).
 _LARGEST_BET, _RATIO, _SMALLEST_BET, _OFFSET = 0.8, 1.6, 0.3, 3
@@ -58,7 +58,7 @@ class Weighing:
         debuts: How many items had been shown when each arm was added. It may be fitted to them, so they get no bets.
     """
 
-    def __init__(self, problem: Problem, items: Items) -> None:
+    def __init__(self, problem: Problem, priors: Priors, items: Items) -> None:
         self.scores = (TableScores if items.is_table else Scores)(problem.max_arms, items.count)
         self.of_the_set, self._is_table = not items.generalize, items.is_table
         self.only_counts = self.of_the_set and items.is_table

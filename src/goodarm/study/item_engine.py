@@ -42,7 +42,7 @@ class ItemEngine(Engine):
     def _set_up(self, question: Question, names: Sequence[str], order: Ints) -> None:
         super()._set_up(question, names, order)
         self.proof = self.proof._replace(**{name: getattr(self.steering, name) for name in _SHARED})
-        self.rule_state = over_items.Weighing(self.problem, self._design)
+        self.rule_state = over_items.Weighing(self.problem, question.priors, self._design)
         self._shown = np.zeros(1, np.int64)  # how much of the order has been given away
         self._fronts = np.zeros(self.problem.max_arms, np.int64)
         self._measured: dict[int, tuple[int, float]] = {}  # on how many items, and the spread of the differences

@@ -70,6 +70,7 @@ class ItemReplay:
         ledger, self._design, self._seed = state.ledger, design, state.seed
         self._columns = ledger.arms, ledger.statuses[:], ledger.values, ledger.indices, ledger.strata
         self._scale, self._problem = state.question.scale, state.engine.problem._replace(arms=1)
+        self._priors = state.question.priors
 
     def traces(self, wanted: Sequence[int]) -> list[Trace]:
         """Replay these arms' scores in the order of their ids."""
@@ -83,7 +84,7 @@ class ItemReplay:
         return [self._trace(clock[own], places[own], scores[own]) for own in own_rows]
 
     def _trace(self, clock: Ints, places: Ints, scores: Floats) -> Trace:
-        weighing, own = over_items.Weighing(self._problem, self._design), np.cumsum(~np.isnan(scores))
+        weighing, own = over_items.Weighing(self._problem, self._priors, self._design), np.cumsum(~np.isnan(scores))
         ends = _checkpoints(clock, np.ones_like(clock))
         ends = ends[own[ends - 1] > 0]
         seen = np.zeros((3, len(ends)))
