@@ -40,20 +40,20 @@ def simulated():
 
 
 def real_data(folder):
-    print("| Data | Any number of looks | Final | With stepping down |")
+    print("| Data | Any number of looks | Final |")
     for name, control, arms, values in [
         ("rothamsted.oats", "control", "treatment", "straw"),
         ("belamkar.wheat", "Camelot", "line", "yield"),
     ]:
         columns = {"arm_column": arms, "value_column": values, "block_column": "block"}
         anytime, final = both(folder / f"agridat/{name}.csv", ga.Beats(control), POOLED, **columns)
-        print(f"| {name} | {len(anytime.good)} | {len(final.good)} | {len(final.good + final.final.step_down)} |")
+        print(f"| {name} | {len(anytime.good)} | {len(final.good)} |")
     rows = pl.read_csv(folder / "asos/asos.csv", schema_overrides={"experiment": pl.String}).filter(metric=1)
     last = rows.filter(pl.col("day") == pl.col("day").max().over("experiment", "variant"))
     columns = {"arm_column": "variant", "successes_column": "successes", "total_column": "n"}
     tests = [both(test, ga.Beats("control"), ga.Binary(), **columns) for test in last.partition_by("experiment")]
     anytime, final = np.sum([[result.verdict == "found" for result in test] for test in tests], axis=0)
-    print(f"| ASOS, of {len(tests)} tests | {anytime} | {final} | |")
+    print(f"| ASOS, of {len(tests)} tests | {anytime} | {final} |")
 
 
 if __name__ == "__main__":

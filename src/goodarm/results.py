@@ -77,15 +77,11 @@ class Trace(NamedTuple):
 
 
 class FinalLook(NamedTuple):
-    """The test behind a result that allows one look, whether its level is only approximate, and what it assumes.
-
-    `step_down` has the further arms that its later steps find good. They get no label, since no bound goes with them.
-    """
+    """The test behind a result that allows one look, whether its level is only approximate, and what it assumes."""
 
     test: str
     approximate: bool
     assumptions: tuple[str, ...]
-    step_down: list[str]
 
 
 class Details(NamedTuple):
@@ -333,8 +329,7 @@ class Result:
         """Return the command line's JSON document. A `short` one leaves out `arms`."""
         document = {key: getattr(self, key) for key in _KEYS}
         if self.final:
-            test, approximate, _, step_down = self.final
-            document |= {"final": True, "test": test, "approximate": approximate, "step_down": step_down}
+            document |= {"final": True, "test": self.final.test, "approximate": self.final.approximate}
         arms = {} if short else {"arms": [arm.to_dict() for arm in self.arms]}
         return {**document, **arms, "notes": self.notes}
 

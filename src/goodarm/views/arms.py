@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from goodarm.goals.base import Line
 from goodarm.results import ArmResult, Result
+from goodarm.views.decimals import decimals
 from goodarm.views.effects import effects, margins
 from goodarm.views.items import is_of_a_set, only_counts
 from goodarm.views.numbers import fixed, money
-from goodarm.views.sentence import decimals
 from goodarm.wording import counted, printable, quote, shorten
 
 _LONGEST = 200  # no view has room for more characters of a name

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from goodarm.results import FinalLook, Result
+from goodarm.results import Result
+from goodarm.views.decimals import decimals
 from goodarm.views.effects import effects
-from goodarm.views.items import beside_full_run, finest_width, only_counts
+from goodarm.views.items import beside_full_run, only_counts
 from goodarm.views.numbers import confidence, decimals_for, fixed, money
+from goodarm.views.one_look import one_look
 from goodarm.wording import counted, named, quote
 
 
@@ -17,7 +19,7 @@ def sentence(result: Result, found: Sequence[str]) -> str:
         parts += _effect(result, result.best_guess)
     parts += beside_full_run(result)
     if result.final:
-        parts += _one_look(result.final, result.question.goal.what_is_good)
+        parts += one_look(result, result.final)
     if result.contradicted:
         what = "an arm's label" if result.verdict == "undecided" else "this"
         parts.append(f"Later results contradict {what}: do not rely on it.")
@@ -27,15 +29,6 @@ def sentence(result: Result, found: Sequence[str]) -> str:
         mend = f"tell {them}, or close {them} as spoiled or never run"
         parts.append(f"{counted(result.waiting, 'result')} cannot count before {noun} {ids}: {mend}.")
     return " ".join(parts)
-
-
-def _one_look(final: FinalLook, good: str) -> list[str]:
-    approximate = " is only approximate and" * final.approximate
-    parts = [f"This is {final.test}, which{approximate} allows one look: it does not hold if trials are added."]
-    if more := len(final.step_down):
-        which = quote(final.step_down[0]) + f" and {counted(more - 1, 'more arm')}" * (more > 1)
-        parts.append(f"By stepping down, it also finds {which} to be {good}.")
-    return parts
 
 
 def _decided(result: Result, found: Sequence[str]) -> str:
@@ -90,17 +83,3 @@ def _undecided(result: Result) -> str:
 def _after(result: Result) -> str:
     cost = f" at a cost of {money(result.cost)}" if result.cost is not None and result.trials else ""
     return f"after {counted(result.trials, 'trial')}{cost}"
-
-
-def decimals(result: Result) -> int:
-    """Return how many decimals a result's means deserve: enough for its narrowest interval."""
-    widths = [arm.high - arm.low for arm in result.outlines if arm.high is not None and arm.low is not None]
-    if result.question.design.blocked:  # means have no bounds there, and matter by how far apart they are
-        means = [arm.mean for arm in result.outlines if arm.mean is not None]
-        apart = max(means, default=0) - min(means, default=0)
-        widths = [apart] if apart > 1e-9 * max(map(abs, means), default=0) else []
-    if result.question.goal.control_name is not None and any(arm.difference for arm in result.outlines):
-        return next(effect.places for effect in effects(result) if effect.name == "difference")
-    if widths:
-        return decimals_for(max(min(widths), finest_width(result.question)) / 2)
-    return decimals_for(max((abs(arm.mean or 0) for arm in result.outlines), default=0) / 10)

@@ -58,14 +58,6 @@ def test_the_quadrature_holds_far_in_the_tail(delta):
         assert alone == pytest.approx([delta], rel=1e-5, abs=0)
 
 
-def test_stepping_down_finds_what_the_smaller_family_proves():
-    groups = [np.array([-1.0, 0, 1]) + mean for mean in (0, 9, 9, 9, 9, 1.6)]
-    result = final(groups, ga.Beats("0"), POOLED)
-    assert stats.t.isf(0.05, 12) < 1.6 / math.sqrt(2 / 3) < 2.5
-    assert (result.good, result.final.step_down) == (["1", "2", "3", "4"], ["5"])
-    assert 'By stepping down, it also finds "5"' in result.sentence
-
-
 def test_with_missing_plots_it_is_least_squares():
     rng = np.random.default_rng(1)
     arms, blocks = rng.integers(4, size=30), rng.integers(5, size=30)

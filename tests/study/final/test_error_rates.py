@@ -50,7 +50,7 @@ each_family = pytest.mark.parametrize(
 @each_family
 def test_identical_arms_seldom_beat_the_control(outcome, counts):
     runs = findings(ga.Beats("0"), outcome, counts, [0.5] * 4)
-    assert_rare([bool(run.good or run.step_down) for run in runs], exactly=outcome in (POOLED, KNOWN))
+    assert_rare([bool(run.good) for run in runs], exactly=outcome in (POOLED, KNOWN))
 
 
 @each_family

@@ -32,7 +32,6 @@ class Finding(NamedTuple):
     bad: list[int]
     guess: int
     bounds: Callable[[], Bounds]
-    step_down: Sequence[int] = ()  # the further arms that the test's later steps find good
     lacks_base: bool = False  # whether the margin is a share of a mean that may be 0 or less
 
 
@@ -55,7 +54,7 @@ def _best_first(test: FinalTest, sign: int, arms: Sequence[int]) -> list[int]:
 
 
 def by_labels(test: FinalTest, question: Question, goal: Labelling) -> Finding:
-    """Label each arm against a number or a control. The labels are those of the first step, which share one δ."""
+    """Label each arm against a number or a control. The labels share one δ."""
     names, delta = test.names, question.delta
     control = NO_ARM if goal.control_name is None else names.index(goal.control_name)
     arms = _best_first(test, goal.sign, [arm for arm in range(len(names)) if arm != control])
@@ -70,8 +69,6 @@ def by_labels(test: FinalTest, question: Question, goal: Labelling) -> Finding:
     good = [arm for arm in judged if p_values[arm] <= level]
     bad = [arm for arm in judged if p_values[arm] > level and test.p_value(losses[arm]) <= spare[arm]]
     winners, losers = set(good), set(bad)
-    passed = _stepped_down(test, wins, p_values, good, control, delta)
-    later = [arm for arm in arms if arm in passed and arm not in winners and arm not in losers]
 
     prices = [question.costs[name] if goal.cheapest and question.costs else 0 for name in names]
     unlabelled = [arm for arm in arms if arm not in winners and arm not in losers]
@@ -89,7 +86,7 @@ def by_labels(test: FinalTest, question: Question, goal: Labelling) -> Finding:
         for arm in arms
     }
     bounds = partial(_label_bounds, test, question, tested, control, has_shares)
-    return Finding(answer, good, bad, guess, bounds, later, lacks_base=not judged)
+    return Finding(answer, good, bad, guess, bounds, lacks_base=not judged)
 
 
 def _is_positive(test: FinalTest, arm: int, level: float) -> bool:
@@ -99,23 +96,6 @@ def _is_positive(test: FinalTest, arm: int, level: float) -> bool:
 def _seems_true(test: FinalTest, claim: Claim) -> bool:
     above, below = test.pair_means(claim.higher, claim.lower)
     return above > claim.ratio * below + claim.offset
-
-
-def _stepped_down(
-    test: FinalTest,
-    claims: Mapping[int, Claim],
-    p_values: Mapping[int, float],
-    first: list[int],
-    shared: int,
-    delta: float,
-) -> set[int]:
-    """Test the claims that are left as a smaller family, until no more of them pass."""
-    passed, count = set(first), 0
-    while count < len(passed) < len(claims):
-        count, left = len(passed), [arm for arm in claims if arm not in passed]
-        level = test.level([claims[arm] for arm in left], shared, delta)
-        passed |= {arm for arm in left if p_values[arm] <= level}
-    return passed
 
 
 def _agreeing(bound: float, tested: _Tested, claimed: float, *, applies: bool) -> float:

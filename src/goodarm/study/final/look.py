@@ -14,7 +14,6 @@ from goodarm.goals.labels import Labelling
 from goodarm.question import Question
 from goodarm.results import ArmResult, Details, FinalLook, Result
 from goodarm.stopping.summaries import stand_ins
-from goodarm.study.diagnostics.cautions import Sample, misfits
 from goodarm.study.final.answers import Finding, by_labels, by_rank
 from goodarm.study.final.base import FinalTest
 from goodarm.study.final.bets import Bets
@@ -53,8 +52,6 @@ def final_result(question: Question, seen: Observations) -> Result:
     sds = np.zeros(len(seen.arms)) if seen.sds is None else seen.sds
     rows, values, times = stand_ins(seen.values, seen.times, sds)
     cells = Cells.of(len(names), seen.arms[rows], values, times, None if seen.blocks is None else seen.blocks[rows])
-    if seen.sds is None and np.isnan(question.outcome.sigmas(names)).any():
-        notes += misfits(Sample(seen.arms, seen.values, seen.times), blocked=question.design.blocked)
     test, finding = weigh(question, names, cells)
     found, counts = [names[arm] for arm in finding.answer.arms], cells.counts.sum(axis=1)
     cost = None if question.costs is None else counts @ [question.costs[name] for name in names]
@@ -73,7 +70,7 @@ def final_result(question: Question, seen: Observations) -> Result:
         missing=seen.missing,
         read=seen.read,
         cost=None if cost is None else float(f"{cost:.12g}"),
-        final=FinalLook(test.name, test.approximate, test.assumptions, [names[arm] for arm in finding.step_down]),
+        final=FinalLook(test.name, test.approximate, test.assumptions),
         question=question,
         seed=None,
         _found=found,

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure, SubFigure
 from goodarm.errors import InputError
 from goodarm.results import Result
 from goodarm.views.arms import labels, leading, lines, pictured, span
+from goodarm.views.decimals import decimals
 from goodarm.views.effects import effects
 from goodarm.views.items import full_run, is_of_a_set
 from goodarm.views.numbers import fixed, share
@@ -17,7 +18,6 @@ from goodarm.views.plots.frame import WIDTH, Plot, figure_of
 from goodarm.views.plots.lettering import SIZE, lettered
 from goodarm.views.plots.marks import MARKS, ROW, add_key, draw_lines, name_rows, number_axis, short_count
 from goodarm.views.plots.style import label_axes
-from goodarm.views.sentence import decimals
 from goodarm.wording import counted, quote
 
 _MOST_INTERVALS = 20
