@@ -10,15 +10,19 @@ from goodarm import checks
 from goodarm.core.arrays import Ints
 from goodarm.core.problem import Problem, Scale, to_core
 from goodarm.costs import Costs, checked_costs, checked_limit
-from goodarm.designs import Blocks, Design, Independent, Items
+from goodarm.designs import BlockMeans, Blocks, Design, Independent, Items
 from goodarm.errors import InputError
 from goodarm.goals import GOALS, Goal
+from goodarm.goals.base import ONE_ARM
 from goodarm.methods.base import Method
 from goodarm.methods.registry import resolve
 from goodarm.outcomes import OUTCOMES, Outcome
 from goodarm.stopping.rule import PRIORS, Priors
 from goodarm.stopping.table import Stopping, resolved, stopping_for
 from goodarm.wording import quote
+
+# An arm lies further from a threshold in spreads of its blocks' means than of single trials, and blocks are dear.
+_PRECISION_OF_BLOCKS = 0.25
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class Question:
         goal, scale, retired = self.goal, self.scale, len(names) - len(order)
         costs = np.ones(len(order)) if self.costs is None else np.array([self.costs[name] for name in names])[order]
         sigmas = self.outcome.sigmas(names)[order] / abs(scale.unit)
+        if self.design.averages and not self.outcome.is_bounded:
+            sigmas[:] = math.nan
         return Problem(
             arms=len(order),
             max_arms=self.max_arms,
@@ -87,7 +93,7 @@ class Question:
             control=-1 if goal.control_name is None else names.index(goal.control_name),
             zero=to_core(scale, 0.0),
             cheapest=goal.cheapest,
-            pooled=self.outcome.pooled,
+            pooled=self.outcome.pooled and not self.design.averages,
             blocked=self.design.blocked,
             retired=retired,
             **goal.translated(scale),
@@ -116,7 +122,7 @@ def pose(
     _check_kind(outcome, OUTCOMES, "outcome")
     arms = checks.arm_count(len(names))
     goal.check_arms(names)
-    design, prices = _design(blocks, items), checked_costs(costs, names)
+    design, prices = _design(blocks, items, goal), checked_costs(costs, names)
     if goal.cheapest and prices is None:
         raise InputError("cheapest needs the price of a trial of each arm. Give costs (--costs or --cost-column).")
     question = Question(
@@ -135,6 +141,8 @@ def pose(
         # An arm that is the best may later be outdone by an added one. So each of its bounds may come to matter, and
         # stakes have no one opponent.
         question = replace(question, priors=PRIORS._replace(sides=1 + (outcome.evidence == "unknown"), reserve=0.0))
+    if design.averages:
+        question = replace(question, priors=PRIORS._replace(effect_precision=_PRECISION_OF_BLOCKS))
     if one_look:
         question = replace(question, priors=question.priors._replace(reserve=0.0))
     stopping_for(question.stopping, goal, outcome, question.design)
@@ -154,14 +162,15 @@ def pose(
     return question
 
 
-def _design(blocks: object, items: Items | None) -> Design:
+def _design(blocks: object, items: Items | None, goal: Goal) -> Design:
     if items is not None:
         if blocks:
             raise InputError("All arms meet the same items, so each item is a block already. Leave out blocks.")
         return items
+    kind = BlockMeans if goal.claims == ONE_ARM else Blocks
     if isinstance(blocks, bool | np.bool_):
-        return Blocks() if blocks else Independent()
-    return Blocks(checks.whole(blocks, "blocks, if it is not True or False,", least=2))
+        return kind() if blocks else Independent()
+    return kind(checks.whole(blocks, "blocks, if it is not True or False,", least=2))
 
 
 def _check_kind(given: object, kinds: Sequence[type[Goal | Outcome]], what: str) -> None:

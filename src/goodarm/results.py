@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Protocol, Self
 
@@ -26,7 +26,7 @@ _ORDERS = ("rank", "arm", "trials", "mean", "low", "high", "difference")
 _KEYS = (
     *("verdict", "proven", "arm", "best_guess", "good", "bad", "gap", "next"),
     *("trials", "pending", "waiting", "failed", "contradicted", "blocking", "missing", "read", "cost", "retired"),
-    "substituted",
+    *("substituted", "withheld"),
 )
 
 
@@ -131,6 +131,7 @@ class Result:
     Attributes:
         verdict: "found", "none" or "undecided".
         proven: Whether the verdict carries the guarantee. False if undecided, and under heuristic stopping.
+        withheld: None, or how the data contradict a premise of the proof, and what to do. It is then undecided.
         arm: The arm that was found, else None.
         best_guess: The recommendation, which is no proof. None if no arm looks good.
         good: The arms labelled good.
@@ -144,6 +145,9 @@ class Result:
         read: Which columns and rows `analyze` read, and what it left out. None for a live study.
         cost: The price of all trials that were run, if the study has `costs` or a `Score` gave one.
         substituted: The number of failed trials that `on_failure` turned into values. They are among `trials`.
+        prices: With `costs`, the price of a trial of each arm: the mean of those that its `Score`s gave, if any did.
+        batches: For a verdict on a threshold, how many batches it rests on, if its results came in batches.
+        ran: How many trials the search ran that returned this. None unless it is from `find`.
         retired: The arms that were retired. The verdict speaks of the rest.
         final: The test that `analyze(final=True)` used. The verdict and the bounds then allow one look only.
         question: The settings, as `Study.question` has them.
@@ -173,11 +177,21 @@ class Result:
     substituted: int = field(default=0, kw_only=True)
     retired: list[str] = field(default_factory=list, kw_only=True)
     final: FinalLook | None = field(default=None, kw_only=True)
+    withheld: str | None = field(default=None, kw_only=True)
+    prices: Mapping[str, float] | None = field(default=None, kw_only=True)
+    batches: int | None = field(default=None, kw_only=True)
+    ran: int | None = field(default=None, kw_only=True)
     question: Question = field(kw_only=True)
     seed: int | None = field(kw_only=True)
     _found: list[str] = field(kw_only=True)
     _replay: Callable[[Sequence[int]], list[Trace]] | None = field(kw_only=True)
     _work_out: Callable[[], Workings] = field(kw_only=True)
+
+    def _withholding(self, why: str | None) -> Result:
+        """Return the same result with no verdict and no label, if there is a reason."""
+        if why is None:
+            return self
+        return replace(self, verdict="undecided", proven=False, arm=None, good=[], bad=[], _found=[], withheld=why)
 
     @cached_property
     def _details(self) -> Workings:
@@ -296,7 +310,7 @@ class Result:
 
     @property
     def contradicted(self) -> bool:
-        """Whether later results prove the verdict wrong."""
+        """Whether later results prove a label wrong, or the verdict, which is then withheld."""
         return self._details.contradicted
 
     @property
@@ -317,13 +331,28 @@ class Result:
         return sentence(self, self._found)
 
     def assert_found(self) -> None:
-        """Raise an `AssertionError` that holds the sentence and the table, unless "found" is proven and still stands.
+        """Raise an `AssertionError` that holds the sentence and the table, unless "found" is proven.
 
+        One good arm is enough. To demand that all are good, use `assert_all_good`.
         `NearBest` always finds some arm in the end. To gate a change on its being better, or no worse, use `Beats`.
         """
         __tracebackhide__ = True  # pytest then shows the caller's line
-        if self.verdict != "found" or not self.proven or self.contradicted:
+        if self.verdict != "found" or not self.proven:
             raise AssertionError(str(self))
+
+    @property
+    def all_good(self) -> bool:
+        """Whether every arm is proven good, but for a control and the retired. That takes a goal with `label_all`."""
+        others = len(self.outlines) - len(self.retired) - (self.question.goal.control_name is not None)
+        return self.proven and len(self.good) == others
+
+    def assert_all_good(self) -> None:
+        """Raise an `AssertionError` that holds the sentence and the table, unless `all_good`."""
+        __tracebackhide__ = True
+        if not self.all_good:
+            stopped_early = self.verdict == "found" and not self.question.goal.label_all
+            mend = " One good arm ends the search, unless the goal has label_all=True." * stopped_early
+            raise AssertionError(f"Not every arm is proven good.{mend}\n\n{self}")
 
     def to_dict(self, *, short: bool = False) -> dict[str, Any]:
         """Return the command line's JSON document. A `short` one leaves out `arms`."""

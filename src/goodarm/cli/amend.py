@@ -6,7 +6,7 @@ import typer
 
 from goodarm.choices import only_one, refuse_without
 from goodarm.cli.changes import change, read_disposition
-from goodarm.cli.options import Json, Short, Storage, option
+from goodarm.cli.options import Json, Short, Split, Storage, option, shares
 from goodarm.errors import InputError
 from goodarm.wording import plain, quote
 
@@ -28,6 +28,8 @@ def amend(
     retire_arm: Annotated[str | None, option("--retire-arm", "NAME", "Ask for no more of an arm.")] = None,
     budget: Annotated[int | None, option("--budget", "N", "Change the most trials to ask for in all.")] = None,
     max_cost: Annotated[float | None, option("--max-cost", "X", "Change the most to spend in all.")] = None,
+    split: Split = None,
+    blanks: Annotated[str | None, option("--blanks", "skip", "Trials without a result are like the rest.")] = None,
     as_json: Json = False,
     short: Short = False,
 ) -> None:
@@ -40,14 +42,14 @@ def amend(
     from goodarm.study.desk import Desk
 
     arms, limits = {"--add-arm": add_arm, "--retire-arm": retire_arm}, {"--budget": budget, "--max-cost": max_cost}
-    what = only_one({"ID": trial, "--undo": undo, **arms, **limits})
+    what = only_one({"ID": trial, "--undo": undo, **arms, **limits, "--split": split, "--blanks": blanks})
     if add_arm is None:
         refuse_without("--add-arm", {"--cost": cost})
     how = only_one({"VALUE": value, "--drop": drop, "--failed": failed, "--cancel": cancel})
     if what is None or (what == "ID") != (how is not None):
         raise InputError(
             "Say what to amend with one of: ID VALUE, ID --drop, --undo CHANGE, --add-arm NAME, "
-            "--retire-arm NAME, --budget N or --max-cost X."
+            "--retire-arm NAME, --budget N, --max-cost X, --split SHARES or --blanks skip."
         )
 
     def amending(study: "Study") -> str:
@@ -59,6 +61,9 @@ def amend(
         if retire_arm is not None:
             study.retire(retire_arm)
             return f"Retired the arm {quote(retire_arm)}. Its results stay, and a verdict speaks of the other arms."
+        if split is not None or blanks is not None:
+            study.declare(split=shares(split), blanks=blanks)
+            return "The results are checked with that in mind from now on."
         if max_cost is not None:
             study.set_budget(max_cost=max_cost)
             return f"The most to spend is now {plain(max_cost)}."

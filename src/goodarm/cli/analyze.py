@@ -7,17 +7,21 @@ import typer
 
 from goodarm.cli.options import (
     Check,
+    CheckAll,
     Costs,
+    Generalize,
     GoalOptions,
     Json,
     MaxArms,
     OutcomeOptions,
     ProofOptions,
+    Split,
     TableOptions,
     option,
     prices,
+    shares,
 )
-from goodarm.cli.output import Status, checked_status, print_result, say, show_notes
+from goodarm.cli.output import checked_status, print_result, say, show_notes
 from goodarm.errors import InputError
 from goodarm.wording import quote
 
@@ -40,11 +44,11 @@ def analyze(
         bool,
         typer.Option("--final", help="The trials were fixed beforehand and this is the only look: classical tests."),
     ] = False,
-    generalize: Annotated[
-        bool, typer.Option("--generalize", help="The items are a sample: give a verdict on others like them.")
-    ] = False,
+    generalize: Generalize = None,
+    split: Split = None,
     report: Annotated[str | None, option("--report", "FILE", "Also write a page to show others.")] = None,
     check: Check = False,
+    check_all: CheckAll = False,
     as_json: Json = False,
 ) -> int:
     """Give a verdict on results that were collected elsewhere.
@@ -60,10 +64,12 @@ def analyze(
     if isinstance(by_arm := prices(costs), list):
         raise InputError("--costs has no names, and a file's arms have no order. Give them as in small=0.03,large=0.5.")
     settings = {"goal": goal.required(), "outcome": outcome.required(), "max_arms": max_arms, **asdict(proof)}
-    result = analysis(files, asdict(columns), final=final, generalize=generalize, costs=by_arm, **settings)
+    result = analysis(
+        files, asdict(columns), final=final, generalize=generalize, split=shares(split), costs=by_arm, **settings
+    )
     show_notes(result.notes)
     print_result(result, as_json=as_json)
     if report is not None:
         result.report(report)
         say(f"Wrote {quote(report)}.")
-    return checked_status(result) if check else Status.OK
+    return checked_status(result, check=check, check_all=check_all)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from goodarm.choices import refuse_without
-from goodarm.cli.options import option
+from goodarm.cli.options import Generalize, option
 from goodarm.cli.output import show_warning
 
 _ITEMS = "Items: a fixed test set"
@@ -18,13 +18,12 @@ class ItemOptions:
     item_column: Annotated[
         str | None, option("--item-column", "COL", "The column or JSON key that holds the items' ids.", _ITEMS)
     ] = None
-    generalize: Annotated[
-        bool, option("--generalize", "", "Give a verdict on all items like these, and not on this set.", _ITEMS)
-    ] = False
+    generalize: Generalize = None
 
     def keywords(self) -> dict[str, Any]:
         if self.items is None:
-            refuse_without("--items", {"--generalize": self.generalize, "--item-column": self.item_column})
+            given = {"--generalize": self.generalize, "--no-generalize": self.generalize is False}
+            refuse_without("--items", {**given, "--item-column": self.item_column})
             return {}
         if self.items.removeprefix("-").isdecimal():
             refuse_without("a file of --items", {"--item-column": self.item_column})

@@ -14,7 +14,9 @@ from goodarm.cli.options import (
     OutcomeOptions,
     ProofOptions,
     Seed,
+    Split,
     Storage,
+    shares,
 )
 from goodarm.cli.status import settings
 
@@ -32,6 +34,7 @@ def new(
     method: MethodName = "auto",
     budget: Budget = None,
     max_arms: MaxArms = None,
+    split: Split = None,
     seed: Seed = None,
 ) -> None:
     """Start a stored study, whose trials you run yourself.
@@ -51,6 +54,7 @@ def new(
         max_arms=max_arms,
         storage=storage,
         seed=seed,
+        split=shares(split),
         **items.keywords(),
         **blocks.keywords(),
         **costs.keywords(arms.costs()),

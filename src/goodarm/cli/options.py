@@ -71,6 +71,21 @@ Check = Annotated[
         "under --near-best, any winner gives 0.",
     ),
 ]
+CheckAll = Annotated[
+    bool, option("--check-all", "", "As --check, but every arm must be proven good. Use it with --label-all.")
+]
+Generalize = Annotated[
+    bool | None,
+    option(
+        "--generalize/--no-generalize",
+        "",
+        "By default a verdict is on items like these. Opt out only if scores never change, and these alone matter.",
+        "Items: a fixed test set",
+    ),
+]
+Split = Annotated[
+    str | None, option("--split", "X,X|ARM=X,ARM=X|any", "The intended shares of the traffic, in order or by name.")
+]
 MethodName = Annotated[str, option("--method", "NAME", "How to choose trials, such as eb-tc:beta=0.5.")]
 ArmColumn = Annotated[str | None, option("--arm-column", "COL[,COL]", "The columns that name the arm.", _COLUMNS)]
 Costs = Annotated[
@@ -96,6 +111,13 @@ def per_arm(text: str, flag: str, noun: str) -> list[float] | dict[str, float]:
     return found
 
 
+def shares(text: str | None) -> list[float] | dict[str, float] | str | None:
+    """Read --split."""
+    if text is None or text.strip().lower() == "any":
+        return text
+    return per_arm(re.sub(r"%\s*(?=,|$)", "", text), "--split", "share")
+
+
 def prices(text: str | None) -> list[float] | dict[str, float] | None:
     """Read --costs."""
     return None if text is None else per_arm(text, "--costs", "price")
@@ -113,9 +135,9 @@ class CostOptions:
 
 @dataclass(frozen=True)
 class BlockOptions:
-    blocks: Annotated[
-        bool, option("--blocks", "", "Each batch is a block, and arms are compared within blocks only.", _BLOCKS)
-    ] = False
+    blocks: Annotated[bool, option("--blocks", "", "Each batch is a block, whose trials share a level.", _BLOCKS)] = (
+        False
+    )
     block_size: Annotated[
         int | None, option("--block-size", "N", "Blocks of this many trials; by default two for each arm.", _BLOCKS)
     ] = None
@@ -255,7 +277,7 @@ class ColumnOptions(CellOptions):
     cost_column: CostColumn = None
     block_column: Annotated[
         str | None,
-        option("--block-column", "COL[,COL]", 'Compare arms within these blocks only; "" for one a file.', _COLUMNS),
+        option("--block-column", "COL[,COL]", 'The plate, day or site of a row; "" for one a file.', _COLUMNS),
     ] = None
     item_column: Annotated[
         str | None,
@@ -281,6 +303,9 @@ class ColumnOptions(CellOptions):
         str | None, option("--summary-rows", "skip|keep", "What to do with rows that may sum up others.", _COLUMNS)
     ] = None
     missing: Annotated[str | None, option("--missing", "WORD[,WORD]", "More words for no value.", _COLUMNS)] = None
+    blanks: Annotated[
+        str | None, option("--blanks", "skip|VALUE", "Leave empty results out, or count them as VALUE.", _COLUMNS)
+    ] = None
     encoding: Annotated[str | None, option("--encoding", "NAME", "The text's encoding, as cp1250.", _COLUMNS)] = None
 
     def refuse_without(self, needed: str) -> None:

@@ -22,10 +22,14 @@ class Status(IntEnum):
     INTERRUPTED = 130
 
 
-def checked_status(result: "Result") -> Status:
-    """Return the exit status under --check."""
-    if not result.proven or result.contradicted:
+def checked_status(result: "Result", *, check: bool, check_all: bool) -> Status:
+    """Return the exit status, which only --check and --check-all take from the verdict."""
+    if not (check or check_all):
+        return Status.OK
+    if not result.proven:
         return Status.UNPROVEN
+    if check_all and not result.all_good:
+        return Status.NONE_IS_GOOD if result.bad else Status.UNPROVEN
     if result.question.goal.ranks:
         say("Note: --check gives 0 whichever arm is the best. To pass only if the current one is beaten, use --beats.")
     return Status.NONE_IS_GOOD if result.verdict == "none" else Status.OK

@@ -7,6 +7,7 @@ from goodarm.choices import number_or_share
 from goodarm.cli.options import (
     BlockOptions,
     CostOptions,
+    Generalize,
     GoalOptions,
     Json,
     MethodName,
@@ -40,9 +41,7 @@ def plan(
         option("--spread", "S", "With --bounded or --normal: a guess of the standard deviation of repeats.", _ARMS),
     ] = None,
     items: Annotated[int | None, option("--items", "N", "The size of a test set that all arms share.", _ARMS)] = None,
-    generalize: Annotated[
-        bool, option("--generalize", "", "Prove it of all items like these, and not only of the set.", _ARMS)
-    ] = False,
+    generalize: Generalize = None,
     goal: GoalOptions,
     outcome: OutcomeOptions,
     blocks: BlockOptions,

@@ -7,7 +7,7 @@ import typer
 
 from goodarm.choices import only_one, refuse_without
 from goodarm.cli.changes import change, read_value
-from goodarm.cli.options import ColumnOptions, Json, Short, Storage, option
+from goodarm.cli.options import ColumnOptions, Json, Short, Split, Storage, option, shares
 from goodarm.errors import InputError
 from goodarm.wording import counted, quote
 
@@ -27,6 +27,7 @@ def record(
     ] = None,
     replace: Annotated[bool, option("--replace", "", "The file is a newer version of those that it overlaps.")] = False,
     new: Annotated[bool, option("--new", "", "The file holds other results, however like earlier ones.")] = False,
+    split: Split = None,
     columns: ColumnOptions,
     as_json: Json = False,
     short: Short = False,
@@ -42,11 +43,11 @@ def record(
     only_one({"ARM": arm, "--file": file})
     only_one({"--item": item, "--file": file})
     if file is not None:
-        reading = {"key_column": key_column, "replace": replace, "new": new, **asdict(columns)}
+        reading = {"key_column": key_column, "replace": replace, "new": new, "split": shares(split), **asdict(columns)}
         change(storage, lambda study: study.record_file(file, **reading), as_json=as_json, short=short)
         return
     columns.refuse_without("--file")
-    refuse_without("--file", {"--key-column": key_column, "--replace": replace, "--new": new})
+    refuse_without("--file", {"--key-column": key_column, "--replace": replace, "--new": new, "--split": split})
     if arm is None or not values:
         raise InputError("There is nothing to record. Give an arm and its results, or --file.")
 

@@ -14,6 +14,7 @@ from goodarm.cli.options import (
     BlockOptions,
     Budget,
     Check,
+    CheckAll,
     CostOptions,
     GoalOptions,
     Json,
@@ -24,7 +25,7 @@ from goodarm.cli.options import (
     Seed,
     option,
 )
-from goodarm.cli.output import Status, checked_status, print_result, show_warning
+from goodarm.cli.output import checked_status, print_result, show_warning
 from goodarm.cli.signals import interruptible
 from goodarm.errors import InputError, TrialError
 from goodarm.wording import quote
@@ -75,6 +76,7 @@ def run(
     budget: Budget = None,
     seed: Seed = None,
     check: Check = False,
+    check_all: CheckAll = False,
     as_json: Json = False,
 ) -> int:
     """Run a command once for each trial, until there is a verdict.
@@ -89,7 +91,7 @@ def run(
     from goodarm.runners.command import Command
     from goodarm.runners.failures import FailurePolicy
     from goodarm.runners.loop import check_settings, drive
-    from goodarm.study import Study
+    from goodarm.study.study import CommandArms, Study
 
     if storage is None:
         refuse_without("--study", {"--resume": resume})
@@ -116,7 +118,7 @@ def run(
     with (
         connected(cluster) as client,
         Study(
-            names,
+            CommandArms(names, [words, exit_code]),
             goal=aim,
             outcome=kind,
             method=method,
@@ -147,7 +149,7 @@ def run(
         return interruption.exit_status()
     if len(names) > 1 and not any("{arm}" in word for word in words or []):
         show_warning("The command has no {arm} in it, so every arm ran the same thing.")
-    return checked_status(ending.result) if check else Status.OK
+    return checked_status(ending.result, check=check, check_all=check_all)
 
 
 def _check_items(words: list[str], *, has_items: bool) -> None:

@@ -8,6 +8,7 @@ from goodarm.cli.cluster import Cluster, connected
 from goodarm.cli.options import (
     BlockOptions,
     CostOptions,
+    Generalize,
     GoalOptions,
     Json,
     OutcomeOptions,
@@ -35,9 +36,7 @@ def simulate(
     items: Annotated[
         int | None, option("--items", "N", "A test set of N items: made up, or of those in --item-column.", _INSTANCE)
     ] = None,
-    generalize: Annotated[
-        bool, option("--generalize", "", "Prove it of all items like these, and not only of the set.", _INSTANCE)
-    ] = False,
+    generalize: Generalize = None,
     block_spread: Annotated[
         float, option("--block-spread", "S", "With --blocks: the standard deviation of their levels.", _INSTANCE)
     ] = 0.0,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from goodarm.choices import refuse_without
-from goodarm.cli.options import Check, Json, Short, Storage
-from goodarm.cli.output import Status, checked_status, print_result, show_notes
+from goodarm.cli.options import Check, CheckAll, Json, Short, Storage
+from goodarm.cli.output import checked_status, print_result, show_notes
 from goodarm.wording import quote
 
 if TYPE_CHECKING:
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 _MOST_PENDING = 400  # a 384-well plate is listed whole
 
 
-def status(storage: Storage, *, check: Check = False, as_json: Json = False, short: Short = False) -> int:
+def status(
+    storage: Storage, *, check: Check = False, check_all: CheckAll = False, as_json: Json = False, short: Short = False
+) -> int:
     """Show what a study knows, its settings and its pending trials.
 
     Looking costs nothing in confidence. Example:
@@ -32,7 +34,7 @@ def status(storage: Storage, *, check: Check = False, as_json: Json = False, sho
         print_result(result, as_json=as_json, short=short)
         if not as_json:
             print("", settings(study), *_pending_lines(study.pending()), sep="\n")
-    return checked_status(result) if check else Status.OK
+    return checked_status(result, check=check, check_all=check_all)
 
 
 def settings(study: "Study") -> str:

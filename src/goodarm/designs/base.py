@@ -13,6 +13,8 @@ class Design:
 
     name: ClassVar[str]  # as `stopping.table` knows it
     blocked: ClassVar[bool] = False  # whether a batch is laid out, and weighed, as a whole
+    cancels_levels: ClassVar[bool] = False  # whether arms are compared within blocks, and have no means of their own
+    averages: ClassVar[bool] = False  # whether an arm's mean in a block counts as one result
     without_evidence: ClassVar[str] = ""  # why an outcome that `stopping.table` lacks is refused, and what would do
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from goodarm import checks
 from goodarm.designs.base import Design
@@ -21,12 +21,12 @@ class Blocks(Design):
     size: int | None = None
 
     name = "blocks"
-    blocked = True
+    blocked, cancels_levels = True, True
     without_evidence = (
         "Within blocks, each arm's own spread cannot be told from the blocks' levels. "
         "Give Normal(pooled=True) (--normal --pooled), a sigma, or a range."
     )
-    assumptions = (
+    assumptions: ClassVar[tuple[str, ...]] = (
         "Within a block, trials are independent, and where each one lay or when it ran made no difference.",
         "A block shifts all arms alike. If an arm's effect varies between blocks, its weighted average is proven.",
     )
@@ -44,3 +44,14 @@ class Blocks(Design):
 
     def trial_fields(self, stratum: int, contents: Sequence[Any] | None = None) -> dict[str, Any]:
         return {"block": stratum + 1}
+
+
+class BlockMeans(Blocks):
+    """Blocks under a threshold. The block is the unit, and a claim is about a typical one."""
+
+    cancels_levels, averages = False, True
+    scope = " in a typical block"
+    assumptions = (
+        "The blocks are independent, and like those that the verdict is meant for. They do not drift.",
+        "An arm's mean in a block counts as one result. If results are normal, so are those means, with one spread.",
+    )

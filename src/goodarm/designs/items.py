@@ -1,8 +1,6 @@
 """A fixed test set, which all arms go through in one seeded order."""
 
-import dataclasses
 import hashlib
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from goodarm import checks
+from goodarm.contents import OPAQUE, written
 from goodarm.core.arrays import Ints
 from goodarm.designs.base import Design
 from goodarm.errors import InputError
@@ -28,13 +27,15 @@ class Items(Design):
         count: How many items there are.
         ids: Their ids, sorted, unless they go by their numbers.
         digest: A hash of their contents, if they have any, by which a changed set is known.
-        generalize: Whether the verdict is about the population that they were drawn from, and not about the set.
+        generalize: Whether the verdict is about the population that they were drawn from, and not about this run.
+        salt: A hash of the arms' contents. An arm that was mended on some items must not meet those first again.
     """
 
     count: int
     ids: tuple[str | int, ...] | None = field(default=None, repr=False)
     digest: str | None = field(default=None, repr=False)
-    generalize: bool = False
+    generalize: bool = True
+    salt: int | None = field(default=None, repr=False, compare=False)
 
     name = "items"
     is_table: ClassVar[bool] = False
@@ -54,14 +55,17 @@ class Items(Design):
     @property
     def scope(self) -> str:
         these = "this item" if self.count == 1 else f"these {self.count:,} items"
-        return f" on items like {these.rpartition(' ')[0]}" if self.generalize else f" on {these}"
+        return f" on items like {these.rpartition(' ')[0]}" if self.generalize else f" on {these} in this run"
 
     @property
     def assumptions(self) -> tuple[str, ...]:
         if self.generalize:
-            sampled = "The items are independent draws from those that the verdict is meant for."
+            sampled = (
+                "The items are independent draws from those that the verdict is meant for. No arm was tuned on them, "
+                "and their number was settled before the scores were seen."
+            )
         else:
-            sampled = "The verdict is about one full run on these items. It says nothing of other items."
+            sampled = "The verdict is about this run on these items. Other items, or a model that samples, may differ."
         return sampled, "An arm's score on an item does not depend on when it was run, or on what ran before it."
 
     def id_of(self, number: int) -> str | int:
@@ -85,7 +89,8 @@ class Items(Design):
 
     def order(self, seed: int) -> Ints:
         """Return the items' numbers in the order in which arms meet them. NumPy never changes a generator's bits."""
-        return np.argsort(np.random.PCG64([seed, self.count]).random_raw(self.count), kind="stable")
+        entropy = [seed, self.count] if self.salt is None else [seed, self.count, self.salt]
+        return np.argsort(np.random.PCG64(entropy).random_raw(self.count), kind="stable")
 
     def change_from(self, stored: Design) -> str | None:
         if not isinstance(stored, Items) or self == stored:
@@ -105,14 +110,15 @@ class ItemTable(Items):
     is_table = True
 
 
-def item_set(items: object, *, generalize: bool) -> tuple[Items | None, Sequence[Any] | None]:
+def item_set(items: object, *, generalize: bool | None) -> tuple[Items | None, Sequence[Any] | None]:
     """Return the design for what a user gave as `items`, and the items themselves in the order of their numbers."""
     if items is None:
-        if checks.flag(generalize, "generalize"):
+        if generalize is not None and checks.flag(generalize, "generalize"):
             raise InputError(
                 "generalize speaks of a set of items. Give items (--items or --item-column), or leave it out."
             )
         return None, None
+    generalize = generalize is None or checks.flag(generalize, "generalize")
     if isinstance(items, int | np.integer):
         return Items(checks.whole(items, "The number of items", most=MOST_ITEMS), generalize=generalize), None
     if hasattr(items, "columns") and hasattr(items, "dtypes"):
@@ -123,13 +129,19 @@ def item_set(items: object, *, generalize: bool) -> tuple[Items | None, Sequence
     contents = list(items) if ids is None else [items[id_] for id_ in ids]  # type: ignore[index]
     if not 1 <= len(contents) <= MOST_ITEMS:
         raise InputError(f"There are {counted(len(contents), 'item')}. Give from 1 to {MOST_ITEMS:,}.")
-    hashes = [hashlib.sha256(_written(item).encode()).digest() for item in contents]
-    if generalize and 2 * len(set(hashes)) <= len(hashes) and not any(_OPAQUE in _written(item) for item in contents):
-        raise InputError(
-            f"Only {len(set(hashes)):,} of the {len(hashes):,} items differ, and copies say nothing new of other "
-            "items. Give each once, and let evaluate average its repeats."
-        )
+    hashes = [hashlib.sha256(written(item).encode()).digest() for item in contents]
     return Items(len(contents), ids, hashlib.sha256(b"".join(hashes)).hexdigest(), generalize), contents
+
+
+def check_copies(design: Design, contents: Sequence[Any] | None) -> None:
+    """Refuse to generalize from a set that is mostly copies."""
+    if isinstance(design, Items) and design.generalize and contents:
+        texts = set(map(written, contents))
+        if 2 * len(texts) <= len(contents) and not any(OPAQUE in text for text in texts):
+            raise InputError(
+                f"Only {len(texts):,} of the {len(contents):,} items differ, and copies say nothing new of other "
+                "items. Give each once, and let evaluate average its repeats."
+            )
 
 
 def _sorted_ids(items: Mapping[Any, Any]) -> tuple[str | int, ...]:
@@ -141,26 +153,3 @@ def _sorted_ids(items: Mapping[Any, Any]) -> tuple[str | int, ...]:
             raise InputError(f"The id {id_} is there as a number and as text. Give each item an id of its own.")
         ids[str(id_)] = str(id_) if isinstance(id_, str) else int(id_)
     return tuple(sorted(ids.values(), key=lambda id_: (isinstance(id_, str), id_)))
-
-
-_OPAQUE = "an object that does not show its contents"
-
-
-def _written(item: object) -> str:
-    """Return an item as a text that is the same in every process."""
-    try:
-        return json.dumps(item, sort_keys=True, default=_plainer)
-    except (TypeError, ValueError, RecursionError):  # keys that cannot be sorted, or a circle
-        return _OPAQUE
-
-
-def _plainer(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, set | frozenset):
-        return sorted(map(_written, value))
-    if isinstance(value, Mapping):
-        return dict(value)
-    if dataclasses.is_dataclass(value):
-        return [getattr(value, each.name) for each in dataclasses.fields(value) if each.compare]
-    return _OPAQUE if " at 0x" in (text := repr(value)) else text

@@ -68,6 +68,7 @@ _AUTO_FOR: dict[tuple[str, str], Method] = {
     (THRESHOLD, "unknown"): ApgaiMoss(guess="moderated"),
     (THRESHOLD, "pooled"): Moss(),
     (NEAR_BEST, "pooled"): TopTc(),
+    (THRESHOLD, "blocks"): Moss(),
     (NEAR_BEST, "blocks"): TopTc(),
     **{(goal, "items"): Paired() for goal in Paired.goals},
 }

@@ -63,7 +63,7 @@ class FailurePolicy:
         if self._stand_in is not None:
             return
         known = self._study.result()
-        decided = known.verdict != "undecided"
+        decided = known.verdict != "undecided" or known.withheld is not None
         # Failing a trial lets later results count. Under "stop", no verdict may rest on that, so it stays pending.
         # So it does with items, where the arm would lose that item for good. Resuming then runs it again.
         is_alone = known.pending == 1 and not known.waiting and not self._has_items

@@ -41,7 +41,7 @@ def find(
     goal: Goal,
     outcome: Outcome,
     items: Iterable[Any] | Mapping[Any, Any] | int | None = None,
-    generalize: bool = False,
+    generalize: bool | None = None,
     blocks: bool | int = False,
     costs: Costs = None,
     max_cost: float | None = None,
@@ -173,6 +173,7 @@ def _search(
 
 
 def _concluded(ending: Ending) -> Result:
-    for caution in ending.cautions:
+    withheld = [f"The verdict is withheld. {ending.result.withheld}"] * bool(ending.result.withheld)
+    for caution in (*ending.cautions, *withheld):
         warnings.warn(caution, GoodarmWarning, stacklevel=3)
     return ending.result

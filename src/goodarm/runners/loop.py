@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
@@ -80,7 +80,7 @@ def drive(
         error.result = study.result()
         raise
     result = study.result() if interrupted else worker.patiently(study.result, stop)
-    cautions = failures.cautions()
+    result, cautions = replace(result, ran=loop.started), failures.cautions()
     # The policy's caution names the first failure, so it takes the place of the result's own.
     said = (dropped_trials(result.failed, result.question), substituted_trials(result.substituted)) if cautions else ()
     cautions += [note for note in result.notes if note not in said]
@@ -106,7 +106,7 @@ class _Loop:
         self._finished: SimpleQueue[Future[object]] = SimpleQueue()
         self._worker = worker
         self._ready: list[Trial] = []  # ours, and not started yet
-        self._next_search = 0.0
+        self._next_search, self.started = 0.0, 0
         self._last_unpaused = time.monotonic()  # or infinite, once a pause has been reported
 
     def run(self, update: Callable[[int, str], None], stop: threading.Event) -> None:
@@ -239,7 +239,7 @@ class _Loop:
                 for unstarted in (trial, *(other for other in self._ready if other in asked)):
                     self._study.cancel(unstarted)
                 raise _executor_error(trial, error) from error
-            self._in_flight[future] = trial
+            self._in_flight[future], self.started = trial, self.started + 1
             future.add_done_callback(self._finished.put)
 
     def _outcome_of(self, future: Future[object]) -> Score | Exception:

@@ -171,6 +171,16 @@ class Instance:
         instance.goal = setting.goal
         return instance
 
+    def _meets(self, outcome: Outcome) -> bool:
+        """Say whether these arms are as an outcome's proof supposes."""
+        source, sigmas = self._source, outcome.sigmas(self.names)
+        if outcome.is_bounded:
+            return True
+        if len(source.values):
+            ranges = source.values[source.starts[1:] - 1] - source.values[source.starts[:-1]]
+            return bool((np.abs(ranges) <= 2 * sigmas).all())  # Hoeffding's lemma
+        return not (source.noise > sigmas).any() and not (outcome.pooled and np.ptp(source.noise))
+
     def _check_fits(self, outcome: Outcome) -> None:
         """Refuse an outcome that these arms' results could fall outside."""
         source = self._source

@@ -41,7 +41,7 @@ class LivePlayer:
         """A checkpoint within a batch gets the answer from before that batch."""
         state, stops, place = StudyState(settings), self._task.checkpoints, np.zeros(1, np.int64)
         size = state.question.design.batch_size(len(state.names))
-        while not state.is_decided and state.room > 0:
+        while not state.is_over and state.room > 0:
             most = int(min(size, state.room))
             if place[0] < len(stops) and stops[place[0]] < state.spent + most:
                 judged = _judged(state.engine, state.answer, world)

@@ -38,7 +38,7 @@ def plan(
     baseline: float | None = None,
     spread: float | None = None,
     items: int | None = None,
-    generalize: bool = False,
+    generalize: bool | None = None,
     blocks: bool | int = False,
     costs: Costs = None,
     max_cost: float | None = None,
@@ -150,7 +150,7 @@ def _with_wider_tolerance(
 def _cost(instance: Instance, question: Question, runs: int | None, settings: dict[str, Any]) -> Cost:
     goal, budget, whole = question.goal, question.budget or 0, full_run(question)
     is_tie = not goal.tolerance and goal.is_endless(suppositions.control_first(instance.means, instance.names, goal))
-    if is_tie and (whole is None or settings["generalize"]):  # a set of items settles a tie by counting
+    if is_tie and (whole is None or settings["generalize"] is not False):  # a set of items settles a tie by counting
         return Cost(endless=True)
     least = max(_CAP if whole is None else _CAP_ON_ITEMS, _CAP_PER_ARM * question.max_arms)
     least = min(least, usual_budget(question, _CAP_IN_BLOCKS))

@@ -25,6 +25,7 @@ from goodarm.simulation.item_sets import item_world
 from goodarm.simulation.runs import Simulation, full_run
 from goodarm.simulation.strata import ShiftedBlocks, WorldMaker
 from goodarm.simulation.task import Task
+from goodarm.stopping.table import AUTO
 from goodarm.views.progress import progress_bar
 from goodarm.wording import quote
 
@@ -42,7 +43,7 @@ def simulate(
     goal: Goal | None = None,
     outcome: Outcome | None = None,
     items: int | None = None,
-    generalize: bool = False,
+    generalize: bool | None = None,
     blocks: bool | int = False,
     block_spread: float = 0,
     costs: Costs = None,
@@ -134,7 +135,7 @@ def simulate(
     return Simulation(question, stops, records)
 
 
-def item_design(count: int | None, *, generalize: bool) -> Items | None:
+def item_design(count: int | None, *, generalize: bool | None) -> Items | None:
     """Return the design for that many items, if there are any."""
     if count is not None:
         count = checks.whole(count, "The number of items to simulate")
@@ -150,7 +151,7 @@ def usual_budget(question: Question, blocks: int) -> int:
 
 
 def _world(question: Question, instance: Instance, block_spread: object) -> WorldMaker | None:
-    """Return the world that the design needs, or None if the compiled loop's own will do."""
+    """Return the world that a live study needs, or None if the compiled loop will do, which checks no premise."""
     spread = checks.positive(block_spread, "block_spread", or_zero=True)
     if not question.outcome.is_bounded:
         question.outcome.check(100 * spread, "A block's level at this block_spread")
@@ -158,7 +159,8 @@ def _world(question: Question, instance: Instance, block_spread: object) -> Worl
         raise InputError("block_spread applies only to a study in blocks. Give blocks (--blocks), or leave it out.")
     if isinstance(question.design, Items):
         return item_world(question.design, instance._table)
-    return partial(ShiftedBlocks, spread=spread) if question.design.blocked else None
+    is_checked = question.stopping in AUTO and not instance._meets(question.outcome)
+    return partial(ShiftedBlocks, spread=spread) if question.design.blocked or is_checked else None
 
 
 def _checked_stops(checkpoints: Any) -> Ints:

@@ -86,14 +86,12 @@ def resolved(name: object) -> str:
 
 def stopping_for(name: str, goal: Goal, outcome: Outcome, design: Design, *, by_bounds: bool = False) -> Stopping:
     """Return the parts of a stopping rule, or say why it does not apply. `by_bounds` asks for LUCB's own stop."""
-    mixture = (_MIXTURES | _STAKES if name == "stakes" else _MIXTURES).get((design.name, outcome.evidence))
-    if mixture is None:
+    key = design.name, outcome.evidence
+    if design.averages:  # blocks' means are independent results, whose spread no sigma of one trial gives
+        key = "independent", "bounded" if outcome.is_bounded else "unknown"
+    mixture = (_MIXTURES | _STAKES if name == "stakes" else _MIXTURES).get(key)
+    if mixture is None or (fallback := mixture.for_claims(goal.claims)) is None:
         raise InputError(design.without_evidence)
-    if (fallback := mixture.for_claims(goal.claims)) is None:
-        raise InputError(
-            "A block's level may be anything, so an arm has no mean to hold against a fixed number. "
-            "Compare it with a control in the same blocks: Beats (--beats NAME)."
-        )
     if name in _RATIOS and outcome.evidence in ("unknown", "pooled"):
         raise InputError(f'The stopping rule {quote(name)} needs a known spread. Give sigma, or use "auto".')
     if name in _RATIOS and design.name != "independent":

@@ -9,19 +9,23 @@ from typing import Any, Unpack
 import numpy as np
 
 from goodarm import checks
+from goodarm.core.answers import STATUS_WORDS, Answer
 from goodarm.costs import Costs
 from goodarm.designs.items import ItemTable, item_set
 from goodarm.errors import GoodarmWarning, InputError
 from goodarm.goals import Goal
+from goodarm.goals.base import ONE_ARM
 from goodarm.outcomes import Outcome
 from goodarm.question import Question, pose
 from goodarm.results import Result
 from goodarm.study.diagnostics.drift import check_shares, uneven_shares
-from goodarm.study.diagnostics.item_tables import empty_cells, on_other_items
+from goodarm.study.diagnostics.item_tables import empty_cells, on_other_items, with_absent_items
 from goodarm.study.diagnostics.repeated_items import check_repeats
 from goodarm.study.log.events import Recorded
 from goodarm.study.log.settings import new_settings
 from goodarm.study.log.state import StudyState
+from goodarm.study.premises.counts import Split
+from goodarm.study.premises.tables import batches_of, is_export, table_split, withheld
 from goodarm.study.summary import summarise
 from goodarm.tables import Columns, Observations, Source, read_several
 
@@ -37,7 +41,8 @@ def analyze(
     delta: float | None = None,
     max_arms: int | None = None,
     final: bool = False,
-    generalize: bool = False,
+    generalize: bool | None = None,
+    split: Split = None,
     **columns: Unpack[Columns],
 ) -> Result:
     """Weigh a table of results as one look, and say which arms to try next if that gives no verdict.
@@ -53,12 +58,15 @@ def analyze(
         max_arms: If you may try more arms and analyze again, how many there may be in the end.
         final: The allocation and the number of trials were fixed beforehand, and this is the only look. The classical
             tests then apply, such as Dunnett's, which need fewer trials. Analyzing again with more data voids them.
-        generalize: With `item_column`, the items are a sample of others like them. Otherwise the verdict is about
-            these items alone, and is exact.
+        generalize: With `item_column`, the verdict is by default about items like these, whose number was settled
+            beforehand. With False it is about these scores alone, and is exact.
+        split: The intended shares of the trials, in the arms' order or by name, or "any". A comparison on thousands
+            of trials in unequal shares needs it.
         columns: How to read the table, where more than one reading is possible: `arm_column`, `value_column`,
             `successes_column`, `total_column`, `counts`, `wide`, `ignore`, `where`, `fill_down`, `cumulative`,
             `summary_rows`, `sheet`, `encoding`, `percent`, `decimal`, `missing`, `values`, `similar_names` and `clip`.
-            With `block_column`, arms are compared within its blocks only. `cost_column` gives the costs.
+            `blanks` is "skip", or the value that an empty result counts as. `cost_column` gives the costs.
+            With `block_column`, arms are compared within its blocks only, and a threshold speaks of a typical block.
             With `item_column`, arms are paired by item, and an arm's repeats of an item are averaged.
             With `mean_column`, `sd_column` and `total_column`, each row is a summary of some results.
 
@@ -68,15 +76,31 @@ def analyze(
     """
     proof = {"stopping": stopping, "confidence": confidence, "delta": delta, "max_arms": max_arms}
     result = analysis(
-        table, columns, goal=goal, outcome=outcome, costs=costs, final=final, generalize=generalize, **proof
+        table,
+        columns,
+        goal=goal,
+        outcome=outcome,
+        costs=costs,
+        final=final,
+        generalize=generalize,
+        split=split,
+        **proof,
     )
+    if result.withheld:
+        warnings.warn(f"The verdict is withheld. {result.withheld}", GoodarmWarning, stacklevel=2)
     for note in result.notes:
         warnings.warn(note, GoodarmWarning, stacklevel=2)
     return result
 
 
 def analysis(
-    table: Source | Sequence[Source], columns: Any, *, final: bool = False, generalize: bool = False, **settings: Any
+    table: Source | Sequence[Source],
+    columns: Any,
+    *,
+    final: bool = False,
+    generalize: bool | None = None,
+    split: Split = None,
+    **settings: Any,
 ) -> Result:
     """Do the work of `analyze`, without its warnings."""
     outcome, settings["blocks"] = settings["outcome"], columns.get("block_column") is not None
@@ -85,7 +109,7 @@ def analysis(
     if checks.flag(final, "final"):
         _check_final(**settings)
     seen = read_for(settings["goal"], outcome, table, columns)
-    if final and {"asked_at", "told_at", "study"} <= set(seen.header):
+    if final and is_export(seen):
         raise InputError(
             f"{seen.place} is a study's export. A study chooses its trials by the results so far, and a final look "
             "does not hold for those. Use the study's own verdict. If all trials were fixed beforehand, delete the "
@@ -94,14 +118,12 @@ def analysis(
     if seen.items is None:
         item_set(None, generalize=generalize)
     elif final:
-        raise InputError(
-            "--final has no test for items. Leave it out: the verdict on these items is exact, and --generalize "
-            "pairs them for one on others like them."
-        )
+        raise InputError("A table of items is weighed as one paired look already. Leave out --final.")
     elif not seen.items.ids:
         raise InputError(f"{seen.place} has no item with a result. Give a table with results.")
     else:
-        settings["items"] = ItemTable(len(seen.items.ids), generalize=generalize)
+        settings["items"] = ItemTable(len(seen.items.ids), generalize=True if generalize is None else generalize)
+        seen = with_absent_items(seen, columns.get("blanks"), outcome)
     if seen.costs is not None:
         if settings.get("costs") is not None:
             raise InputError("--costs and --cost-column cannot be used together. Give one of them.")
@@ -109,16 +131,31 @@ def analysis(
     order = sorted(range(len(seen.names)), key=lambda arm: _natural(seen.names[arm]))
     names = [seen.names[arm] for arm in order]
     question = pose(names, method="auto", budget=None, one_look=True, **settings)
-    arms, notes = np.argsort(order)[seen.arms], [*seen.notes, *uneven_shares(seen)]
+    shares, notes = table_split(split, seen, names), [*seen.notes, *uneven_shares(seen)]
+    seen = seen._replace(names=names, arms=np.argsort(order)[seen.arms], blanks=seen.blanks[order], notes=notes)
+    result = _verdict(question, seen, final=final)
+    if question.stopping == "none":
+        return result
+    found = [] if result.arm is None else result.good if question.goal.ranks or final else [result.arm]
+    answer = Answer(
+        STATUS_WORDS.index(result.verdict), tuple(map({n: at for at, n in enumerate(names)}.__getitem__, found))
+    )
+    if question.goal.claims == ONE_ARM and seen.blocks is None and (batches := batches_of(seen)) is not None:
+        result = replace(result, batches=len(np.unique(batches[np.isin(seen.arms, answer.arms[:1] or seen.arms)])))
+    return result._withholding(withheld(question, seen, answer, shares))
+
+
+def _verdict(question: Question, seen: Observations, *, final: bool) -> Result:
+    names, arms, notes = seen.names, seen.arms, list(seen.notes)
     if final:
         from goodarm.study.final.look import final_result  # SciPy is slow to load
 
-        return final_result(question, seen._replace(names=names, arms=arms, notes=notes))
+        return final_result(question, seen)
     event = Recorded(arms, seen.values, seen.times, seen.items.numbers if seen.items else seen.blocks, seen.sds)
     state = _weighed(question, names, event)
     if isinstance(design := question.design, ItemTable):
-        notes += empty_cells(names, arms, design.count, generalize=generalize, is_decided=state.is_decided)
-        if state.is_decided and not generalize:
+        notes += empty_cells(names, arms, design.count, generalize=design.generalize, is_decided=state.is_decided)
+        if state.is_decided and not design.generalize:
             general = replace(question, design=replace(design, generalize=True))
             notes.append(on_other_items(state, _weighed(general, names, event)))
     return summarise(state, ordered=False, notes=notes, missing=seen.missing, read=seen.read)
@@ -136,7 +173,7 @@ def read_for(
 
 
 def _weighed(question: Question, names: Sequence[str], event: Recorded) -> StudyState:
-    state = StudyState(new_settings(question, dict.fromkeys(names), 0, auto=True))
+    state = StudyState(new_settings(question, dict.fromkeys(names), 0, auto=True), watched=False)
     state.apply(event)
     return state
 

@@ -280,6 +280,16 @@ class Engine:
         """Weigh results as one look. Return the answer that the evidence gives now."""
         return self._judge(self._weigh(groups))
 
+    def look_again(self) -> Answer:
+        """Forget what earlier looks proved, and return the answer that all the results give now."""
+        proof = self.proof
+        labelled = np.flatnonzero(proof.labels).tolist()
+        proof.labels[:], proof.beaten_by[:], proof.reviewed[0] = UNLABELLED, NO_ARM, -1
+        proof.labelled[:] = self.problem.arms, 0, 0
+        for slot in labelled:
+            self._observe(slot)
+        return self._judge(np.flatnonzero(proof.results).tolist())
+
     def take_alone(self, arm: int, value: float, stratum: int) -> Answer | None:
         """Do as `steer` and `look` for one trial's result, in fewer steps. Return None if it needs the two of them."""
         slot, steering = self.slots[arm], self._steering

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from goodarm.question import Question
 from goodarm.study.block_engine import BlockEngine
+from goodarm.study.block_means_engine import BlockMeansEngine
 from goodarm.study.engine import Engine
 from goodarm.study.item_engine import ItemEngine
 
@@ -12,4 +13,5 @@ _ENGINES: dict[str, type[Engine]] = {"blocks": BlockEngine, "items": ItemEngine}
 
 def new_engine(question: Question, names: Sequence[str], seed: int) -> Engine:
     """Return an engine that has seen no trial."""
-    return _ENGINES.get(question.design.name, Engine)(question, names, seed)
+    kind = BlockMeansEngine if question.design.averages else _ENGINES.get(question.design.name, Engine)
+    return kind(question, names, seed)

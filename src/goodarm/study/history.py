@@ -1,7 +1,7 @@
 """A study's changes as people count them, and taking one back."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ from goodarm.study.log.events import (
     ArmAdded,
     Asked,
     BudgetSet,
+    Declared,
     Event,
+    Pinned,
     Recorded,
     Retired,
     Told,
@@ -21,7 +23,7 @@ from goodarm.study.log.events import (
 )
 from goodarm.study.log.revisions import revisions_in
 from goodarm.study.log.state import StudyState
-from goodarm.wording import counted, plain, quote
+from goodarm.wording import counted, plain, quote, shorten
 
 
 class Change(NamedTuple):
@@ -30,7 +32,7 @@ class Change(NamedTuple):
     Attributes:
         change: Its number, from 1, which `undo` takes.
         time: When it was made, in UTC, as ISO 8601 text.
-        kind: "tell", "record", "amend", "add", "retire", "budget" or "undo".
+        kind: "tell", "record", "amend", "add", "retire", "budget", "declare" or "undo".
         source: The file that it came from, if any.
         results: How many results it gave or changed.
         summary: What it did, in words.
@@ -110,7 +112,7 @@ class Timeline:
 
 def is_change(event: Event) -> bool:
     """Say whether people count an event as a change. Asking for trials is none."""
-    return not isinstance(event, Asked | Adopted)
+    return not isinstance(event, Asked | Adopted | Pinned)
 
 
 def numbered(events: Sequence[Event]) -> dict[int, int]:
@@ -152,6 +154,8 @@ def _described(state: StudyState, event: Event, numbers: dict[int, int]) -> tupl
             return 0, f"the arm {quote(event.name)}"
         case Retired():
             return 0, f"retired the arm {quote(event.name)}"
+        case Declared():
+            return 0, declared(event)
         case BudgetSet():
             limits = [
                 event.budget and f"a budget of {event.budget:,}",
@@ -160,6 +164,14 @@ def _described(state: StudyState, event: Event, numbers: dict[int, int]) -> tupl
             return 0, " and ".join(limit for limit in limits if isinstance(limit, str))
     assert isinstance(event, Undone)
     return 0, f"took back change {numbers[event.position]}"
+
+
+def declared(event: Declared) -> str:
+    """Say what was declared."""
+    parts = ["that trials without a result are like the rest"] * bool(event.blanks)
+    if isinstance(event.split, Mapping):
+        parts.append(f"a split of {shorten(', '.join(map(plain, event.split.values())), 60)}")
+    return " and ".join([*parts, *["that the split was free"] * isinstance(event.split, str)])
 
 
 def undoing(state: StudyState, events: Sequence[Event], change: object) -> Undone:

@@ -84,7 +84,7 @@ class ItemEngine(Engine):
         return self.rule_state.copy()
 
     def restore(self, ledger: Ledger, answer: Answer) -> None:
-        arms, statuses, values, _, _, strata = map(np.array, ledger.columns)
+        arms, statuses, values, _, _, strata, _ = map(np.array, ledger.columns)
         scaled = np.where(np.isin(statuses, (TOLD, RECORDED)), to_core(self.scale, values), LOST)
         lost = (statuses == FAILED) | ((statuses == DROPPED) & (np.array(ledger.indices) >= 0))
         rows = np.flatnonzero(~np.isnan(scaled) | lost)

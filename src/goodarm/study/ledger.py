@@ -3,7 +3,7 @@
 import math
 from array import array
 from bisect import bisect_left
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
@@ -34,11 +34,13 @@ class Ledger:
         self._held: list[int] = []  # the results of an incomplete block that have left its lane
         self.arms, self.statuses = array("i"), array("b")
         self.values, self.times, self.indices, self.strata = array("d"), array("q"), array("q"), array("i")
+        self.batch_of = array("i")  # trials that were run together have one number, which grows with time
+        self.blanks: Counter[int] = Counter()  # each arm's empty cells in the files that were recorded
         self.sds: dict[int, float] = {}  # of the rows that are summaries, whose values are means
         self.lanes: defaultdict[int, deque[int]] = defaultdict(deque)  # each begins with a pending row
         self.next_index: defaultdict[int, int] = defaultdict(int)
         self.trials_with = [0] * len(STATUS_NAMES)
-        self.asked = self.batches = 0
+        self.asked = self.batches = self._last_batch = 0
 
     def __len__(self) -> int:
         return len(self.arms)
@@ -46,7 +48,17 @@ class Ledger:
     @property
     def columns(self) -> "tuple[array[Any], ...]":
         """The arrays that have an entry for each row."""
-        return self.arms, self.statuses, self.values, self.times, self.indices, self.strata
+        return self.arms, self.statuses, self.values, self.times, self.indices, self.strata, self.batch_of
+
+    @property
+    def results(self) -> int:
+        """How many results there are."""
+        return self.trials_with[TOLD] + self.trials_with[RECORDED]
+
+    @property
+    def next_batch(self) -> int:
+        """A number for a batch after all so far."""
+        return self._last_batch + 1
 
     @property
     def pending_count(self) -> int:
@@ -56,7 +68,7 @@ class Ledger:
     def _lane(self, arm: int) -> int:
         return 0 if self.one_lane else arm
 
-    def open(self, arm: int, stratum: int) -> int:
+    def open(self, arm: int, stratum: int, batch: int) -> int:
         """Add a pending trial, and return its row."""
         row = len(self.arms)
         self.arms.append(arm)
@@ -65,6 +77,8 @@ class Ledger:
         self.times.append(1)
         self.indices.append(self.next_index[arm])
         self.strata.append(stratum)
+        self.batch_of.append(batch)
+        self._last_batch = batch
         self.next_index[arm] += 1
         self.trials_with[PENDING] += 1
         self.asked += 1
@@ -107,7 +121,9 @@ class Ledger:
         """Say whether a row is a count, such as a day's successes, and not one result."""
         return self.indices[row] == _COUNT
 
-    def record(self, arms: Ints, values: Floats, times: Ints, strata: Ints, statuses: Ints, *, counts: bool) -> Flags:
+    def record(
+        self, arms: Ints, values: Floats, times: Ints, strata: Ints, batches: Ints, statuses: Ints, *, counts: bool
+    ) -> Flags:
         """Add results that nobody asked for. Return which of them must wait."""
         first, kept = len(self.arms), statuses == RECORDED
         self._extend(self.arms, arms)
@@ -115,6 +131,8 @@ class Ledger:
         self._extend(self.values, values)
         self._extend(self.times, times)
         self._extend(self.strata, strata)
+        self._extend(self.batch_of, batches := batches + self.next_batch)
+        self._last_batch = int(batches.max(initial=self._last_batch))
         self._extend(self.indices, np.where(counts | (times > 1), _COUNT, _ALONE))
         for status in np.flatnonzero(np.bincount(statuses)).tolist():
             self.trials_with[status] += int(times[statuses == status].sum())
@@ -166,6 +184,15 @@ class Ledger:
         """Return how many results wait."""
         rows = (row for lane in (self._held, *self.lanes.values()) for row in lane)
         return sum(self.times[row] for row in rows if self.statuses[row] in (TOLD, RECORDED))
+
+    def doubled(self) -> list[tuple[int, int]]:
+        """Return the pairs of rows in which one arm has met one item, or is meeting it. There must be none."""
+        statuses, is_trial = np.array(self.statuses), np.array(self.indices) >= 0
+        rows = np.flatnonzero(np.isin(statuses, (PENDING, TOLD, RECORDED, FAILED)) | (is_trial & (statuses == DROPPED)))
+        cells = np.array(self.arms, np.int64)[rows] << 32 | np.array(self.strata)[rows]
+        order = np.argsort(cells, kind="stable")
+        again = np.flatnonzero(np.diff(cells[order]) == 0)
+        return list(zip(rows[order[again]].tolist(), rows[order[again + 1]].tolist(), strict=True))
 
     def results_of(self, arm: int) -> tuple[int, float | None]:
         """Return the number and the mean of an arm's results."""

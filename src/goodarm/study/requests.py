@@ -10,9 +10,10 @@ from goodarm.costs import checked_cost, checked_limit
 from goodarm.designs import Items
 from goodarm.errors import BudgetError, InputError, WaitError, nothing_recorded
 from goodarm.outcomes.typed import CLOSINGS
-from goodarm.study.log.events import Amended, ArmAdded, Ask, BudgetSet, Disposition, Recorded, Retired, Told
+from goodarm.study.log.events import Amended, ArmAdded, Ask, BudgetSet, Declared, Disposition, Recorded, Retired, Told
 from goodarm.study.log.settings import AbsentMethod, storable
 from goodarm.study.log.state import StudyState
+from goodarm.study.premises.counts import checked_split
 from goodarm.study.score import Score, StandIn, checked_score
 from goodarm.study.trial import Trial, trial_seed
 from goodarm.wording import plain, quote, suggest
@@ -167,7 +168,7 @@ def checked_results(state: StudyState, results: object) -> list[tuple[int, Score
 def recording(state: StudyState, arm: object, values: object) -> Recorded | None:
     """Return the event for an arm's results that nobody asked for."""
     number = arm_number(state, arm)
-    if state.question.design.blocked:
+    if state.question.design.cancels_levels:
         raise InputError(
             "Arms are compared within blocks, so one arm's results alone count for nothing. "
             "Record a table that has a column of blocks (record --file FILE --block-column COL)."
@@ -180,7 +181,8 @@ def recording(state: StudyState, arm: object, values: object) -> Recorded | None
     check, name = state.question.outcome.check, quote(arm)
     with nothing_recorded():
         checked = [check(value, f"Result {place} of {name}") for place, value in enumerate(listed, 1)]
-    return Recorded([number] * len(checked), checked) if checked else None
+    block = [0] * len(checked) if state.question.design.blocked else None
+    return Recorded([number] * len(checked), checked, strata=block) if checked else None
 
 
 def _recording_items(state: StudyState, arm: int, values: object, design: Items) -> Recorded | None:
@@ -236,8 +238,6 @@ def amending(state: StudyState, trial: object, value: object) -> Amended | None:
             f"Result {row + 1} is {what}, so it has no value of its own to amend. Drop it, which "
             "drops the whole row, and record that row's right numbers from a file."
         )
-    if known == "cancelled" != disposition and state.engine.is_taken(state.ledger.arms[row], state.ledger.strata[row]):
-        raise InputError(f"Trial {row + 1} was never run, and another has its item now. Tell or amend that one.")
     if (known == disposition and row not in state.substituted) or (value is None and isinstance(known, str)):
         return None
     return Amended(row + 1, disposition)
@@ -273,6 +273,17 @@ def retiring(state: StudyState, name: object) -> Retired | None:
         )
     stands = state.is_decided and arm not in state.answer.arms
     return Retired(name, answer=state.answer if stands else None)
+
+
+def declaring(state: StudyState, split: object, blanks: object) -> Declared | None:
+    """Return the event that says what the checks may take for granted, unless that has been said."""
+    if blanks not in (None, "skip"):
+        raise InputError(
+            f'blanks is {quote(blanks)}. For a study\'s trials it can only be "skip": amend those that have a value.'
+        )
+    shares, skips = checked_split(split, state.names), blanks is not None and not state.skips_blanks
+    event = Declared(None if shares == state.split else shares, "skip" if skips else None)
+    return event if event.split or event.blanks else None
 
 
 def budgeting(state: StudyState, budget: object, max_cost: object = None) -> BudgetSet | None:

@@ -1,9 +1,11 @@
 """What a study's trials cost."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from goodarm.core.arrays import Floats
 from goodarm.core.groups import Group
 from goodarm.core.step import affordable
 from goodarm.question import Question
@@ -17,6 +19,7 @@ class Spending:
         self._dearest = max(self._prices or [0.0])
         self.committed = self.cost = 0.0
         self.is_known = self._prices is not None
+        self.paid: dict[int, list[float]] = {}  # the number, sum and sum of squares of each arm's reported costs
 
     def allows(self, limit: float | None, trials: int = 1) -> bool:
         """Say whether that many more trials can be paid for, whichever arms they are of."""
@@ -34,8 +37,17 @@ class Spending:
         elif paid is not None:
             self.commit(arm, -1)
             self.committed, self.cost, self.is_known = self.committed + paid, self.cost + paid, True
+            count, total, squares = self.paid.get(arm, (0, 0, 0))
+            self.paid[arm] = [count + 1, total + paid, squares + paid * paid]
         elif self._prices is not None:
             self.cost += self._prices[arm]
+
+    def measured(self) -> tuple[Floats, Floats]:
+        """Return each arm's price, as its trials reported it or else as it was stated, and the standard error."""
+        prices, errors = np.array(self._prices), np.zeros(len(self._prices or ()))
+        for arm, (count, total, squares) in self.paid.items():
+            prices[arm], errors[arm] = total / count, math.sqrt(max(squares - total * total / count, 0)) / count
+        return prices, errors
 
     def record(self, groups: Iterable[Group]) -> None:
         """Pay for results that nobody asked for."""

@@ -3,13 +3,15 @@
 import dataclasses
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from goodarm import checks
+from goodarm.contents import fingerprint
 from goodarm.core.groups import NO_STRATUM
 from goodarm.costs import Costs
-from goodarm.designs.items import item_set
+from goodarm.designs.items import check_copies, item_set
 from goodarm.errors import GoodarmWarning
 from goodarm.goals import Goal
 from goodarm.methods import Method
@@ -20,12 +22,14 @@ from goodarm.study import history, requests
 from goodarm.study.files.receipt import Receipt
 from goodarm.study.log.events import Ask
 from goodarm.study.log.opening import opened, started
-from goodarm.study.log.settings import new_settings
+from goodarm.study.log.resuming import COMMAND, pinning
+from goodarm.study.log.settings import new_settings, storable
 from goodarm.study.log.state import StudyState
+from goodarm.study.premises.counts import Split, checked_split
 from goodarm.study.score import Score
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed
-from goodarm.views.news import NEEDS_NO_MORE
+from goodarm.views.news import IS_WITHHELD, NEEDS_NO_MORE
 
 if TYPE_CHECKING:
     import polars
@@ -40,6 +44,14 @@ def _gathered(items: object) -> object:
     return list(items) if isinstance(items, Iterator) else items
 
 
+class CommandArms(dict[str, Any]):
+    """Arms whose trials all run one command, which is therefore part of what each of them is."""
+
+    def __init__(self, arms: Iterable[str] | Mapping[str, Any], command: Sequence[object]) -> None:
+        super().__init__(requests.named_arms(arms))
+        self.command = command
+
+
 class Study:
     """Says what to try next, takes results in any order, and knows when an answer is proven. Threads may share one.
 
@@ -48,10 +60,12 @@ class Study:
         goal: `Above(threshold)`, `Below(threshold)`, `Beats(control)` or `NearBest(tolerance)`.
         outcome: `Binary()`, `Bounded(low, high)`, `Normal(sigma)`, `Normal()` or `Normal(pooled=True)`.
         items: A fixed test set: a list, a mapping from ids to items, or a count. All arms go through it in one seeded
-            order, and the verdict is the one that running everything would give. Only the ids are stored.
-        generalize: Whether the verdict is to hold for the population that the items were drawn from.
-        blocks: Whether each batch is a plate, a day or a site, within which alone arms are compared. A number also
-            says how many trials `find` puts in one.
+            order. Only the ids are stored.
+        generalize: By default the verdict holds for items like these, and for a model that samples. Give False only
+            if a score never changes and these items alone matter: the verdict is then that of running everything.
+        blocks: Whether each batch is a plate, a day or a site. Arms are then compared within blocks only, and a
+            threshold speaks of a typical block. A number also says how many trials `find` puts in one.
+        split: The intended shares of the results that are recorded, in the arms' order or by name, or "any".
         costs: The price of one trial of each arm, by name or in order.
         max_cost: Stop asking once a trial of the dearest arm could take the cost beyond this.
         method: A name, a name with parameters, or an object from `goodarm.methods`.
@@ -90,8 +104,9 @@ class Study:
         goal: Goal,
         outcome: Outcome,
         items: Iterable[Any] | Mapping[Any, Any] | int | None = None,
-        generalize: bool = False,
+        generalize: bool | None = None,
         blocks: bool | int = False,
+        split: Split = None,
         costs: Costs = None,
         max_cost: float | None = None,
         method: str | Method = "auto",
@@ -104,9 +119,15 @@ class Study:
         resume: bool = False,
         seed: int | None = None,
     ) -> None:
+        command = arms.command if isinstance(arms, CommandArms) else None
         self._configs = requests.named_arms(arms)
         names = list(self._configs)
         item_design, self._items = item_set(items, generalize=generalize)
+        contents = {name: fingerprint(config) for name, config in self._configs.items() if config is not None}
+        if item_design is not None and (contents or command):
+            salt = int(fingerprint([contents, command]), 16)
+            item_design = dataclasses.replace(item_design, salt=salt)
+        checked_split(split, names)
         question = pose(
             names,
             goal=goal,
@@ -126,7 +147,17 @@ class Study:
         settings = new_settings(question, self._configs, checks.seed_or_random(seed), auto=auto)
         resume = checks.flag(resume, "resume")
         left = {"seed": seed is None, "max_arms": max_arms is None, "stopping": stopping == "auto"}
-        self._journal = started(storage, settings, resume=resume, unstated=[key for key in left if left[key]])
+        unstated = [key for key, is_left in (left | {"generalize": generalize is None}).items() if is_left]
+        check_new = partial(check_copies, question.design, self._items)
+        self._journal = started(storage, settings, resume=resume, unstated=unstated, check_new=check_new)
+        contents = {name: content for name, content in contents.items() if storable(self._configs[name]) is None}
+        self._pin(contents | ({COMMAND: fingerprint(command)} if command else {}))
+        if split is not None:
+            self.declare(split=split)
+
+    def _pin(self, contents: Mapping[str, str]) -> None:
+        if contents and self._journal.log.durable:
+            self._journal.write(lambda state: pinning(state, contents, self._journal.log.name))
 
     @classmethod
     def open(cls, storage: str | os.PathLike[str]) -> Self:
@@ -173,8 +204,8 @@ class Study:
     def _ask(self, count: int, *, sheet: bool = False) -> list[Trial]:
         def asking(state: StudyState) -> Ask:
             request = requests.asking(state, count, sheet=sheet)
-            if state.is_decided:
-                warnings.warn(NEEDS_NO_MORE, GoodarmWarning, stacklevel=5)
+            if state.is_over:
+                warnings.warn(NEEDS_NO_MORE if state.is_decided else IS_WITHHELD, GoodarmWarning, stacklevel=5)
             return request
 
         with self._journal.lock:
@@ -256,6 +287,7 @@ class Study:
         key_column: str | None = None,
         replace: bool = False,
         new: bool = False,
+        split: Split = None,
         **columns: "Unpack[Columns]",
     ) -> Receipt:
         """Record a table of results that nobody asked for, as one look. A table like the last is read as that was.
@@ -267,10 +299,24 @@ class Study:
             key_column: What tells an arm's rows apart, so that only the new ones count.
             replace: It is a newer version, and takes the place of the earlier results that it overlaps.
             new: These are other results, however much they look like earlier ones.
+            split: As for `declare`.
         """
         from goodarm.study.files.recording import record_table
 
-        return record_table(self._journal, table, {"key_column": key_column, **columns}, replace=replace, new=new)
+        with self._journal.lock:
+            checked_split(split, self._journal.current().names)
+        receipt = record_table(self._journal, table, {"key_column": key_column, **columns}, replace=replace, new=new)
+        self.declare(split=split)
+        return receipt
+
+    def declare(self, *, split: Split = None, blanks: str | None = None) -> None:
+        """Say what the checks may take for granted. That can release a verdict that was withheld.
+
+        Args:
+            split: The intended shares of the results that are recorded, in the arms' order or by name, or "any".
+            blanks: "skip", if whether a trial fails has nothing to do with what its result would have been.
+        """
+        self._journal.write(lambda state: requests.declaring(state, split, blanks))
 
     def fail(self, trial: Trial | int) -> None:
         """Close a `trial` that ran and gave no result. The guarantee assumes that this is unrelated to its outcome."""
@@ -312,6 +358,7 @@ class Study:
         with self._journal.lock:
             self._journal.write(lambda state: requests.adding(state, name, config, cost))
             self._configs[name] = config
+            self._pin({name: fingerprint(config)} if config is not None and storable(config) is None else {})
 
     def retire(self, arm: str) -> None:
         """Ask for no more of an `arm`, as when its reagent is gone. Its results stay; a verdict is on the rest."""
@@ -323,10 +370,10 @@ class Study:
 
     @property
     def done(self) -> bool:
-        """Whether there is a verdict, or all that the budget or the items allow has been asked for."""
+        """Whether a verdict is given or withheld, or all that the budget or the items allow has been asked for."""
         with self._journal.lock:
             state = self._journal.current()
-            return state.is_decided or state.room <= 0
+            return state.is_over or state.room <= 0
 
     @property
     def question(self) -> Question:

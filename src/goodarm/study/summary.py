@@ -4,17 +4,18 @@ import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from goodarm.core.answers import BAD, GOOD, NO_ARM, STATUS_WORDS, UNDECIDED, WAIT, Answer
+from goodarm.core.answers import BAD, GOOD, NO_ARM, NONE, STATUS_WORDS, UNDECIDED, WAIT, Answer
 from goodarm.core.arrays import Floats
 from goodarm.core.levels import split_levels
-from goodarm.goals.base import Evidence
+from goodarm.designs import Independent
+from goodarm.goals.base import ONE_ARM, Evidence
 from goodarm.goals.differences import difference
 from goodarm.results import ArmResult, Result
-from goodarm.study.diagnostics.cautions import Sample, cautions, run_out, substituted_trials
+from goodarm.study.diagnostics.cautions import cautions, run_out, substituted_trials
 from goodarm.study.diagnostics.replicates import too_few
 from goodarm.study.diagnostics.traces import replay_of
 from goodarm.study.engine import Engine
@@ -23,6 +24,10 @@ from goodarm.study.log.state import StudyState
 
 _MOST_NEXT = 5
 _ASKS_AHEAD = 20
+_CONTRADICTED = (
+    "Earlier results showed that {}, and later ones contradict it. Something changed, or a result is wrong. "
+    "Amend any slip, or else start a new study."
+)
 
 
 def summarise(
@@ -47,9 +52,17 @@ def summarise(
         sum(ledger.trials_with[each] for each in kinds) for kinds in ((TOLD, RECORDED), (FAILED, DROPPED))
     )
     retired = [ArmResult(name, *ledger.results_of(state.numbers[name]), None, None) for name in state.retired]
+    if state.watch.delayed:
+        notes = (*notes, f"The verdict waits for a few more results, to settle a doubt. {state.watch.delayed}")
     if state.substituted:
         notes = (*notes, substituted_trials(len(state.substituted)))
-    return Result(
+    workings = _Workings(engine, names, retired, answer, guess, failed, (*notes, *state.cautions))
+    if bad and answer.status != NONE and workings.has_weak_labels:
+        bad = workings.surely_bad(bad)
+    if state.watch.has_doubt:
+        good = bad = []
+    costs = state.question.costs
+    result = Result(
         verdict=STATUS_WORDS[answer.status],
         proven=state.is_decided and engine.parts.proven,
         arm=found[0] if found else None,
@@ -70,10 +83,25 @@ def summarise(
         seed=state.seed if ordered else None,
         _found=found,
         _replay=replay_of(state) if ordered else None,
-        _work_out=partial(
-            _Workings, engine, names, retired, answer, guess, failed, Sample.of(state), (*notes, *state.cautions)
-        ),
+        _work_out=lambda: workings,
+        withheld=state.watch.withheld,
+        prices=costs and dict(zip(names, state.spending.measured()[0].tolist(), strict=True)),
+        batches=_batches(state) if ordered else None,
     )
+    if state.is_decided and workings.contradicted:
+        return result._withholding(_CONTRADICTED.format(state.question.goal.claim(found, result.good, result.bad)))
+    return result._withholding(state.overturned() if state.is_decided else None)
+
+
+def _batches(state: StudyState) -> int | None:
+    """Return in how many batches the results lie that a verdict on a threshold rests on, unless each stood alone."""
+    question, ledger = state.question, state.ledger
+    if not state.is_decided or question.goal.claims != ONE_ARM or not isinstance(question.design, Independent):
+        return None
+    rows = np.isin(ledger.statuses, (TOLD, RECORDED))
+    batches = np.array(ledger.batch_of)
+    own = np.unique(batches[rows & (np.array(ledger.arms) == state.answer.arms[0]) if state.answer.arms else rows])
+    return len(own) if np.array(ledger.times)[rows & np.isin(batches, own)].sum() > len(own) else None
 
 
 @dataclass
@@ -86,17 +114,25 @@ class _Workings:
     answer: Answer
     guess: int
     failed: int
-    sample: Sample | None
     first_notes: Sequence[str]
 
     def __post_init__(self) -> None:
         self._lock = threading.RLock()  # a rule's test has working arrays, which one thread may use at a time
         self._compared: dict[int, ArmResult] = {}
 
+    @property
+    def has_weak_labels(self) -> bool:
+        """Whether the bad labels hold only for a verdict of none, and not each by itself."""
+        return self.engine.parts.rule.splits_levels and len(set(split_levels(self.engine.problem))) > 1
+
+    def surely_bad(self, arms: list[int]) -> list[int]:
+        """Return those arms whose bounds prove them bad."""
+        highs, engine = self._evidence.highs, self.engine
+        return [arm for arm in arms if highs[engine.slots[arm]] <= engine.problem.threshold]
+
     @cached_property
     def _evidence(self) -> Evidence:
-        engine = self.engine
-        is_split = engine.parts.rule.splits_levels and len(set(split_levels(engine.problem))) > 1
+        engine, is_split = self.engine, self.has_weak_labels
         tests = engine.proven_test(), engine.pair_means
         return Evidence(engine.problem, engine.proof, *engine.bounds(), *tests, not is_split, engine.shortcuts())
 
@@ -125,7 +161,7 @@ class _Workings:
         engine = self.engine
         with self._lock:
             stuck = (*too_few(engine), *run_out(engine)) if self.answer.status == UNDECIDED else ()
-        return [*self.first_notes, *cautions(engine, self.names, self.failed, self.sample), *stuck]
+        return [*self.first_notes, *cautions(engine, self.names, self.failed), *stuck]
 
     @cached_property
     def next(self) -> list[str]:

@@ -12,7 +12,6 @@ from typing import TypeVar
 from goodarm.errors import OutageError
 from goodarm.study import requests
 from goodarm.study.diagnostics import cautions
-from goodarm.study.ledger import RECORDED, TOLD
 from goodarm.study.log.events import Adopted, Amended, Ask, Asked
 from goodarm.study.log.state import StudyState
 from goodarm.study.score import Score
@@ -127,7 +126,7 @@ class Worker:
         """Return up to `most` new trials, or a block; or none if the study is decided, spent, stalled or must wait."""
 
         def asking(state: StudyState) -> Ask | None:
-            self.decided, self.spent = state.is_decided, state.room <= 0
+            self.decided, self.spent = state.is_over, state.room <= 0
             self.stall = None if self.decided or self.spent else _stall(state)
             self.awaited = _awaited(state, self.jobs)
             if self.decided or self.spent or self.stall or self.awaited:
@@ -145,7 +144,7 @@ class Worker:
         def adopting(state: StudyState) -> Adopted | None:
             dead = {worker for worker in set(state.workers.values()) if self._journal.log.is_dead(worker)}
             ids = sorted(row + 1 for row, worker in state.workers.items() if worker in dead)
-            return Adopted(ids, self._name) if ids and not state.is_decided else None
+            return Adopted(ids, self._name) if ids and not state.is_over else None
 
         event = self._journal.write(adopting)
         return [] if event is None else self._study._trials(event.ids)
@@ -161,7 +160,7 @@ def _awaited(state: StudyState, jobs: int) -> int | None:
     ledger = state.ledger
     lanes = [lane for lane in ledger.lanes.values() if lane[0] in state.workers]
     waiting = sum(map(len, lanes)) - ledger.pending_count
-    counting = ledger.trials_with[TOLD] + ledger.trials_with[RECORDED] - waiting
+    counting = ledger.results - waiting
     return max(lanes, key=len)[0] + 1 if waiting >= max(_FEW_WAITING, jobs, _SHARE_WAITING * counting) else None
 
 

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from goodarm import checks
-from goodarm.core.arrays import Floats, Ints
+from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.errors import ChoiceError, InputError
 from goodarm.outcomes import Outcome
 from goodarm.tables import items, shapes, spelling
 from goodarm.tables.account import account_of, wanted_rows
 from goodarm.tables.arms import NO_NAME, arms_by_row, settle_names
+from goodarm.tables.blanks import lost_trials, value_of_blanks
 from goodarm.tables.blocks import block_cells, numbered_blocks
 from goodarm.tables.counts import Matrix, of_ratings, of_successes
 from goodarm.tables.frequencies import is_from_a_study, times_of_rows
@@ -32,7 +33,7 @@ from goodarm.tables.values import read_counts, read_values
 from goodarm.tables.vocabulary import Meanings, Missing, Vocabulary
 from goodarm.tables.where import Where, conditions, leaving_out
 from goodarm.tables.wide import Wishes, column_titles, wide_shape
-from goodarm.wording import counted, quote
+from goodarm.wording import counted, plain, quote
 
 
 class Observations(NamedTuple):
@@ -42,6 +43,7 @@ class Observations(NamedTuple):
         rows: The row that a person sees each one in.
         place: The file, as messages show it.
         missing: How many cells had no value.
+        blanks: How many of each arm's trials had none, unless the user has said what that means.
         notes: What was picked, guessed or passed over.
         counts: Whether each row holds counts, which make sense only together.
         keys: With key columns, an identity for each that stays when the file grows or is sorted. A row of counts
@@ -84,6 +86,7 @@ class Observations(NamedTuple):
     item_columns: list[str]
     items: ItemNumbers | None
     likely_items: dict[str, pl.Series]
+    blanks: Ints
 
 
 def read_observations(
@@ -112,6 +115,7 @@ def read_observations(
     decimal: str | None = None,
     missing: Missing = None,
     values: Meanings = None,
+    blanks: float | str | None = None,
     similar_names: str | None = None,
     clip: bool = False,
     key_column: Names = None,
@@ -143,7 +147,9 @@ def read_observations(
         raise InputError("--clip moves results, and a summary does not show them. Leave it out.")
     if summary_rows is not None:
         checks.one_of(summary_rows, "treatment of summary rows", ("skip", "keep"))
-    words = Vocabulary.of(missing, values)
+    words, filler = Vocabulary.of(missing, values), value_of_blanks(blanks, outcome)
+    if filler is not None and are_counts:
+        raise InputError("--blanks VALUE is for results, and these columns hold counts. Leave it out.")
     if is_file(source) and not (wide or are_counts or sole_arm or sheet):
         source = recognised([file := opened(source, encoding)]) or file
     if isinstance(source, Logs):
@@ -215,6 +221,15 @@ def read_observations(
         matrix = _counts(table, shape.sources, ratings, outcome, decimal=decimal, missing=missing)
     else:
         matrix = _results(table, shape.sources, None if wide else free, outcome, clip=clip, **spelled)
+    lost = np.isnan(matrix.times) & (not are_counts)
+    if by_arm is not None and not wanted:
+        sizes = {name.strip(): len(list(cells)) for name, cells in by_arm.items()}
+        lost &= np.arange(len(lost))[:, None] < [sizes.get(table.headers[name], 0) for name in shape.sources]
+    else:
+        lost = lost_trials(table, shape, lost, ragged=wide and item_column is None)
+    if filler is not None and (lost := lost & (not shape.arms or _has_name(table, shape))).any():
+        matrix.notes.append(f"Counted {counted(int(lost.sum()), 'empty result')} as {plain(filler)}.")
+        matrix = matrix._replace(values=np.where(lost, filler, matrix.values), times=np.where(lost, 1, matrix.times))
     if isinstance(source, Logs) and item_columns:
         matrix.times[incomplete(table, [*shape.arms, *item_columns], np.isnan(matrix.times[:, 0]))] = np.nan
 
@@ -237,14 +252,14 @@ def read_observations(
                 left_out.append(counted(rows - len(last), "earlier running total"))
                 rows, gaps = len(last), np.zeros_like(gaps)
         at, columns = np.nonzero(matrix.times > 0)
-        arms = by_row[at]
+        arms, lacking = by_row[at], by_row[np.nonzero(lost & gaps)[0]]
     else:
         checks.arm_count(len(shape.sources))
         titles, untrimmed = column_titles(table, fill_down=fill_down), {name.strip(): name for name in by_arm or ()}
         written = [untrimmed.get(titles[name], titles[name]) for name in shape.sources]
         names, by_source, name_notes = settle_names(written, similar_names, lambda _: table.place)
         at, columns = np.nonzero(matrix.times > 0)
-        arms = by_source[columns]
+        arms, lacking = by_source[columns], by_source[np.nonzero(lost & gaps)[1]]
     if not names:
         raise InputError(f"{table.place} names no arm. Check --arm-column.")
 
@@ -314,7 +329,13 @@ def read_observations(
         item_columns,
         numbered,
         {name: table.labels(name).gather(at) for name in open_to_doubt if items.names_items(name)},
+        np.bincount(lacking, minlength=len(names)) * (blanks is None),
     )
+
+
+def _has_name(table: Table, shape: Shape) -> Flags:
+    names = [table.labels(name).str.strip_chars().fill_null("") != "" for name in shape.arms]
+    return np.asarray(np.column_stack(names).any(axis=1, keepdims=True))
 
 
 def _counts(table: Table, sources: list[str], ratings: dict[str, float], outcome: Outcome | None, **how: Any) -> Matrix:

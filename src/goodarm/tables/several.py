@@ -91,6 +91,7 @@ def _read(sources: Any, columns: dict[str, Any]) -> Observations:
         **joined,
         names=arms,
         missing=sum(part.missing for part in parts),
+        blanks=np.bincount(indices, np.concatenate([part.blanks for part in parts]), len(arms)).astype(np.int64),
         notes=[*notes, *name_notes],
         extra={},
         periods=None,

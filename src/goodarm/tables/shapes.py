@@ -49,6 +49,7 @@ class Columns(TypedDict, total=False):
     encoding: str | None
     missing: Missing
     values: Meanings
+    blanks: float | str | None
     percent: str | None
     decimal: str | None
     similar_names: str | None

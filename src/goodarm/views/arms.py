@@ -43,12 +43,12 @@ def table(result: Result, arms: Sequence[ArmResult], *, brief: bool = False) -> 
     """Return the headings, then each arm's figures. If `brief`, only the margin's own effect has its bounds."""
     question, places, against = result.question, decimals(result), effects(result)
     # In blocks, a retired arm's mean is not adjusted like the others, and must not be read beside them.
-    means = [None if question.design.blocked and arm.arm in result.retired else arm.mean for arm in arms]
+    means = [None if question.design.cancels_levels and arm.arm in result.retired else arm.mean for arm in arms]
     columns = [["trials", *(f"{arm.trials:,}" for arm in arms)]]
     if question.costs is not None:
-        columns.append(["price", *(money(question.costs[arm.arm]) for arm in arms)])
+        columns.append(["price", *(money((result.prices or question.costs)[arm.arm]) for arm in arms)])
     columns.append(["mean", *(fixed(mean, places) for mean in means)])
-    if not against and not question.design.blocked:
+    if not against and not question.design.cancels_levels:
         columns.append(["low", *(fixed(arm.low, places, towards=-1) for arm in arms)])
         columns.append(["high", *(fixed(arm.high, places, towards=1) for arm in arms)])
     for effect in against:
@@ -71,7 +71,7 @@ def pictured(result: Result, arms: Sequence[ArmResult]) -> tuple[list[ArmResult]
         control = result.question.goal.control_name
         shown = [dot(arm, 0.0 if arm.trials else None) if arm.arm == control else against[0].of(arm) for arm in arms]
         return shown, margins(result, against[0])
-    if result.question.design.blocked:
+    if result.question.design.cancels_levels:
         return [dot(arm, None if arm.arm in result.retired else arm.mean) for arm in arms], lines(result)
     return [dot(arm, arm.mean) if arm.arm in result.retired else arm for arm in arms], lines(result)
 
@@ -98,12 +98,14 @@ def how_to_read(result: Result) -> str:
             f"The difference is an arm's mean less that of {quote(control)}, and the lift is that as a share of it. "
             f"Low and high are each a one-sided bound on {value}, {valid}."
         )
-    elif not question.design.blocked:
+    elif not question.design.cancels_levels:
         parts.append(f"Low and high are each a one-sided bound on the arm's {mean}, {valid}.")
-    if question.design.blocked:
+    if question.design.cancels_levels:
         parts.append(
             "Means are adjusted for the blocks' levels, and two arms are compared in the blocks that held both."
         )
+    if question.design.averages:
+        parts.append("An arm's mean in a block counts as one result.")
     if question.design.most_trials and control is not None:
         parts.append("A mean is over the items that its arm has met, and a difference over those that both have.")
     elif question.design.most_trials:

@@ -25,7 +25,7 @@ def full_run(result: Result) -> int | None:
 
 def beside_full_run(result: Result) -> list[str]:
     """Set a search's trials, failed ones too, and their cost beside the full run's."""
-    calls, costs = result.trials + result.failed, result.question.costs
+    calls, costs = result.trials + result.failed, result.prices or result.question.costs
     if (everything := full_run(result)) is None or not calls:
         return []
     text = f"The full run is {counted(everything, 'trial')}"

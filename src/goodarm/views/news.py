@@ -4,6 +4,7 @@ from goodarm.results import Result
 from goodarm.wording import quote
 
 NEEDS_NO_MORE = "The study has its verdict, so it needs no more trials."
+IS_WITHHELD = "The study's verdict is withheld, and more trials like these will not help. See its result for the mend."
 
 
 def verdict_news(before: Result, after: Result) -> list[str]:

@@ -7,11 +7,14 @@ from goodarm.views.numbers import confidence, money
 from goodarm.wording import plain, printable, quote
 
 _MOST_RETIRED = 10
+_BLOCKS = "arms are compared within blocks", "each block is one result"
 
 
 def promise(result: Result) -> str:
     """Say what the stopping rule guarantees, if anything."""
     question = result.question
+    if result.withheld:
+        return "The data contradict one of the points below, so there is no verdict, and the bounds may be wrong too."
     if result.final:
         return _one_look(result, result.final)
     if question.stopping == "none":
@@ -83,7 +86,7 @@ def settings(result: Result) -> dict[str, str]:
         "Seed": str(result.seed),
     }
     extra = {
-        "Design": "arms are compared within blocks" if question.design.blocked else None,
+        "Design": _BLOCKS[question.design.averages] if question.design.blocked else None,
         "Test set": items_setting(question),
         "Most to spend": None if question.max_cost is None else money(question.max_cost),
         "Retired": ", ".join(map(quote, result.retired[:_MOST_RETIRED]))

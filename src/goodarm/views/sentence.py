@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from goodarm.designs import Items
 from goodarm.results import Result
 from goodarm.views.decimals import decimals
 from goodarm.views.effects import effects
@@ -10,25 +11,61 @@ from goodarm.views.numbers import confidence, decimals_for, fixed, money
 from goodarm.views.one_look import one_look
 from goodarm.wording import counted, named, quote
 
+_FEW_BATCHES = 2
+
 
 def sentence(result: Result, found: Sequence[str]) -> str:
     """Say what is known, given the arms that the verdict selected."""
+    if result.withheld:
+        return f"Undecided {_after(result)}: a verdict is withheld. {result.withheld}"
     parts = [_undecided(result) if result.verdict == "undecided" else _decided(result, found)]
     speaks_of_one = not result.good or (found and (len(result.good) == 1 or not result.question.goal.label_all))
     if result.best_guess is not None and speaks_of_one and not result.contradicted:
         parts += _effect(result, result.best_guess)
-    parts += beside_full_run(result)
+    parts += beside_full_run(result) + _rests_on(result)
     if result.final:
         parts += one_look(result, result.final)
     if result.contradicted:
-        what = "an arm's label" if result.verdict == "undecided" else "this"
-        parts.append(f"Later results contradict {what}: do not rely on it.")
+        parts.append("Later results contradict an arm's label: do not rely on it.")
     if result.waiting and result.verdict == "undecided":
         ids = ", ".join(map(str, result.blocking[:5])) + (", …" if len(result.blocking) > 5 else "")
         noun, them = ("trial", "it") if len(result.blocking) == 1 else ("trials", "them")
         mend = f"tell {them}, or close {them} as spoiled or never run"
         parts.append(f"{counted(result.waiting, 'result')} cannot count before {noun} {ids}: {mend}.")
     return " ".join(parts)
+
+
+def _rests_on(result: Result) -> list[str]:
+    """Name the premises of a verdict that no check can vouch for."""
+    parts = ["It assumes normal results."] * (not result.question.outcome.is_bounded)
+    if result.batches is not None and result.batches <= _FEW_BATCHES:
+        batches = "one batch" if result.batches == 1 else f"{result.batches} batches"
+        parts.append(f"It rests on {batches}, and holds only if batches do not differ.")
+    if result.ran == 0:
+        parts.append("This search ran nothing: the results are stored ones, and show no change made since.")
+    return parts if result.verdict != "undecided" else []
+
+
+def _run_out(result: Result) -> str | None:
+    """Say which arm scored higher, once those that matter have met every item of a sample and stay too close."""
+    goal, design = result.question.goal, result.question.design
+    if not isinstance(design, Items) or not design.generalize or goal.wanted > 1 or result.good or result.failed:
+        return None
+    whole = [arm for arm in result.outlines if arm.trials == design.count and arm.arm not in result.bad]
+    control = [arm for arm in whole if arm.arm == goal.control_name]
+    ranked = sorted((arm for arm in whole if arm not in control), key=lambda arm: -goal.sign * (arm.mean or 0))
+    pair = sorted([*control, *ranked[: 1 + goal.ranks]], key=lambda arm: -goal.sign * (arm.mean or 0))
+    if result.pending or (result.next and not design.is_table) or len(pair) < 1 + (goal.centre is None):
+        return None
+    means = [fixed(arm.mean, decimals(result)) for arm in pair]
+    opening = f"On all {counted(design.count, 'item')}, {quote(pair[0].arm)}"
+    if goal.centre is not None:
+        return f"{opening} scored {means[0]}, but its gap to the threshold is within noise."
+    if pair[0].mean == pair[1].mean:
+        return f"{opening} and {quote(pair[1].arm)} both scored {means[0]}, and any gap is within noise."
+    gap = "the gap" + " to the margin" * bool(getattr(goal, "accepted", 0))
+    scored = f"scored {'higher' if goal.sign > 0 else 'lower'} than {quote(pair[1].arm)}, {' against '.join(means)}"
+    return f"{opening} {scored}, but {gap} is within noise."
 
 
 def _decided(result: Result, found: Sequence[str]) -> str:
@@ -55,6 +92,8 @@ def _effect(result: Result, name: str) -> list[str]:
 
 def _undecided(result: Result) -> str:
     goal, opening = result.question.goal, f"Undecided {_after(result)}."
+    if run_out := _run_out(result):
+        return f"{opening} {run_out}"
     if result.best_guess is None:
         return f"{opening} No arm looks good so far, but that is not proven." if result.trials else opening
     if result.good:

@@ -1,7 +1,7 @@
 """A change in the page's words: what it did, and what undoing it would do."""
 
-from goodarm.study.history import source_of
-from goodarm.study.log.events import Amended, ArmAdded, BudgetSet, Recorded, Retired, Told, Undone
+from goodarm.study.history import declared, source_of
+from goodarm.study.log.events import Amended, ArmAdded, BudgetSet, Declared, Recorded, Retired, Told, Undone
 from goodarm.study.logbook import Logged
 from goodarm.views.numbers import money
 from goodarm.web.forms import CLOSING_WORDS, in_words
@@ -38,6 +38,8 @@ def what_it_did(change: Logged) -> str:
             return f"Added the arm {quote(event.name)}."
         case Retired():
             return f"Retired the arm {quote(event.name)}."
+        case Declared():
+            return f"Declared {declared(event)}."
         case BudgetSet():
             limits = [f"the budget to {counted(event.budget, 'trial')}"] if event.budget else []
             limits += [f"the spending limit to {money(event.max_cost)}"] if event.max_cost else []
@@ -67,6 +69,8 @@ def what_undoing_does(change: Logged) -> str:
             return f"The arm {quote(event.name)} will be removed."
         case Retired():
             return f"The arm {quote(event.name)} will be back in the study."
+        case Declared():
+            return "The results will be checked as if that had not been said."
         case BudgetSet():
             return "Each limit that it set will be as it was before, unless it was changed again later."
     assert change.target is not None

@@ -150,6 +150,7 @@ class Result(BaseModel):
 
     verdict: Literal["found", "none", "undecided"]
     proven: bool = Field(description="Whether the verdict carries the guarantee.")
+    withheld: str | None = Field(description="How the data contradict a premise of the proof, and what to do.")
     arm: str | None = Field(description="The arm that was found.")
     best_guess: str | None = Field(description="The recommendation, which is no proof.")
     good: list[str]

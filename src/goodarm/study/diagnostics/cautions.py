@@ -1,48 +1,20 @@
-"""Signs that a proof's assumptions do not hold: dropped trials, or results that `Normal()` does not fit."""
+"""What no check can settle, such as dropped trials, and why a study may bring no verdict."""
 
-import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from goodarm.core.answers import NO_ARM, UNLABELLED
-from goodarm.core.arrays import Floats, Ints
 from goodarm.core.problem import CONTROL
 from goodarm.designs import Items
 from goodarm.question import Question
 from goodarm.stopping.unknown_spread import all_equal
 from goodarm.study.block_engine import BlockEngine
 from goodarm.study.engine import Engine
-from goodarm.study.ledger import RECORDED, TOLD
 from goodarm.study.log.state import StudyState
 from goodarm.wording import counted, quote
 
-_MOST_ROWS = 20_000  # the latest ones show the shape well enough
-_ENOUGH = 10
-_STALLED = 100
-_MEND = "Normal() can then give wrong verdicts. Use Binary() or Bounded(low, high) if the outcome has a range."
-
-
-class Sample(NamedTuple):
-    """A study's latest results."""
-
-    arms: Ints
-    values: Floats
-    times: Ints
-
-    @classmethod
-    def of(cls, state: StudyState) -> "Sample | None":
-        """Copy the latest results, if the outcome's spread is unknown."""
-        if state.engine.problem.spread_known:
-            return None
-        ledger = state.ledger
-        columns = (ledger.statuses, ledger.arms, ledger.values, ledger.times)
-        statuses, arms, values, times = (np.array(column[-_MOST_ROWS:]) for column in columns)
-        known = (statuses == TOLD) | (statuses == RECORDED)
-        if ledger.sds:  # a summary shows no shape
-            known &= ~np.isin(np.arange(len(ledger) - len(known), len(ledger)), list(ledger.sds))
-        return cls(arms[known], values[known], times[known])
+_ENOUGH, _STALLED = 5, 100
 
 
 def stalled(state: StudyState) -> str | None:
@@ -85,13 +57,11 @@ def substituted_trials(count: int) -> str:
     )
 
 
-def cautions(engine: Engine, names: Sequence[str], failed: int, sample: Sample | None) -> list[str]:
+def cautions(engine: Engine, names: Sequence[str], failed: int) -> list[str]:
     """Return a sentence for each sign."""
     tally, notes = engine.steering, []
     if failed:
         notes.append(dropped_trials(failed, engine.question))
-        if engine.question.outcome.is_binary and _all_passed(engine):
-            notes.append('No result is 0. A trial that did not pass has the result 0; "failed" is for one with none.')
     if isinstance(engine, BlockEngine) and (idle := engine.uncompared()):
         lacking = "with one arm only" if engine.problem.control < 0 else "without the control, or with nothing else"
         notes.append(f"{counted(idle, 'result')} cannot be compared, being in blocks {lacking}.")
@@ -103,12 +73,12 @@ def cautions(engine: Engine, names: Sequence[str], failed: int, sample: Sample |
         notes.append(
             "The control's mean is not above 0, so a share of it is no margin. Give one in the outcome's units."
         )
-    if sample is None:
+    if engine.problem.spread_known:
         return notes
     constant = np.where(all_equal(slice(None), engine.problem, tally), tally.results, 0)
-    if constant.max() >= _ENOUGH / 2 and not engine.problem.blocked:
+    if constant.max() >= _ENOUGH and not engine.problem.blocked:
         notes.append(_all_equal(names[engine.arm_of(int(constant.argmax()))], int(constant.max())))
-    return notes + misfits(sample, blocked=engine.problem.blocked)
+    return notes
 
 
 def run_out(engine: Engine) -> list[str]:
@@ -117,36 +87,6 @@ def run_out(engine: Engine) -> list[str]:
     is_pending = tally.total[0] > tally.results.sum() + tally.failures.sum()
     if not isinstance(design, Items) or design.is_table or is_pending or not engine.is_exhausted:
         return []
-    mend = "More items, or a larger tolerance, could" if design.generalize else "Amend the failed trials: their scores"
-    return [f"No item is left that could settle this. {mend} decide it."]
-
-
-def misfits(sample: Sample, *, blocked: bool) -> list[str]:
-    """Return a caution if results that are taken to be normal do not look it."""
-    size, distinct = int(sample.times.sum()), len(np.unique(sample.values))
-    if size >= _ENOUGH and distinct <= min(10, size / 3):
-        return [f"The results look discrete: they take only {distinct} different values. {_MEND}"]
-    if not blocked and (skew := _skew(sample)) is not None:
-        return [f"The results look skewed (skewness {skew:.1f}). {_MEND}"]
-    return []
-
-
-def _all_passed(engine: Engine) -> bool:
-    tally, scale = engine.steering, engine.scale
-    return bool(tally.results.any() and (scale.origin + scale.unit * tally.means[tally.results > 0] == 1).all())
-
-
-def _skew(sample: Sample) -> float | None:
-    """Return the skewness of the arms' standardised results, pooled or of one arm, if it is both large and clear."""
-    arms, values, times = sample
-    counts = np.bincount(arms, times)
-    deviations = values - (np.bincount(arms, times * values) / np.maximum(counts, 1))[arms]
-    second, third = (np.bincount(arms, times * deviations**power) / np.maximum(counts, 1) for power in (2, 3))
-    usable = (counts >= 3) & (second > 1e-150)
-    if not usable.any():
-        return None
-    sizes, skews = counts[usable], third[usable] / second[usable] ** 1.5
-    sizes, skews = np.append(sizes, sizes.sum()), np.append(skews, np.average(skews, weights=sizes))
-    # Normal results have a skewness within about √(6/n) of 0, and the more arms there are, the further one will stray.
-    clear = np.abs(skews) > np.maximum(0.75, math.sqrt(2 * math.log(50 * len(sizes))) * np.sqrt(6 / sizes))
-    return float(skews[clear][-1]) if clear.any() else None
+    if design.generalize:
+        return ["No item is left that could settle this. That takes a new search on more items, or a larger tolerance."]
+    return ["No item is left that could settle this. Amend the failed trials: their scores decide it."]

@@ -1,17 +1,14 @@
 """Whether a file's arms were tried in such different shares over time that pooling could mislead."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from goodarm.core.arrays import Floats, Ints
 from goodarm.errors import ChoiceError
 from goodarm.goals.base import ONE_ARM, Goal
+from goodarm.study.premises.tables import periods_of
 from goodarm.tables import Observations
-from goodarm.tables.grid import fold
-from goodarm.tables.periods import ranks_in_time
 from goodarm.wording import quote
 
 _STRETCHES = 8
@@ -63,7 +60,7 @@ def check_shares(seen: Observations, goal: Goal, *, study: bool = False) -> None
     """Refuse to compare arms across periods in which their shares differ. The better period would take the credit."""
     if goal.claims == ONE_ARM or not len(seen.arms):
         return
-    for column, periods in _periods(seen).items():
+    for column, periods in periods_of(seen).items():
         shares = _Shares.of(seen)
         if name := _most(seen, _crowding(seen, shares, periods)) or _most(seen, _bias(seen, shares, periods)):
             where = " in a study made with --blocks, or with analyze" * (study and seen.blocks is None)
@@ -80,22 +77,6 @@ def check_shares(seen: Observations, goal: Goal, *, study: bool = False) -> None
                 f"If results cannot depend on it, {mend}.",
                 ways,
             )
-
-
-def _periods(seen: Observations) -> Mapping[str, Ints]:
-    found = {}
-    for name, cells in seen.timing.items():
-        if name not in seen.block_columns and cells.drop_nulls().n_unique() > 1:
-            periods = ranks_in_time(cells.forward_fill().backward_fill())
-            if not (fold(name).startswith("run") and _count_repeats(seen, periods)):
-                found[name] = periods
-    return found
-
-
-def _count_repeats(seen: Observations, periods: Ints) -> bool:
-    """Say whether each arm has one result for each of the first few numbers, as when they count its own runs."""
-    rows = pl.DataFrame({"arm": seen.arms, "period": periods})
-    return len(rows) == rows.n_unique() and rows.group_by("arm").min()["period"].median() == 0
 
 
 def _most(seen: Observations, sizes: Floats) -> str | None:

@@ -6,8 +6,12 @@ import numpy as np
 
 from goodarm.core.answers import GOOD
 from goodarm.core.arrays import Ints
+from goodarm.outcomes import Outcome
 from goodarm.study.log.state import StudyState
-from goodarm.wording import counted, quote
+from goodarm.study.premises.tables import is_export
+from goodarm.tables import Observations
+from goodarm.tables.blanks import value_of_blanks
+from goodarm.wording import counted, plain, quote
 
 
 def on_other_items(exact: StudyState, general: StudyState) -> str:
@@ -19,8 +23,28 @@ def on_other_items(exact: StudyState, general: StudyState) -> str:
     if is_ranked:
         holds &= set(general.answer.arms) == set(exact.answer.arms)
     if holds:
-        return "The verdict would also hold on other items like these, if they are a random sample (--generalize)."
-    return "The verdict is exact for these items, and is not proven for others like them (--generalize)."
+        return "The verdict would also hold on other items like these, if they are a random sample."
+    return "The verdict is exact for these scores. It is not proven for other items, or for another run."
+
+
+def with_absent_items(seen: Observations, blanks: object, outcome: Outcome) -> Observations:
+    """Take each item that an arm lacks for a blank, whether its row is empty or absent. Give it any stated value."""
+    assert seen.items is not None
+    lacking = len(seen.items.ids) - np.bincount(seen.arms, minlength=len(seen.names))
+    if blanks is None and not is_export(seen):
+        return seen._replace(blanks=lacking)
+    if (value := value_of_blanks(blanks, outcome)) is None or not lacking.any():
+        return seen
+    scores = np.full((len(seen.names), len(seen.items.ids)), value)
+    scores[seen.arms, seen.items.numbers] = seen.values
+    arms, numbers = np.indices(scores.shape).reshape(2, -1)
+    return seen._replace(
+        arms=arms,
+        values=scores.ravel(),
+        times=np.ones_like(arms),
+        items=seen.items._replace(numbers=numbers),
+        notes=[*seen.notes, f"Counted {counted(int(lacking.sum()), 'absent score')} as {plain(value)}."],
+    )
 
 
 def empty_cells(names: Sequence[str], arms: Ints, items: int, *, generalize: bool, is_decided: bool) -> list[str]:
@@ -37,5 +61,5 @@ def empty_cells(names: Sequence[str], arms: Ints, items: int, *, generalize: boo
         return [f"{most}. The verdict holds whatever those scores would have been."]
     return [
         f"{most}, and the verdict depends on those scores. Run what is missing. Or, if the gaps are unrelated to "
-        "the scores, give --generalize, which compares arms on the items that they share."
+        "the scores, leave out --no-generalize, and arms are compared on the items that they share."
     ]

@@ -9,7 +9,9 @@ import numpy as np
 from goodarm.core.answers import UNDECIDED
 from goodarm.core.groups import NO_STRATUM, Group
 from goodarm.core.problem import CONTROL
+from goodarm.designs import Independent
 from goodarm.methods.registry import resolve
+from goodarm.outcomes import Normal
 from goodarm.question import Question
 from goodarm.study.engine import Engine
 from goodarm.study.engines import new_engine
@@ -29,6 +31,10 @@ _INSTEAD = {
 def too_few(engine: Engine) -> list[str]:
     """Say how many replicates an undecided study needs, once it has a result for each arm and they cannot be enough."""
     question, problem, counts = engine.question, engine.problem, engine.told()
+    noun = "block" if question.design.averages else "replicate"
+    if question.design.averages:
+        outcome = question.outcome if problem.bounded else Normal()
+        question, counts = replace(question, design=Independent(), outcome=outcome), engine.proof.results
     goal, evidence = question.goal, question.outcome.evidence
     if counts.sum() < problem.arms or evidence == "known" or question.stopping == "none" or problem.most_trials:
         return []
@@ -58,10 +64,8 @@ def too_few(engine: Engine) -> list[str]:
         range(enough), True, enough // 2, key=lambda n: _decides(question, [n] * len(finding), finding)
     )
     whose = "every arm" if of_all else "it and of the control" if control else "it"
-    return [
-        f"{TOO_FEW}: with {counted(question.max_arms, 'arm')}, even the clearest winner takes "
-        f"{counted(needed, 'replicate')} of {whose}.{_INSTEAD[evidence]}"
-    ]
+    how_many = counted(needed, noun) + ("." if noun == "block" else f" of {whose}.{_INSTEAD[evidence]}")
+    return [f"{TOO_FEW}: with {counted(question.max_arms, 'arm')}, even the clearest winner takes {how_many}"]
 
 
 def _decides(question: Question, counts: Sequence[int], are_best: Sequence[bool]) -> bool:

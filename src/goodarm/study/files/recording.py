@@ -25,6 +25,9 @@ from goodarm.study.log.journal import Journal, Write
 from goodarm.study.log.revisions import revisions_in
 from goodarm.study.log.settings import storable
 from goodarm.study.log.state import StudyState
+from goodarm.study.premises.counts import uneven_blanks
+from goodarm.study.premises.review import CLEAR, worst
+from goodarm.study.premises.tables import OF_BLANKS, batches_of
 from goodarm.tables import Observations, Source, load_table, read_observations
 from goodarm.tables.grid import fold, looks
 from goodarm.tables.prices import joined_costs
@@ -75,6 +78,8 @@ def record_as(
         extra = {name: cells for name, cells in seen.extra.items() if [name] != seen.item_columns}
         seen = seen._replace(extra=extra, periods=None, sds=None)
     cautions = uneven_shares(seen)
+    if items is None:
+        _check_blanks(seen)
     stored = {key: storable(value) for key, value in reading.items() if key not in _FORGOTTEN}
     if seen.blocks is not None:
         stored["block_column"] = seen.block_columns
@@ -104,6 +109,9 @@ def record_as(
                 together = _with_earlier(seen, event, earlier, state, replaced)
                 check_shares(together, state.question.goal, study=True)
         event.cautions, event.replaces = cautions or None, replaced or None
+        if event.size == len(arms):  # or its blanks may be an earlier file's
+            blanks = dict(zip(arms.tolist(), seen.blanks[seen.arms].tolist(), strict=True))
+            event.blanks = [(arm, count) for arm, count in blanks.items() if count] or None
         return event if event.size or replaced else None
 
     with journal.lock:
@@ -172,10 +180,20 @@ def _check_marks(seen: Observations, mark: str, *, new: bool) -> None:
         )
 
 
+def _check_blanks(seen: Observations) -> None:
+    """Ask what empty cells mean while they can still be given a value."""
+    counts, arms = np.bincount(seen.arms, seen.times, len(seen.names)).astype(float), np.arange(len(seen.names))
+    if (doubt := worst(uneven_blanks(seen.names, counts, seen.blanks, arms, OF_BLANKS))).chance < CLEAR:
+        raise ChoiceError(
+            f"{seen.place}: {doubt.text} Nothing was recorded.",
+            {"Being empty has nothing to do with the result": {"blanks": "skip"}},
+        )
+
+
 def _check_blocks(seen: Observations, *, blocked: bool) -> None:
     if blocked and seen.blocks is None:
         raise ChoiceError(
-            "This study compares arms within blocks. Name the column of blocks with --block-column, or give "
+            "This study is in blocks. Name the column of blocks with --block-column, or give "
             f'--block-column "" if all of {seen.place} is one block. Nothing was recorded.',
             {"The whole file is one block": {"block_column": []}},
         )
@@ -249,6 +267,7 @@ def _event(seen: Observations, arms: Ints, offsets: list[int] | None, reading: M
         strata=None if seen.blocks is None else np.unique(seen.blocks[some], return_inverse=True)[1],
         sds=None if seen.sds is None else [None if math.isnan(sd) else sd for sd in seen.sds[some].tolist()],
         rows=seen.rows[some] if seen.counts else None,
+        batches=None if seen.blocks is not None or (batches := batches_of(seen)) is None else batches[some],
         file=seen.place,
         extra={name: cells(column) for name, column in seen.extra.items()},
         key_columns=seen.key_columns or None,

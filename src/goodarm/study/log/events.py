@@ -92,6 +92,8 @@ class Recorded(Event):
     reading: Mapping[str, Any] | None = None
     replaces: Sequence[int] | None = None
     amended: Sequence[tuple[int, float]] | None = None
+    batches: Sequence[int] | Ints | None = None
+    blanks: Sequence[tuple[int, int]] | None = None
 
     @property
     def size(self) -> int:
@@ -160,6 +162,23 @@ class BudgetSet(Event):
 
     budget: int | None = None
     max_cost: float | None = None
+
+
+@dataclass
+class Declared(Event):
+    """The user said how the traffic was meant to be split, or that trials without a result are like the rest."""
+
+    kind = "declare"
+    split: Mapping[str, float] | str | None = None
+    blanks: str | None = None
+
+
+@dataclass
+class Pinned(Event):
+    """Hashes of what is run: of the configs that JSON cannot carry, and under the name "", of the command."""
+
+    kind = "pin"
+    contents: Mapping[str, str]
 
 
 class Ask(NamedTuple):

@@ -20,7 +20,7 @@ from goodarm.study.log.events import Event
 from goodarm.study.log.settings import AbsentMethod, Settings
 from goodarm.wording import quote
 
-FORMAT = 2
+FORMAT = 3
 _EVENTS = {kind.kind: kind for kind in Event.__subclasses__()}
 _KEYS = {"dispositions": "fates", "disposition": "fate"}
 _FIELDS = {key: name for name, key in _KEYS.items()}

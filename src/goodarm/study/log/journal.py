@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Protocol, TypeVar, overload
 
-from goodarm.errors import StorageError
+from goodarm.errors import InputError, StorageError
 from goodarm.methods.registry import is_built_in
 from goodarm.storage import Log
 from goodarm.study.log import replay, snapshot
@@ -17,6 +17,7 @@ from goodarm.study.log.replay import Events, Replay, replayed, revisions_with
 from goodarm.study.log.revisions import revisions_among
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState
+from goodarm.wording import quote
 
 # A snapshot is due after this many entries and rows, or one for each 50 that it holds. So opening stays quick, and
 # the cost of snapshots for each trial does not grow.
@@ -30,6 +31,17 @@ class Write(Protocol):
     """`Journal.write`, or what stands in for it to look at an event first."""
 
     def __call__(self, make: Callable[[StudyState], Change | None], /) -> Change | None: ...
+
+
+def _check_items(before: StudyState, after: StudyState) -> None:
+    """Refuse a revision that would bring back a trial whose item another has taken since."""
+    if after.question.design.most_trials and (pairs := set(after.ledger.doubled()) - set(before.ledger.doubled())):
+        first, second = min(pairs)
+        arm, item = after.ledger.arms[first], after.question.design.trial_fields(after.ledger.strata[first])["item_id"]
+        raise InputError(
+            f"Trials {first + 1} and {second + 1} would both be {quote(after.names[arm])} on the item {quote(item)}, "
+            "and no arm meets one twice. Tell or amend the one that has it now. Nothing was changed."
+        )
 
 
 class Journal:
@@ -214,6 +226,7 @@ class Journal:
                     self._length == length or revisions_with(self._events, self._length, again) == ahead.revisions
                 )
                 if is_alike and ahead.follow(self._length):
+                    _check_items(state, ahead.state)
                     state, event = ahead.state, again
                     self._take_in_revision(ahead, event)
                     break
@@ -246,7 +259,11 @@ class Journal:
     def _is_due(self, state: StudyState, length: int) -> bool:
         size = length + len(state.ledger.arms)
         gap = max(_SNAPSHOT_EVERY, size // _SNAPSHOT_SHARE, len(state.names) // 4)
-        return self._snapshots and size - self._saved >= gap
+        if not self._snapshots or size - self._saved < gap:
+            return False
+        # Of an item's two results, the one told first counts, and only the log knows which that was.
+        self._snapshots = not (state.question.design.most_trials and state.ledger.doubled())
+        return self._snapshots
 
     def _save_if_due(self, state: StudyState) -> None:
         if not self._snapshots or self._has_turn or not self._is_due(state, self._length):

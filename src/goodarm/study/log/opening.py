@@ -1,9 +1,9 @@
 """Starting, resuming and opening a study's journal. Nothing that is stored is ever overwritten."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
-from goodarm.errors import InputError, StorageError
+from goodarm.errors import GoodarmError, InputError, StorageError
 from goodarm.storage import Entry, Log, open_log
 from goodarm.study.log.events import BudgetSet
 from goodarm.study.log.formats import read_settings, settings_entry
@@ -29,7 +29,9 @@ def found(storage: object) -> tuple[Log, Settings]:
     return log, read_settings(entry, log.name)
 
 
-def started(storage: object, settings: Settings, *, resume: bool, unstated: Collection[str]) -> Journal:
+def started(
+    storage: object, settings: Settings, *, resume: bool, unstated: Collection[str], check_new: Callable[[], None]
+) -> Journal:
     """Return the journal of a new study, or with `resume`, of the same study if it is already stored."""
     if resume and storage is None:
         raise InputError("There is nothing to resume without storage. Give the study's path or URL.")
@@ -37,8 +39,9 @@ def started(storage: object, settings: Settings, *, resume: bool, unstated: Coll
     try:
         entry = log.header()
         if entry is None:
+            check_new()
             entry = _begin(log, settings, resume=resume)
-    except StorageError:
+    except GoodarmError:
         log.abandon()
         raise
     if entry is None:

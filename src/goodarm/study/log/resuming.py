@@ -1,8 +1,12 @@
 """Whether a call to resume a study describes the study that is stored."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 
+from goodarm.designs import Items
+from goodarm.errors import InputError
 from goodarm.stopping.table import AUTO
+from goodarm.study.log.events import Pinned
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState
 from goodarm.wording import quote
@@ -25,7 +29,10 @@ def differences(given: Settings, stored: Settings, state: StudyState, unstated: 
             yield f"the config of {quote(name)}"
             break
     new, old = given.question, stored.question
-    if (change := new.design.change_from(old.design)) is not None:
+    design = new.design
+    if "generalize" in unstated and isinstance(design, Items) and isinstance(old.design, Items):
+        design = replace(design, generalize=old.design.generalize)
+    if (change := design.change_from(old.design)) is not None:
         yield change
     pairs: dict[str, tuple[object, object]] = {
         "the goal": (new.goal, old.goal),
@@ -53,6 +60,19 @@ def differences(given: Settings, stored: Settings, state: StudyState, unstated: 
     for what, (here, there) in pairs.items():
         if here != there:
             yield f"{what} ({quote(there)} there, {quote(here)} here)"
+
+
+COMMAND = ""  # no arm has this name
+
+
+def pinning(state: StudyState, contents: Mapping[str, str], place: str) -> Pinned | None:
+    """Return the event that notes what is run, if that is new. What has given results may not change."""
+    news = {name: content for name, content in contents.items() if state.contents.get(name) != content}
+    for name in (name for name in news if name in state.contents):
+        if state.ledger.results if name == COMMAND else state.ledger.results_of(state.numbers[name])[0]:
+            what = "another command" if name == COMMAND else f"another config of {quote(name)}"
+            raise InputError(f"{place} holds the results of {what}, which say nothing of this one. Give another place.")
+    return Pinned(news) if news else None
 
 
 def is_raised(given: float | None, own: float | None, *, or_same: bool = False) -> bool:

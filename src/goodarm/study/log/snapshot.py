@@ -16,6 +16,7 @@ from goodarm.storage.log import Snapshot
 from goodarm.study.log.events import ArmAdded
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState
+from goodarm.study.premises.watch import Watch
 
 
 @cache
@@ -52,7 +53,11 @@ def dump(state: StudyState, settings: Settings, length: int) -> Snapshot:
         "trials_with": ledger.trials_with,
         "sds": list(ledger.sds.items()),
         "asked": ledger.asked,
-        "batches": ledger.batches,
+        "batches": (ledger.batches, ledger._last_batch),
+        "blanks": list(ledger.blanks.items()),
+        "paid": list(state.spending.paid.items()),
+        "watch": vars(state.watch),
+        "declared": (state.split, state.skips_blanks, state.contents),
     }
     arrays = [np.array(column) for column in ledger.columns] + list(arrays_of((engine.evidence(), engine.method_state)))
     data = io.BytesIO()
@@ -92,5 +97,10 @@ def load(saved: Snapshot, settings: Settings) -> StudyState | None:
     ledger.lanes.update((name, deque(lane)) for name, lane in notes["lanes"])
     ledger.sds.update(notes["sds"])
     ledger.next_index.update(notes["next_index"])
-    ledger.trials_with, ledger.asked, ledger.batches = notes["trials_with"], notes["asked"], notes["batches"]
+    ledger.trials_with, ledger.asked = notes["trials_with"], notes["asked"]
+    ledger.batches, ledger._last_batch = notes["batches"]
+    ledger.blanks.update(dict(notes["blanks"]))
+    state.spending.paid, state.watch = dict(notes["paid"]), Watch(**notes["watch"])
+    state.watch.passed = state.watch.passed and (state.watch.passed[0], state.watch.passed[1])
+    state.split, state.skips_blanks, state.contents = notes["declared"]
     return state

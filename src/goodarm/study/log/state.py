@@ -12,6 +12,7 @@ from goodarm.core.arrays import Flags
 from goodarm.core.groups import NO_STRATUM, Group
 from goodarm.goals.base import ONE_ARM
 from goodarm.stopping.summaries import grouped_with
+from goodarm.stopping.table import AUTO
 from goodarm.study.engine import Engine
 from goodarm.study.engines import new_engine
 from goodarm.study.ledger import CANCELLED, DROPPED, PENDING, RECORDED, REPLACED, STATUS_NAMES, TOLD, UNDONE, Ledger
@@ -21,22 +22,32 @@ from goodarm.study.log.events import (
     Ask,
     Asked,
     BudgetSet,
+    Declared,
     Disposition,
     Event,
+    Pinned,
     Recorded,
     Told,
 )
 from goodarm.study.log.revisions import Revisions
 from goodarm.study.log.settings import Settings
+from goodarm.study.premises.live import gravest_doubt, needs_replicates
+from goodarm.study.premises.watch import Watch, overturns
 from goodarm.study.spending import Spending
 
 _UNREVISED = Revisions()
+_REPLICATES = 6  # the most pending trials of an arm whose verdict waits for replicates
 
 
 class StudyState:
     """Applies events, which are already checked. The same events always give the same state."""
 
-    def __init__(self, settings: Settings, revisions: Revisions = _UNREVISED) -> None:
+    def __init__(self, settings: Settings, revisions: Revisions = _UNREVISED, *, watched: bool = True) -> None:
+        self.watch, self._is_watched = Watch(), watched and settings.question.stopping != "none"
+        self.split: Mapping[str, float] | str | None = None
+        self.skips_blanks = False
+        self.contents: dict[str, str] = {}
+        self._overturned: tuple[object, str | None] = None, None
         self.question, self.seed = settings.question, settings.seed
         self.names, self.configs = list(settings.names), list(settings.configs)
         self.workers: dict[int, str] = {}  # the runner that has each pending row, unless it was asked for by hand
@@ -46,7 +57,8 @@ class StudyState:
         self.substituted: set[int] = set()  # the rows whose values stand in for failures
         self.spending = Spending(self.question, self.names)
         design = self.question.design  # an item's place in the order is fixed, so there no arm waits for another
-        one_lane = self.question.goal.claims != ONE_ARM and not design.most_trials
+        joins_arms = self.question.goal.claims != ONE_ARM or self.question.outcome.pooled or design.blocked
+        one_lane = joins_arms and not design.most_trials
         self.ledger = Ledger(one_lane=one_lane, blocks=design.blocked)
         self._engine = new_engine(self.question, self.names, self.seed)
         self.answer = self._engine.look([])
@@ -64,6 +76,11 @@ class StudyState:
     def is_decided(self) -> bool:
         """Whether there is a verdict."""
         return self.answer.status != UNDECIDED
+
+    @property
+    def is_over(self) -> bool:
+        """Whether there is a verdict, or the data have shown that there can be none."""
+        return self.answer.status != UNDECIDED or self.watch.withheld is not None
 
     @property
     def room(self) -> float:
@@ -91,6 +108,8 @@ class StudyState:
             self._record(event, revisions, UNDONE)
         if event.answer is not None and not weigh:
             self.answer = event.answer
+            if self.is_decided:
+                self.watch.withheld = self.watch.delayed = self.watch.replicated = None
 
     def ask(self, request: Ask) -> Asked | None:
         """Choose and open new trials. That comes to nothing if the method must wait."""
@@ -100,8 +119,9 @@ class StudyState:
             return None
         if design.blocked:
             arms = np.random.default_rng([self.seed, ledger.batches]).permutation(arms).tolist()
+        batch = ledger.next_batch
         for arm in arms:
-            self._open(arm, engine.stratum(ledger.next_index[arm], ledger.batches), request.worker)
+            self._open(arm, engine.stratum(ledger.next_index[arm], ledger.batches), batch, request.worker)
         ledger.batches += 1
         strata = None if ledger.strata[first] == NO_STRATUM else tuple(ledger.strata[first:])
         return Asked(
@@ -112,6 +132,8 @@ class StudyState:
         engine, spending, limit = self.engine, self.spending, self.question.max_cost
         arms: list[int] = []
         while len(arms) < most and spending.allows(limit) and (arm := engine.choose(arms, most)) != WAIT:
+            if self.watch.replicated is not None and self.ledger.pending_count + len(arms) < _REPLICATES:
+                arm = self.watch.replicated
             engine.count(arm)
             spending.commit(arm, 1)
             arms.append(arm)
@@ -119,14 +141,14 @@ class StudyState:
 
     def _open_logged(self, event: Asked) -> None:
         """Open trials that were chosen earlier."""
-        engine, strata = self.engine, event.strata
+        engine, strata, batch = self.engine, event.strata, self.ledger.next_batch
         is_counted = self.question.design.blocked and not self.retired and self._chooses_again(event.arms)
         for place, arm in enumerate(event.arms):
             stratum = strata[place] if strata else NO_STRATUM
             if not is_counted:
                 engine.recount(arm, stratum)
                 self.spending.commit(arm, 1)
-            self._open(arm, stratum, event.worker)
+            self._open(arm, stratum, batch, event.worker)
         engine.rng_state = event.rng
         self.ledger.batches += 1
 
@@ -140,8 +162,9 @@ class StudyState:
             self.spending.commit(arm, -1)
         return False
 
-    def _open(self, arm: int, stratum: int, worker: str | None) -> None:
-        row = self.ledger.open(arm, stratum)
+    def _open(self, arm: int, stratum: int, batch: int, worker: str | None) -> None:
+        is_alone = worker is not None and not self.question.design.blocked  # a runner's jobs only start together
+        row = self.ledger.open(arm, stratum, self.ledger.next_batch if is_alone else batch)
         if worker is not None:
             self.workers[row] = worker
 
@@ -163,6 +186,12 @@ class StudyState:
                 self.workers.update((id_ - 1, event.worker) for id_ in event.ids)
             case ArmAdded():
                 self.add_arm(event)
+            case Pinned():
+                self.contents |= event.contents
+            case Declared():
+                self.split, self.skips_blanks = event.split or self.split, self.skips_blanks or bool(event.blanks)
+                if self.watch.has_doubt:
+                    self._conclude(self.answer, at_once=True)
             case BudgetSet():
                 budget, max_cost = event.budget or self.question.budget, event.max_cost or self.question.max_cost
                 self.question = dataclasses.replace(self.question, budget=budget, max_cost=max_cost)
@@ -190,21 +219,22 @@ class StudyState:
         if is_whole and len(told) == 1:
             row = told[0]
             if (answer := engine.take_alone(ledger.arms[row], ledger.values[row], ledger.strata[row])) is not None:
-                self.answer = answer if self.answer.status == UNDECIDED else self.answer
+                self._conclude(answer, alone=True)
                 return
         groups = ledger.groups(told)
         engine.steer(groups, asked=True)
         while len(released) > 1 and (end := ledger.cut(released, engine.until_due)) < len(released):
             engine.look(ledger.groups(released[:end]))
             released, is_whole = released[end:], False
-        self._look(groups if is_whole else ledger.groups(released))
+        self._look(groups if is_whole else ledger.groups(released), alone=len(event.ids) == 1)
 
     def _record(self, event: Recorded, revisions: Revisions, status: int) -> None:
         arms, values = np.asarray(event.arms, np.int64), np.array(event.values, np.float64)
         times = np.ones(len(arms), np.int64) if event.times is None else np.asarray(event.times, np.int64)
         strata = np.broadcast_to(NO_STRATUM if event.strata is None else event.strata, len(arms))
+        batches = np.broadcast_to(0 if event.batches is None else event.batches, len(arms))
         if self.question.design.blocked:  # a file numbers its own blocks from 0
-            strata = strata + self.ledger.batches
+            batches, strata = strata, strata + self.ledger.batches
             self.ledger.batches = int(strata.max(initial=self.ledger.batches - 1)) + 1
         statuses, rows = np.full(len(arms), status), np.asarray(() if event.rows is None else event.rows)
         first, corrections, replaced = len(self.ledger) + 1, revisions.corrections, revisions.replaced
@@ -222,8 +252,10 @@ class StudyState:
             statuses[np.array(ids, np.int64) - first] = REPLACED
         kept, waits = (
             statuses == RECORDED,
-            self.ledger.record(arms, values, times, strata, statuses, counts=len(rows) > 0),
+            self.ledger.record(arms, values, times, strata, batches, statuses, counts=len(rows) > 0),
         )
+        if kept.any():
+            self.ledger.blanks.update(dict(event.blanks or ()))
         sds = None if event.sds is None else np.array(event.sds, float)
         if sds is not None:
             self.ledger.sds.update((row, sd) for row, sd in enumerate(sds.tolist(), first - 1) if not math.isnan(sd))
@@ -234,13 +266,41 @@ class StudyState:
         groups = groups_of(kept)
         self.engine.steer(groups, asked=False)
         self.spending.record(groups)
-        self._look(groups_of(kept & ~waits) if waits.any() else groups)
+        self._look(groups_of(kept & ~waits) if waits.any() else groups, at_once=True)
 
-    def _look(self, groups: Sequence[Group]) -> None:
+    def _look(self, groups: Sequence[Group], *, alone: bool = False, at_once: bool = False) -> None:
         if groups or self.engine.has_news:
-            answer = self.engine.look(groups)
-            if self.answer.status == UNDECIDED:
-                self.answer = answer
+            self._conclude(self.engine.look(groups), alone=alone, at_once=at_once)
+
+    def _conclude(self, answer: Answer, *, alone: bool = False, at_once: bool = False) -> None:
+        """Take a look's answer for the verdict, if it passes the checks. `at_once`, none may be delayed."""
+        if self.answer.status != UNDECIDED:
+            return
+        watch, results = self.watch, self.ledger.results
+        if self._is_watched and (
+            watch.is_due(results, has_answer=answer.status != UNDECIDED, alone=alone) or (at_once and watch.has_doubt)
+        ):
+            if watch.has_doubt:
+                answer = self.engine.look_again()
+            has_answer, papers = answer.status != UNDECIDED, self.question.stopping not in AUTO
+            may_delay = not at_once and not self.question.design.most_trials and self.room > 0
+            watch.take(gravest_doubt(self, answer), results, has_answer=has_answer, may_delay=may_delay, papers=papers)
+            if has_answer and may_delay and not (papers or watch.withheld) and needs_replicates(self, answer):
+                watch.replicate(
+                    answer.arms[0] if answer.arms else self.engine.arm_of(int(self.engine.proof.means.argmax()))
+                )
+            watch.passed = len(self.ledger), results
+        if answer.status != UNDECIDED and not watch.has_doubt:
+            self.answer = answer
+
+    def overturned(self) -> str | None:
+        """Say why the results that came after the verdict contradict its premises, if they do."""
+        if not self._is_watched or self.watch.passed == (size := (len(self.ledger), self.ledger.results)):
+            return None
+        if self._overturned[0] != (known := (size, self.ledger.pending_count, self.split, self.skips_blanks)):
+            doubt = gravest_doubt(self, self.answer)
+            self._overturned = known, doubt.text if overturns(doubt) else None
+        return self._overturned[1]
 
     def retire(self, names: Sequence[str], to_come: Sequence[ArmAdded] = ()) -> None:
         """Leave these arms out of the rules, before any trial. The rules get the arms that are `to_come` at once."""

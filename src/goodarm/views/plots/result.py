@@ -97,7 +97,7 @@ def _about_intervals(result: Result) -> tuple[str, str]:
             f"bounds on {whose} {effect.name}. An arm is good once its bar lies wholly "
             f"{'right' if goal.sign > 0 else 'left'} of the {'dashed line' if goal.tolerance else 'orange line'}."
         )
-    if result.question.design.blocked:
+    if result.question.design.cancels_levels:
         return "Mean result, adjusted for blocks", (
             "A dot is the mean so far, adjusted for the blocks' levels. It has no bounds of its own: "
             "a verdict weighs two arms at a time, within the blocks that held both."

@@ -1,0 +1,124 @@
+"""The checks of a live study, on its ledger."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from goodarm.core.answers import BAD, UNDECIDED, Answer
+from goodarm.outcomes import Normal
+from goodarm.question import Question
+from goodarm.study.engine import Engine
+from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD, Ledger
+from goodarm.study.premises.review import Tallies, of_the_counts, of_the_order, of_the_outcome, worst
+from goodarm.study.premises.sample import Doubt, Sample
+from goodarm.study.premises.spreads import is_confirmed
+from goodarm.study.spending import Spending
+from goodarm.wording import quote
+
+_MOST_FOLLOWED = 8  # arms whose results are followed over time
+_DEARER = 1.1  # a measured price within this factor of another is no cause to start anew
+_SAFETY = 2.5  # an answer that would hold at this many times the stated sigma does not wait for replicates
+_OF_FAILURES = (
+    "Amend those trials to the results that they deserve. Or, if failing had nothing to do with the result, say so: "
+    'declare(blanks="skip") (amend --blanks skip).'
+)
+
+
+class Live(Protocol):
+    """What the checks read of a study's state."""
+
+    question: Question
+    names: list[str]
+    numbers: dict[str, int]
+    retired: list[str]
+    ledger: Ledger
+    spending: Spending
+    split: Mapping[str, float] | str | None
+    skips_blanks: bool
+
+    @property
+    def engine(self) -> Engine: ...
+
+
+def gravest_doubt(state: Live, answer: Answer) -> Doubt:
+    """Check all that an answer rests on, or without one, all that any answer would."""
+    question, ledger = state.question, state.ledger
+    arms, statuses, values, times, batches = (
+        np.array(column) for column in (ledger.arms, ledger.statuses, ledger.values, ledger.times, ledger.batch_of)
+    )
+    sds = np.full(len(arms), math.nan)
+    sds[list(ledger.sds)] = list(ledger.sds.values())
+    rows = Sample(state.names, arms.astype(np.int64), values, times, sds, batches.astype(np.int64))
+    counts = (statuses == TOLD) | (statuses == RECORDED)
+    if state.retired:
+        counts &= ~np.isin(arms, [state.numbers[name] for name in state.retired])
+    for lane in ledger.lanes.values():  # results that overtook a pending trial are no fair sample
+        counts[list(lane)] = False
+    sample = rows if counts.all() else rows.only(counts)
+    if question.design.most_trials:  # a verdict allows for failures there, and recorded items come in no random order
+        return worst([*of_the_order(question, rows.only(counts & (statuses == TOLD)), answer), *_prices(state, answer)])
+    blanks = np.zeros(len(state.names))
+    if answer.status != UNDECIDED and not state.skips_blanks:
+        blanks = rows.by_arm((statuses == FAILED) | (statuses == DROPPED))
+        blanks[list(ledger.blanks)] += list(ledger.blanks.values())
+    tallies = Tallies(rows.by_arm(counts & (statuses == RECORDED)), blanks, state.split, _OF_FAILURES)
+    followed = _followed(state, sample, answer) if ledger.asked else sample
+    return worst(
+        [
+            *of_the_outcome(question, sample, answer),
+            *of_the_counts(question, sample, answer, tallies),
+            *of_the_order(question, followed, answer, steered=ledger.asked > 0),
+            *_prices(state, answer),
+        ]
+    )
+
+
+def needs_replicates(state: Live, answer: Answer) -> bool:
+    """Say whether an answer hangs on a stated sigma that too few replicates have tested."""
+    question, engine = state.question, state.engine
+    tally, problem = engine.proof, engine.problem
+    if problem.bounded or not problem.spread_known or problem.blocked or tally.residuals[1] > 100:
+        return False
+    if is_confirmed(float((tally.squares / problem.sigmas**2).sum()), tally.residuals[1]):
+        return False
+    wider = replace(question, outcome=Normal((_SAFETY * question.outcome.sigmas(state.names)).tolist()))
+    cautious, ledger = Engine(wider, state.names, 0), state.ledger
+    rows = np.flatnonzero(np.isin(ledger.statuses, (TOLD, RECORDED))).tolist()
+    return cautious.look(ledger.groups(rows)).status != answer.status
+
+
+def _followed(state: Live, sample: Sample, answer: Answer) -> Sample:
+    """Return the results of the arms that were tried most.
+
+    A method keeps arms that begin well and drops them when they do badly, which in many arms would pass for a decline.
+    """
+    if len(sample.names) <= _MOST_FOLLOWED:
+        return sample
+    is_followed = np.zeros(len(sample.names), bool)
+    is_followed[[*np.argsort(-sample.counts, kind="stable")[:_MOST_FOLLOWED], *answer.arms]] = True
+    if (control := state.question.goal.control_name) is not None:
+        is_followed[state.numbers[control]] = True
+    return sample.only(is_followed[sample.arms])
+
+
+def _prices(state: Live, answer: Answer) -> list[Doubt]:
+    """Check that the cheapest arm by the stated costs is also the cheapest by those that its trials reported."""
+    if not (state.question.goal.cheapest and answer.arms and state.spending.paid):
+        return []
+    found, engine = answer.arms[0], state.engine
+    prices, errors = state.spending.measured()
+    is_open = np.zeros(len(prices), bool)
+    is_open[engine.problem.positions] = engine.proof.labels != BAD
+    if (control := state.question.goal.control_name) is not None:
+        is_open[state.numbers[control]] = False
+    savings = np.where(is_open, prices[found] / _DEARER - prices - 3 * np.hypot(errors, errors[found]), 0.0)
+    if savings[other := int(savings.argmax())] <= 0:
+        return []
+    cause = (
+        f"A trial of {quote(state.names[found])} really cost {prices[found]:.3g}, and one of "
+        f"{quote(state.names[other])} {prices[other]:.3g}, so the stated costs do not show which is the cheapest."
+    )
+    return [Doubt(0.0, f"{cause} Start a new study with the real costs.")]

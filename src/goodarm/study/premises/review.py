@@ -1,0 +1,100 @@
+"""Which checks a question's proof calls for, and how a table is judged by them."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from goodarm.core.answers import NO_ARM, NONE, UNDECIDED, Answer
+from goodarm.core.arrays import Floats, Ints
+from goodarm.goals.base import ONE_ARM
+from goodarm.question import Question
+from goodarm.study.premises.batches import batches_differ
+from goodarm.study.premises.counts import uneven_blanks, uneven_split
+from goodarm.study.premises.sample import Doubt, Sample
+from goodarm.study.premises.shape import coarse, skewed
+from goodarm.study.premises.spreads import unequal_spreads, wider_than_stated
+
+CLEAR = 0.006  # the chance below which a check that is made once withholds a verdict
+_MOST_IN_BLOCKS = 8  # arms that are checked one by one, where all share their noise
+
+
+class Tallies(NamedTuple):
+    """Each arm's trials that goodarm did not choose, and those without a result, with what is said of both."""
+
+    unasked: Floats
+    blanks: Floats | Ints
+    split: Mapping[str, float] | str | None
+    of_blanks: str  # the mend
+
+
+def worst(doubts: Sequence[Doubt]) -> Doubt:
+    """Return the gravest doubt. Of those that are beyond question, the first is the root of the others."""
+    return min(doubts, key=lambda doubt: max(doubt.chance, 1e-7), default=Doubt(1.0, ""))
+
+
+def of_the_outcome(question: Question, sample: Sample, answer: Answer) -> list[Doubt]:
+    """Check what an outcome without a range takes for granted."""
+    outcome, left = question.outcome, 1.0
+    if outcome.is_bounded or not len(sample.arms):
+        return []
+    if question.design.averages:
+        return skewed(sample.block_means(), together=False)
+    sigmas = outcome.sigmas(sample.names)
+    doubts = coarse(sample) if np.isnan(sigmas[0]) else []
+    if question.design.blocked:
+        sample, left = sample.levelled()
+    if not np.isnan(sigmas[0]):
+        return wider_than_stated(sample, sigmas, left)
+    doubts += skewed(sample, together=left > 0.7)
+    return doubts + (unequal_spreads(sample, _rested_on(question, sample, answer), left) if outcome.pooled else [])
+
+
+def of_the_order(
+    question: Question, sample: Sample, answer: Answer, column: str | None = None, *, steered: bool = False
+) -> list[Doubt]:
+    """Check that batches are alike and that nothing drifts, as far as the design does not allow for it."""
+    if not len(sample.arms) or (question.design.blocked and not question.design.averages):
+        return []
+    if question.design.averages or question.design.most_trials:
+        units = sample.block_means() if question.design.averages else sample
+        arms = _rested_on(question, units, answer)
+        arms = arms[np.argsort(-units.counts[arms], kind="stable")[:_MOST_IN_BLOCKS]]
+        mend = "Find out what changed, and start a new study."
+        each = (batches_differ(units.only(units.arms == arm), (), mend) for arm in arms.tolist())
+        return [Doubt(len(arms) * chance, text) for doubts in each for chance, text in doubts]
+    how = "blocks=True (--blocks), in a new study" if column is None else f"block_column (--block-column {column})"
+    mend = f"Take each plate, day or batch as a block: give {how}."
+    mend += f" For a verdict on these batches alone, give --ignore {column}." * (column is not None)
+    arms = _rested_on(question, sample, answer)
+    return batches_differ(sample, () if question.goal.claims == ONE_ARM else arms.tolist(), mend, steered=steered)
+
+
+def of_the_counts(question: Question, sample: Sample, answer: Answer, tallies: Tallies) -> list[Doubt]:
+    """Check that no arm has lost more trials than another."""
+    doubts, arms = [], _rested_on(question, sample, answer)
+    if question.goal.claims != ONE_ARM or tallies.split is not None:
+        doubts += uneven_split(sample.names, tallies.unasked, tallies.split)
+    doubts += uneven_blanks(sample.names, sample.counts, tallies.blanks, arms, tallies.of_blanks)
+    return doubts + _fails_as_blanks(question, sample, answer, tallies)
+
+
+def _fails_as_blanks(question: Question, sample: Sample, answer: Answer, tallies: Tallies) -> list[Doubt]:
+    """Notice passes with nothing but blanks beside them, where the verdict would fall if those are the fails."""
+    goal = question.goal
+    if not (question.outcome.is_binary and answer.arms and goal.centre and goal.sign > 0 and sample.values.all()):
+        return []
+    passes, blanks = sample.counts[answer.arms[0]], tallies.blanks[answer.arms[0]]
+    cause = f"No result is 0, and {tallies.blanks.sum():,.0f} trials have none. One that did not pass has the result 0."
+    return [Doubt(0.0, f"{cause} {tallies.of_blanks}")] if passes <= goal.centre * (passes + blanks) else []
+
+
+def _rested_on(question: Question, sample: Sample, answer: Answer) -> Ints:
+    """Return the arms that an answer speaks of, led by any that the others are compared with."""
+    goal = question.goal
+    control = NO_ARM if goal.control_name is None else sample.names.index(goal.control_name)
+    if answer.status in (UNDECIDED, NONE) or goal.ranks or goal.label_all or goal.cheapest:
+        arms = np.argsort(-sample.counts, kind="stable").tolist()
+    else:
+        arms = []
+    return np.array([arm for arm in dict.fromkeys([control, *answer.arms, *arms]) if arm != NO_ARM])
