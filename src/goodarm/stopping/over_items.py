@@ -1,7 +1,8 @@
 """Evidence about a set of items: bets for sampling without replacement (Waudby-Smith and Ramdas), and plain counting.
 
 Every claim is that the items' mean of own·x + other·(1 − y) exceeds a number, where x and y are two arms' scores. A
-lost score counts as whatever is worst for the claim. Nothing here is compiled.
+lost score counts as whatever is worst for the claim. On a sample of items, a closing bet takes over from the mixture of
+constant bets. Nothing here is compiled.
 """
 
 import copy
@@ -15,14 +16,18 @@ from goodarm.core.answers import BAD, GOOD, UNLABELLED
 from goodarm.core.arrays import Floats
 from goodarm.core.levels import arm_level, pair_level
 from goodarm.core.problem import CONTROL, Problem
+from goodarm.core.standing import control_line
 from goodarm.core.tally import Tally
 from goodarm.designs.items import Items
 from goodarm.designs.scores import Scores, TableScores
 from goodarm.goals.differences import largest_proven
+from goodarm.stopping.closing_bet import ClosingBet, Spread, Variances
 from goodarm.stopping.rule import Priors, Rule
 
 # Bets fall by a ratio from the largest fraction to about 0.3/√n, and bet j has weight ∝ 1/((j + 3)(j + 4)).
 _LARGEST_BET, _RATIO, _SMALLEST_BET, _OFFSET = 0.8, 1.6, 0.3, 3
+# Beside a closing bet they keep this share of their weights, and it gets the rest and all of the smallest ones'.
+_KEPT, _KEPT_IN_A_TABLE, _REPLACED = 0.85, 0.1, 3
 _TIE = 1e-12  # means that differ by less are equal, but for rounding
 _ROUNDING = 1e-15  # of a score, as a share of its distance from 0
 _CHUNK = 2048
@@ -44,7 +49,8 @@ class Claim(NamedTuple):
 class _Bets:
     """The bets against one claim's opposite, on the first `done` items."""
 
-    wealth: Floats  # in logs
+    wealth: Floats  # of the constant bets, in logs
+    closing: ClosingBet | None
     done: int = 0
     total: float = 0.0
     due: int = 1  # they cannot win before that many items
@@ -65,8 +71,13 @@ class Weighing:
         self.debuts, self._tie = np.zeros(problem.max_arms, np.int64), _TIE + _ROUNDING * problem.origin
         places = np.arange(math.ceil(math.log(_LARGEST_BET * math.sqrt(items.count) / _SMALLEST_BET, _RATIO)))
         fractions, weights = _LARGEST_BET / _RATIO**places, 1 / ((places + _OFFSET) * (places + _OFFSET + 1))
-        self._odds, self._start = fractions / (1 - fractions), np.log(weights / weights.sum())
+        weights, self._closing = weights / weights.sum(), priors.closing if items.generalize else 0.0
+        if self._closing:
+            weights = weights[:-_REPLACED] * (_KEPT_IN_A_TABLE if items.is_table else _KEPT)
+        self._odds, self._start = (fractions / (1 - fractions))[: len(weights)], np.log(weights)
+        self._closing_share, self._ratio = 1 - float(weights.sum()), control_line(problem, problem.threshold)[0]
         self._bets: dict[Claim, _Bets] = {}
+        self._measured: tuple[object, Variances] | None = None
         self._most_kept = 4 * problem.max_arms + 16
 
     def copy(self) -> Self:
@@ -90,43 +101,96 @@ class Weighing:
             if self.only_counts or certain + to_come <= needed * count:
                 return False
         if (bets := self._bets.pop(claim, None)) is None:
-            bets = _Bets(self._start)
+            bets = _Bets(self._start, self._closing_bet(claim, level) if self._closing else None)
             if len(self._bets) >= self._most_kept:
                 del self._bets[next(iter(self._bets))]
-        self._bets[claim], shared = bets, scores.shared(first, second)
-        while not bets.won and shared >= bets.due:
-            self._settle(bets, claim, level, shared if self._is_table else min(shared, bets.done + _CHUNK))
+        self._bets[claim] = bets
+        if not bets.won and scores.shared(first, second) >= bets.due:
+            self._catch_up(bets, claim, level)
         return bets.won
 
-    def _settle(self, bets: _Bets, claim: Claim, level: float, end: int) -> None:
-        """Settle the bets up to that item. A table has no order, so only its last wealth counts."""
-        ours, theirs = self.scores.paired(claim.first, claim.second, bets.done, end)
-        values = claim.own * np.fmax(ours, 0) + claim.other * np.fmax(1 - theirs, 0)
-        totals, count = bets.total + values.cumsum(), self.scores.items
+    def _gauge_weights(self, claim: Claim) -> tuple[float, float]:
+        """Return what a pair's scores are weighted by in its gauge. It is the same at every margin and every lift."""
+        return self._ratio if claim.first == CONTROL else 1.0, self._ratio if claim.second == CONTROL else 1.0
+
+    def _closing_bet(self, claim: Claim, level: float) -> ClosingBet:
+        spread, weight = Spread(0.0, 1.0), 1.0
+        if claim.first != claim.second:
+            own, other = self._gauge_weights(claim)
+            spread, weight = Spread(-other, own), claim.own * claim.other / (own * other)
+        return ClosingBet(max(claim.least, self._tie), spread, weight, self._closing_share, level)
+
+    def _variances(self, claim: Claim, spread: Spread, ours: Floats, theirs: Floats) -> Variances:
+        """Follow the gauge on from a spread. The search for a bound asks for the same ones many times in a row."""
+        key = claim.first, claim.second, not claim.own, spread.seen, len(ours)
+        if self._measured is None or self._measured[0] != key:
+            if claim.first == claim.second:
+                gauge = ours if claim.own else 1 - theirs
+            else:
+                own, other = self._gauge_weights(claim)
+                gauge = own * ours - other * theirs
+            self._measured = key, spread.after(gauge)
+        return self._measured[1]
+
+    def _catch_up(self, bets: _Bets, claim: Claim, level: float) -> None:
+        """Settle the bets on all the items that both arms have, or until they win."""
+        start, closing = bets.done, bets.closing
+        ours, theirs = self.scores.paired(claim.first, claim.second, start)
+        shared, debut = start + len(ours), max(self.debuts.item(claim.first), self.debuts.item(claim.second))
+        count, bets.due = shared if self._is_table else self.scores.items, shared + 1
+        if self._is_table and claim.own * ours.mean() + claim.other * (1 - theirs.mean()) <= claim.least:
+            return  # a lucky stretch proves nothing that the whole table denies
+        handover = count - int(self._closing * (count - debut))
+        if closing:
+            variances = self._variances(claim, closing.spread, ours, theirs)
+            closing.spread = variances.spread
+        while not bets.won and (done := bets.done) < shared:
+            end = min(shared, done + _CHUNK, debut if done < debut else handover if done < handover else count)
+            items = slice(done - start, end - start)
+            values = claim.own * np.fmax(ours[items], 0) + claim.other * np.fmax(1 - theirs[items], 0)
+            if done >= debut:
+                evidence = self._settle(bets, claim, level, values) if len(bets.wealth) else None
+                if closing:
+                    bets.won = closing.wins(values, variances, items, count - done, evidence)
+                elif evidence is not None:
+                    bets.won = bool(evidence.max() >= 1)
+                if closing and evidence is not None and end == handover:
+                    closing.wealth, bets.wealth = closing.wealth + evidence.item(-1), bets.wealth[:0]
+            bets.done, bets.total = end, bets.total + float(values.sum()) if self.of_the_set else 0.0
+        if not bets.won and shared < count:
+            bets.due += self._hopeless(bets, claim, level, (handover if shared < handover else count) - shared)
+
+    def _settle(self, bets: _Bets, claim: Claim, level: float, values: Floats) -> Floats:
+        """Settle the constant bets on the next items. Return their wealth after each, as a share of the level."""
         if self.of_the_set:
             # If the set's mean is `least`, this is that of the items left. Bets grow as they run out.
-            left = np.arange(count - bets.done, count - end, -1)
+            count, totals = self.scores.items, bets.total + values.cumsum()
+            left = np.arange(count - bets.done, count - bets.done - len(values), -1)
             means, odds = (count * claim.least - (totals - values)) / left, self._odds * (count / left)[:, None]
         else:
             means, odds = np.array(claim.least), self._odds
         gains = np.log((1 + odds * (values / np.maximum(means, self._tie))[:, None]) / (1 + odds))
-        gains[: max(0, self.debuts[claim.first] - bets.done, self.debuts[claim.second] - bets.done)] = 0
-        wealth = bets.wealth + (gains.sum(axis=0, keepdims=True) if self._is_table else gains.cumsum(axis=0))
-        evidence = np.exp(np.minimum(wealth - level, 1)).sum(axis=1)
-        bets.wealth, bets.done, bets.total = wealth[-1].copy(), end, float(totals[-1])
-        bets.won, bets.due = bool(evidence.max() >= 1), end + 1 + self._hopeless(bets, claim, level)
+        wealth = bets.wealth + gains.cumsum(axis=0)
+        bets.wealth = wealth[-1].copy()
+        evidence: Floats = np.exp(np.minimum(wealth - level, 1)).sum(axis=1)
+        return evidence
 
-    def _hopeless(self, bets: _Bets, claim: Claim, level: float) -> int:
-        """Return a number of items within which the bets cannot win, even if each is the best there can be."""
+    def _hopeless(self, bets: _Bets, claim: Claim, level: float, limit: int) -> int:
+        """Return a number of items, up to a limit, within which the bets cannot win even if each is at its best."""
         count, span, mean, odds = self.scores.items, claim.own + claim.other, claim.least, self._odds
         left = count - bets.done
-        most = min(_SKIPS.item(-1), left // 8)
+        most = min(_SKIPS.item(-1), left // 8, limit)
         if self.of_the_set and most:
             mean, odds = (count * mean - bets.total - most * span) / left, odds * (count / (left - most))
         if mean <= self._tie or not most:
             return 0
-        growth = np.log((1 + odds * max(span / mean, 1)) / (1 + odds))
-        at_best = np.exp(np.minimum(bets.wealth - level + _SKIPS[:, None] * growth, 1)).sum(axis=1)
+        at_best = np.zeros(len(_SKIPS))
+        if len(bets.wealth):
+            growth = np.log((1 + odds * max(span / mean, 1)) / (1 + odds))
+            at_best = np.exp(np.minimum(bets.wealth - level + _SKIPS[:, None] * growth, 1)).sum(axis=1)
+        if bets.closing and bets.closing.wealth:
+            rises = _SKIPS * bets.closing.growth(span, most, left)
+            at_best += np.exp(np.minimum(math.log(bets.closing.wealth) + rises, 1))
         safe = at_best.searchsorted(0.999)
         return min(_SKIPS.item(safe - 1), most) if safe else 0
 
