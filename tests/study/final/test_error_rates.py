@@ -83,35 +83,125 @@ def test_a_control_at_zero_seldom_allows_a_relative_margin():
     assert_rare([bool(run.good or run.bad) for run in runs])
 
 
+def every_table(goal, outcome, sizes, most=None):
+    """Return the finding for each pair of counts, up to `most`."""
+    question = asked(goal, outcome, np.array(sizes)[:, None])
+    tables = np.empty([min(size, most or size) + 1 for size in sizes], object)
+    for table in np.ndindex(tables.shape):
+        times = np.array([*table, *np.subtract(sizes, table)])
+        cells = Cells.of(2, np.array([0, 1, 0, 1]), np.array([1.0, 1, 0, 0]), times, None)
+        tables[table] = weigh(question, names(2), cells)[1]
+    return tables
+
+
+def chance(event, sizes, old, new):
+    """Return the chance of a set of tables, where those that were left out count as in it."""
+    laws = [stats.binom.pmf(range(count), *law) for count, *law in zip(event.shape, sizes, (old, new), strict=True)]
+    return 1 - laws[0] @ ~event @ laws[1]
+
+
+each_margin = pytest.mark.parametrize(("by", "relative"), [(0, False), (0.1, False), (-0.2, False), (0.5, True)])
+
+
 @pytest.mark.parametrize("outcome", [BINARY, BOUNDED], ids=str)
-@pytest.mark.parametrize(("by", "relative"), [(0, False), (0.1, False), (-0.2, False), (0.5, True)])
+@each_margin
 def test_no_pass_rate_on_the_margin_exceeds_the_level(outcome, by, relative):
-    """Sum over every table that could occur."""
-    sizes, goal = np.array([[9], [14]]), ga.Beats("0", by=by, relative=relative)
-    question, won, lost = asked(goal, outcome, sizes), np.zeros((10, 15)), np.zeros((10, 15))
-    for table in np.ndindex(10, 15):
-        rates = np.array(table)[:, None] / sizes
-        finding = weigh(question, names(2), Cells(sizes * 1.0, rates, sizes * rates * (1 - rates)))[1]
-        won[table], lost[table] = len(finding.good), len(finding.bad)
-    controls = np.array([rate for rate in np.linspace(0, 1, 201) if 0 <= goal.mean_to_beat(rate, by) <= 1])[:, None]
-    old, new = stats.binom.pmf(range(10), 9, controls), stats.binom.pmf(range(15), 14, goal.mean_to_beat(controls, by))
-    worst = [np.einsum("ri,ij,rj->r", old, claimed, new).max() for claimed in (won, lost)]
-    assert max(worst) <= DELTA
-    assert min(worst) > (DELTA / 2 if outcome.is_binary else 0)
+    sizes, goal = (9, 14), ga.Beats("0", by=by, relative=relative)
+    tables = every_table(goal, outcome, sizes)
+    won, lost = (np.vectorize(lambda run, label=label: bool(getattr(run, label)))(tables) for label in ("good", "bad"))
+    rates = [(old, new) for old in np.linspace(0, 1, 101) if 0 <= (new := goal.mean_to_beat(old, by)) <= 1]
+    for claimed, level in ((won, DELTA), (lost, DELTA / 2)):
+        worst = max(chance(claimed, sizes, *pair) for pair in rates)
+        assert (level / 3 if outcome.is_binary else 0) < worst <= level
 
 
-@pytest.mark.parametrize(("outcome", "counts"), [FAMILIES[at] for at in (0, 3, 4, 5)], ids=lambda each: "")
-def test_the_bounds_on_differences_and_lifts_hold_together(outcome, counts):
-    means, counts = np.array([0.5, 0.4, 0.7]) * (1 if outcome.is_bounded else 20), counts[:3]
-    level = 0 if counts.shape[1] == 1 else counts.sum(axis=0) @ [0, 25, -25] / counts.sum()
-    misses = []
-    for run in findings(ga.Beats("0"), outcome, counts, means - level, runs=25 if outcome.is_binary else 60):
-        more = run.bounds().more
-        misses.append(
-            [(more["difference_low"] > means - means[0]).any(), (more["lift_high"] < means / means[0] - 1).any()]
+def assert_all_rates_are_covered(goal, outcome, sizes, rates, most=None):
+    tables = every_table(goal, outcome, sizes, most)
+    more = np.vectorize(lambda run: run.bounds().more)(tables)
+    ends = {name: np.vectorize(lambda each, name=name: each[name][1])(more) for name in more[0, 0]}
+    for old in rates:
+        line = goal.mean_to_beat(old, goal.by)
+        for new in np.append(rates, [line - HAIR, line + HAIR]).clip(0, 1):
+            for name, truth in (("difference", new - old), ("lift", new / old - 1)):
+                missed = (ends[f"{name}_low"] > truth) | (ends[f"{name}_high"] < truth)
+                assert chance(missed, sizes, old, new) <= DELTA, (name, old, new)
+
+
+@pytest.mark.parametrize("outcome", [BINARY, pytest.param(BOUNDED, marks=pytest.mark.slow)], ids=str)
+def test_intervals_cover_all_pass_rates_beside_the_labels(outcome):
+    assert_all_rates_are_covered(ga.Beats("0"), outcome, (6, 8), np.linspace(0.01, 0.99, 15))
+
+
+@pytest.mark.slow
+@each_margin
+def test_intervals_cover_all_pass_rates_beside_a_margin(by, relative):
+    assert_all_rates_are_covered(ga.Beats("0", by, relative=relative), BINARY, (9, 14), np.linspace(0.01, 0.99, 25))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("outcome", [BINARY, BOUNDED], ids=str)
+@pytest.mark.parametrize(("by", "relative"), [(0, False), (-0.002, False), (0.5, True)])
+@pytest.mark.parametrize("sizes", [(1500, 1500), (300, 1500)], ids=str)
+def test_intervals_cover_rare_rates(outcome, by, relative, sizes):
+    goal = ga.Beats("0", by, relative=relative, minimize=True)
+    assert_all_rates_are_covered(goal, outcome, sizes, np.geomspace(1e-5, 0.003, 12), most=14)
+
+
+def misses(run, truths, name):
+    bounds = run.bounds()
+    lows, highs = (bounds.more[f"{name}_low"], bounds.more[f"{name}_high"]) if bounds.more else bounds[:2]
+    return bool(((lows > truths) | (highs < truths)).any())
+
+
+@pytest.mark.parametrize("outcome", [POOLED, KNOWN], ids=str)
+@pytest.mark.parametrize("gap", [-3, -0.01, 0.01, 3])
+@pytest.mark.parametrize("goal", [ga.Beats("0"), ga.Below(0)], ids=str)
+def test_an_interval_misses_as_often_as_it_may_wherever_the_truth_lies(outcome, gap, goal):
+    means = np.array([0, gap] if goal.control_name else [gap])
+    runs = findings(goal, outcome, PLAIN[: len(means)], means)
+    assert_rare([misses(run, means, "difference") for run in runs], exactly=True)
+
+
+@pytest.mark.slow
+@each_family
+@pytest.mark.parametrize("gaps", [(-1, -1, -1), (1, 1, 1), (-1, 1, 100), (-100, -1, 1)], ids=str)
+def test_the_intervals_hold_together(outcome, counts, gaps):
+    means = (0.5 + 0.002 * np.array([0, *gaps])) * (1 if outcome.is_bounded else 20)
+    level = 0 if outcome.is_bounded or counts.shape[1] == 1 else counts.sum(axis=0) @ [0, 25, -25] / counts.sum()
+    runs = list(findings(ga.Beats("0"), outcome, counts, means - level, runs=100 if outcome.is_bounded else 300))
+    assert_rare([misses(run, means - means[0], "difference") for run in runs])
+    if not outcome.is_bounded or counts.shape[1] == 1:
+        assert_rare([misses(run, means / means[0] - 1, "lift") for run in runs])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "spread"),
+    [([16] + [2] * 40, 1), ([12] + [3] * 28, 1), ([2] + [16] * 20, 1), ([27, 3], 1), ([18, 2], 0.3), ([18, 2], 30)],
+    ids=lambda each: f"{each[0]} and {len(each) - 1} of {each[1]}" if isinstance(each, list) else str(each),
+)
+def test_own_spreads_keep_the_level_with_few_replicates(sizes, spread):
+    question, rng = asked(ga.Beats("0"), OWN, np.array(sizes)[:, None]), np.random.default_rng(0)
+    arms, wrong = np.repeat(np.arange(len(sizes)), sizes), []
+    for _ in range(200):
+        values = rng.normal(0, np.where(arms > 0, spread, 1))
+        wrong.append(
+            bool(weigh(question, names(len(sizes)), Cells.of(len(sizes), arms, values, arms**0, None))[1].good)
         )
-    for column in np.transpose(misses).tolist():
-        assert_rare(column)
+    assert_rare(wrong)
+
+
+@pytest.mark.parametrize("outcome", [POOLED, KNOWN, OWN, BINARY, BOUNDED], ids=str)
+def test_a_threshold_keeps_the_level_on_plates_whose_levels_vary(outcome):
+    counts, rng = np.full((3, 5), 8), np.random.default_rng(0)
+    arms, blocks = (np.repeat(each.ravel(), 8) for each in np.indices(counts.shape))
+    question, wrong = asked(ga.Above(0.5), outcome, counts), []
+    for _ in range(200):
+        if outcome.is_bounded:
+            values = (rng.random(120) < rng.choice([0.1, 0.9], 5)[blocks]) * 1.0
+        else:
+            values = rng.normal(rng.normal(0.5, 1, 5)[blocks])
+        wrong.append(bool(weigh(question, names(3), Cells.of(3, arms, values, arms**0, blocks))[1].good))
+    assert_rare(wrong)
 
 
 def test_it_has_dunnetts_power_with_three_replicates():

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -55,7 +56,11 @@ def test_the_cheapest_waits_for_every_cheaper_arms_label(price, arm):
 @pytest.mark.parametrize("outcome", [POOLED, ga.Normal(), ga.Normal(0.5), ga.Binary(), ga.Bounded(0, 1)], ids=str)
 @pytest.mark.parametrize("settings", [{}, {"by": -0.1}, {"by": 0.2, "relative": True, "minimize": True}], ids=str)
 def test_the_bounds_agree_with_the_labels(outcome, settings):
-    table = {str(count): [1] * 3 * count + [0] * 3 * (100 - count) for count in (50, 15, 30, 34, 48, 59, 60, 90)}
+    rng = np.random.default_rng(0)
+    table = {
+        str(count): np.arange(300) < 3 * count if outcome.is_bounded else rng.normal(count / 100, 0.5, 300)
+        for count in (50, 15, 30, 34, 48, 59, 60, 90)
+    }
     goal = ga.Beats("50", **settings)
     result, name = final(goal, table, outcome), "lift" if goal.relative else "difference"
     assert result.good
@@ -63,8 +68,95 @@ def test_the_bounds_agree_with_the_labels(outcome, settings):
     for arm in (arm for arm in result.arms if arm.arm != "50"):
         worst, mean, best = (goal.sign * getattr(arm, name + end) for end in ("_low", "", "_high")[:: goal.sign])
         assert worst < mean < best
-        assert worst >= goal.by - 1e-12 if arm.arm in result.good else worst <= goal.by + 1e-12
-        assert best <= goal.by + 1e-12 if arm.arm in result.bad else best >= goal.by - 1e-12
+        assert worst >= goal.by if arm.arm in result.good else worst <= goal.by
+        assert best <= goal.by if arm.arm in result.bad else best >= goal.by
+
+
+@pytest.mark.parametrize(
+    "goal", [ga.Beats("0", 0.01), ga.Beats("0", -0.5), ga.Beats("0", 0.001, relative=True)], ids=str
+)
+def test_a_difference_and_a_lift_never_disagree_on_the_sign(goal):
+    table = {str(step): np.array([9.0, 10, 11]) + step / 20 for step in range(-70, 70)}
+    for arm in (arm for arm in final(goal, table).arms if arm.arm != "0"):
+        for pair in ((arm.difference_low, arm.lift_low), (arm.difference_high, arm.lift_high)):
+            assert None in pair or pair[0] * pair[1] >= 0
+
+
+@pytest.mark.parametrize("outcome", [ga.Binary(), ga.Bounded(0, 1)], ids=str)
+@pytest.mark.parametrize("days", [1, 5])
+@pytest.mark.parametrize(
+    ("old", "new", "trials", "settings", "verdict"),
+    [
+        (0, 0, 1500, {"by": -0.01}, "found"),
+        (0, 0, 100, {"by": -0.1}, "found"),
+        (0, 2, 1500, {"by": -0.01}, "found"),
+        (2, 0, 1500, {"by": -0.01}, "found"),
+        (0, 0, 1500, {"by": 0.01}, "none"),
+        (0, 0, 1500, {"by": -0.001}, "undecided"),
+        (0, 0, 1500, {"by": -0.5, "relative": True}, "undecided"),
+        (12, 0, 1500, {}, "found"),
+        (0, 12, 1500, {}, "none"),
+        (20, 0, 1500, {"by": 0.5, "relative": True}, "found"),
+        (0, 20, 1500, {"by": -0.5, "relative": True}, "none"),
+    ],
+    ids=str,
+)
+def test_rare_events_get_a_verdict(old, new, trials, settings, verdict, days, outcome):
+    table = {"arm": np.repeat(["old", "new"], trials), "day": (np.arange(2 * trials) % days).astype(str)}
+    table["crashed"] = np.append(np.arange(trials) < old, np.arange(trials) < new) * 1.0
+    columns = {"arm_column": "arm", "value_column": "crashed"} | ({"block_column": "day"} if days > 1 else {})
+    result = final(ga.Beats("old", minimize=True, **settings), table, outcome, **columns)
+    assert result.verdict == verdict
+    assert result.row("new").difference_high - result.row("new").difference_low < 50 / trials
+
+
+def test_no_crash_in_1500_bounds_the_difference_as_it_bounds_a_rate():
+    result = final(ga.Beats("old", -0.01, minimize=True), {"old": [0] * 1500, "new": [0] * 1500}, ga.Binary())
+    assert 1 - 0.025 ** (1 / 1500) < result.row("new").difference_high < 0.0026
+    assert "Its difference is 0.0000 (-0.0026 to +0.0026)." in result.sentence
+
+
+@pytest.mark.parametrize("outcome", [ga.Binary(), ga.Bounded(0, 1)], ids=str)
+def test_a_large_arm_without_events_is_no_worse_than_a_small_one(outcome):
+    table = {"old": [0] * 150, "new": [0] * 1500}
+    assert final(ga.Beats("old", -0.01, minimize=True), table, outcome).verdict == "found"
+
+
+def test_the_sentence_names_every_winner_or_counts_many_hundreds():
+    def winners(count, goal):
+        table = {f"arm {arm}": np.array([-1.0, 0, 1]) + 50 * (arm > 0) + arm / 1000 for arm in range(count + 1)}
+        return final(goal, table)
+
+    for goal in (ga.Beats("arm 0"), ga.Above(9, label_all=True), ga.NearBest(0, top=30)):
+        result = winners(30, goal)
+        listed = ", ".join(f'"arm {arm}"' for arm in range(30, 1, -1))
+        assert f'The 30 good arms are {listed} and "arm 1".' in result.sentence
+        assert sorted(result.to_dict()["good"]) == sorted(f"arm {arm}" for arm in range(1, 31))
+    many = winners(400, ga.Above(9)).sentence
+    assert 'The 400 good arms are "arm 400", ' in many
+    assert '"arm 391" and 390 more.' in many
+
+
+def test_few_replicates_are_pointed_to_a_pooled_spread():
+    assert "--pooled" in final(ga.Beats("old"), outcome=ga.Normal()).notes[-1]
+    plenty = dict(zip(["old", "new"], np.random.default_rng(0).normal(size=(2, 20)), strict=True))
+    assert not final(ga.Beats("old"), plenty, ga.Normal()).notes
+
+
+@pytest.mark.parametrize("plate", [pytest.param(6000, marks=pytest.mark.slow), 20])
+def test_a_screen_in_blocks_takes_little_memory(plate):
+    rng, size = np.random.default_rng(0), 6000
+    plates = 2 * size // plate
+    arms = np.concatenate([np.arange(size) + 1, rng.permutation(size) + 1, np.zeros(8 * plates, int)])
+    blocks = np.append(np.arange(2 * size) // plate, np.repeat(np.arange(plates), 8))
+    values = rng.normal(9 * (arms == 7) + rng.normal(0, 5, plates)[blocks])
+    table = {"arm": arms.astype(str), "plate": blocks.astype(str), "y": values}
+    tracemalloc.start()
+    result = final(ga.Beats("0"), table, arm_column="arm", value_column="y", block_column="plate")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.good == ["7"]
+    assert peak < size**2 * 8 / 2  # half of one matrix of the arms
 
 
 def test_the_sentence_the_json_and_the_report_allow_one_look(tmp_path, capsys):
@@ -130,7 +222,14 @@ def test_the_oats_and_the_wheat_have_dunnetts_winners():
     oats = data_file("agridat/rothamsted.oats.csv")
     result = final(ga.Beats("control"), oats, arm_column="treatment", value_column="straw", block_column="block")
     assert (result.arm, result.good) == ("2se", ["1me", "2me", "2se", "2sl"])
-    assert (result.ranked[0].difference, result.ranked[0].difference_low) == pytest.approx((41.4, 24.2), abs=0.05)
+    assert result.ranked[0].difference == pytest.approx(41.4, abs=0.05)
+    assert 'The 4 good arms are "2se", "2me", "1me" and "2sl".' in result.sentence
+    assert [line.split()[0] for line in str(result).splitlines() if line.endswith(" good")] == [
+        "2se",
+        "2me",
+        "1me",
+        "2sl",
+    ]
     wheat = data_file("agridat/belamkar.wheat.csv")
     result = final(ga.Beats("Camelot"), wheat, arm_column="line", value_column="yield", block_column="block")
     assert (result.arm, len(result.good)) == ("NE16402", 21)

@@ -4,18 +4,20 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from goodarm.core.answers import NO_ARM
-from goodarm.core.arrays import Floats
-from goodarm.goals.differences import largest_proven
+from goodarm.core.arrays import Floats, Ints
 from goodarm.outcomes import Outcome
 from goodarm.study.final.cells import Cells
 from goodarm.study.final.linear_model import LinearModel
 
-_WIDEST_LOG_RATIO = 20.0
+# The share of a level that is kept back from a label, so that an interval can hold beside it.
+RESERVE = 0.001
+
+Margin: TypeAlias = Literal["offset", "ratio"]
 
 
 class Claim(NamedTuple):
@@ -31,10 +33,19 @@ class Claim(NamedTuple):
         """The same inequality, the other way."""
         return Claim(self.lower, self.higher, 1 / self.ratio, -self.offset / self.ratio)
 
-    @property
-    def terms(self) -> list[tuple[int, float]]:
-        """Its arms, each with its weight in μ_higher − ratio·μ_lower."""
-        return [term for term in ((self.higher, 1.0), (self.lower, -self.ratio)) if term[0] != NO_ARM]
+    def margin(self, kind: Margin) -> float | None:
+        """Return its offset or its ratio, if it says no more than that."""
+        if kind == "offset":
+            return self.offset if self.ratio == 1 else None
+        return self.ratio if self.offset == 0 else None
+
+
+class Family(NamedTuple):
+    """The claims that set each of some arms against the same multiple of one other, or of NO_ARM, in one direction."""
+
+    arms: Ints
+    shared: int
+    ratio: float = 1.0
 
 
 class FinalTest(ABC):
@@ -48,7 +59,6 @@ class FinalTest(ABC):
     """
 
     name: str
-    approximate = False
 
     def __init__(self, cells: Cells, outcome: Outcome, names: Sequence[str], aim: float) -> None:
         self.cells, self.outcome, self.names, self.aim = cells, outcome, names, aim
@@ -64,23 +74,27 @@ class FinalTest(ABC):
         return ()
 
     @abstractmethod
-    def p_value(self, claim: Claim) -> float:
-        """Return a number that is at most α with probability at most α if the claim is false. 1 if it is untestable."""
+    def proves(self, claim: Claim, level: float) -> bool:
+        """Test a claim. A false one passes with probability at most `level`, and an untestable one never."""
 
-    def nested_p_value(self, claim: Claim) -> float:
-        """Return a p-value that can only grow with the claim's margin, as a search for a bound needs."""
-        return self.p_value(claim)
+    @abstractmethod
+    def largest(self, claim: Claim, kind: Margin, level: float, *, tested: bool = False) -> float:
+        """Return the largest offset or ratio that is proven of a claim's arms. Without one, NaN or a ratio of 0.
 
-    def level(self, family: Sequence[Claim], shared: int, delta: float) -> float:
-        """Return the level of each claim at which a family errs with probability δ. Each involves the `shared` arm."""
-        return delta / len(family)
+        It exceeds the true one with probability at most `level`. If the claim itself was `tested` at that level and
+        is false, that probability also covers its passing.
+        """
 
-    def spare_levels(self, family: Sequence[Claim], shared: int, level: float) -> Floats:
-        """Return the part of δ that each claim frees by being true, which its opposite may spend."""
-        return np.full(len(family), level)
+    def levels(self, family: Family, delta: float) -> tuple[float, Floats]:
+        """Return the level at which a family errs with probability δ, and the part of δ that each claim frees.
+
+        A claim frees it by being tested at half that level.
+        """
+        size = len(family.arms)
+        return delta / size, np.full(size, delta / size / 2)
 
     def cautions(self) -> list[str]:
-        """Say why some claims cannot be tested, whatever the means."""
+        """Say why some claims cannot be tested, or hardly, whatever the means."""
         return []
 
     def pair_means(self, arm: int, other: int) -> tuple[float, float]:
@@ -89,23 +103,3 @@ class FinalTest(ABC):
             return math.nan, math.nan
         first, second = (0.0 if each == NO_ARM else float(self.model.means[each]) for each in (arm, other))
         return first, second
-
-    @abstractmethod
-    def largest_offset(self, higher: int, lower: int, level: float) -> float:
-        """Return the largest b for which μ_higher > μ_lower + b is proven, or NaN."""
-
-    def largest_ratio(self, higher: int, lower: int, level: float) -> float:
-        """Return about the largest r for which μ_higher > r·μ_lower is proven, or 0."""
-        above, below = self.pair_means(higher, lower)
-        if not above > 0:
-            return 0.0
-        start = math.log(above / below) if below > 0 else _WIDEST_LOG_RATIO
-        reach = above - below - self.largest_offset(higher, lower, level)
-        step = min(1.0, max(1e-12, 2 * reach / max(above, below)))
-
-        def proven(log_ratio: float) -> bool:
-            return self.nested_p_value(Claim(higher, lower, math.exp(log_ratio))) <= level
-
-        floor = min(start, 0) - _WIDEST_LOG_RATIO
-        found = largest_proven(proven, start, step, floor)
-        return math.exp(found) if found > floor else 0.0

@@ -1,15 +1,25 @@
 """All that the tests need of a table: the count, mean and squared deviations of each arm in each block."""
 
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from goodarm.core.arrays import Floats, Ints
 
 
-class Cells(NamedTuple):
-    """A row for each arm and a column for each block. Without blocks there is one column. An empty cell is all 0."""
+@dataclass(frozen=True)
+class Cells:
+    """One entry for each arm in each block that holds it, by arm and then by block. Without blocks there is one block.
 
+    Attributes:
+        shape: How many arms there are, with results or without, and how many blocks.
+    """
+
+    shape: tuple[int, int]
+    arms: Ints
+    blocks: Ints
     counts: Floats
     means: Floats
     squares: Floats
@@ -17,21 +27,52 @@ class Cells(NamedTuple):
     @classmethod
     def of(cls, size: int, arms: Ints, values: Floats, times: Ints, blocks: Ints | None) -> Self:
         """Sum up results, each of which occurred some number of times, for `size` arms."""
-        width = 1 if blocks is None else int(blocks.max(initial=0)) + 1
-        at = arms * width + (0 if blocks is None else blocks)
+        blocks = np.zeros_like(arms) if blocks is None else blocks
         # Sums in a fixed order make the result the same, to the last bit, in whatever order the rows came.
-        order = np.lexsort((times, values, at))
-        at, values, weights = at[order], values[order], times[order].astype(float)
-        counts = np.bincount(at, weights, size * width)
-        means = np.bincount(at, weights * values, size * width) / np.maximum(counts, 1)
-        means += np.bincount(at, weights * (values - means[at]), size * width) / np.maximum(counts, 1)
-        squares = np.bincount(at, weights * (values - means[at]) ** 2, size * width)
-        return cls(*(each.reshape(size, width).astype(float) for each in (counts, means, squares)))
+        order = np.lexsort((times, values, blocks, arms))
+        order = order[times[order] > 0]
+        values, weights = values[order], times[order].astype(float)
+        used, blocks = np.unique(blocks[order], return_inverse=True)
+        width = max(len(used), 1)
+        places, at = np.unique(arms[order].astype(np.int64) * width + blocks, return_inverse=True)
+        counts = np.bincount(at, weights).astype(float)
+        means = np.bincount(at, weights * values) / counts
+        means += np.bincount(at, weights * (values - means[at])) / counts
+        squares = np.bincount(at, weights * (values - means[at]) ** 2).astype(float)
+        return cls((size, width), places // width, places % width, counts, means, squares)
 
-    def shared(self, arm: int, other: int) -> Floats:
-        """Return how many pairs of results two arms can form in each block."""
-        return np.minimum(self.counts[arm], self.counts[other])  # type: ignore[no-any-return]
+    def block_means(self) -> Self:
+        """Return the table without blocks in which an arm's mean in each block is one result."""
+        return self.of(self.shape[0], self.arms, self.means, np.ones_like(self.arms), None)
 
-    def is_noise(self, squares: float, arms: int | slice) -> bool:
-        """Say whether a sum of squares is more than rounding could leave of those arms' results."""
-        return squares > 1e-28 * float((self.counts[arms] * self.means[arms] ** 2).sum())
+    @property
+    def is_blocked(self) -> bool:
+        """Whether there are two blocks or more."""
+        return self.shape[1] > 1
+
+    @cached_property
+    def trials(self) -> Floats:
+        """Each arm's number of results."""
+        return self.by_arm(self.counts)
+
+    def by_arm(self, values: Floats) -> Floats:
+        """Add up a number of each cell's over each arm's cells."""
+        return np.bincount(self.arms, values, self.shape[0]).astype(float)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(np.searchsorted(self.arms, np.arange(self.shape[0] + 1)).tolist())
+
+    def own(self, arm: int) -> slice:
+        """Return the places of an arm's cells."""
+        return slice(self._starts[arm], self._starts[arm + 1])
+
+    def shared(self, arm: int, other: int) -> tuple[Ints, Ints]:
+        """Return the places of two arms' cells in the blocks that hold both."""
+        first, second = self.own(arm), self.own(other)
+        _, here, there = np.intersect1d(self.blocks[first], self.blocks[second], True, True)
+        return first.start + here, second.start + there
+
+    def rounding(self, places: slice) -> float:
+        """Return the largest sum of squares that rounding could leave of some cells' results, if they had no noise."""
+        return 1e-28 * float(self.counts[places] @ self.means[places] ** 2)

@@ -18,21 +18,20 @@ _MOST_LOADINGS = 32
 _SPREADS = 160
 
 
+@lru_cache(maxsize=1024)
 def critical_value(level: float, freedom: float) -> float:
     """Return the value that one t statistic exceeds with that probability."""
     return -float(special.ndtri(level) if math.isinf(freedom) else special.stdtrit(freedom, level))
 
 
-def level_of_each(loadings: Floats, freedom: float, delta: float) -> float:
-    """Return the level of each statistic at which the largest passes with probability δ."""
-    kinds, _, repeats = _grouped(loadings)
-    return _solved(tuple(kinds.tolist()), tuple(repeats.tolist()), freedom, delta)
+def levels(loadings: Floats, freedom: float, delta: float) -> tuple[float, Floats]:
+    """Return the level of each statistic at which the largest passes with probability δ.
 
-
-def chances_alone(loadings: Floats, freedom: float, level: float) -> Floats:
-    """Return, for each statistic, the probability that it passes at that level and no other does."""
+    Also return, for each, the probability that it alone passes, and would not at half that level.
+    """
     kinds, places, repeats = _grouped(loadings)
-    return _alone(tuple(kinds.tolist()), tuple(repeats.tolist()), freedom, level)[places]
+    level, freed = _solved(tuple(kinds.tolist()), tuple(repeats.tolist()), freedom, delta)
+    return level, freed[places]
 
 
 def _grouped(loadings: Floats) -> tuple[Floats, Ints, Ints]:
@@ -46,26 +45,21 @@ def _grouped(loadings: Floats) -> tuple[Floats, Ints, Ints]:
 
 
 @lru_cache(maxsize=256)
-def _solved(kinds: tuple[float, ...], repeats: tuple[int, ...], freedom: float, delta: float) -> float:
+def _solved(kinds: tuple[float, ...], repeats: tuple[int, ...], freedom: float, delta: float) -> tuple[float, Floats]:
     def excess(share: float) -> float:
-        weights, logs = _conditional(np.array(kinds), freedom, share * delta)
+        weights, (logs,) = _conditional(np.array(kinds), freedom, share * delta)
         return float(-np.expm1(np.array(repeats) @ logs) @ weights) / delta - 1
 
-    bonferroni = 1 / sum(repeats)
-    if bonferroni == 1 or excess(bonferroni) >= 0:
-        return delta * bonferroni
-    return delta * float(brentq(excess, bonferroni, 1, rtol=1e-7))
+    share = 1 / sum(repeats)  # Bonferroni's
+    if share < 1 and excess(share) < 0:
+        share = float(brentq(excess, share, 1, rtol=1e-7))
+    weights, (logs, halved) = _conditional(np.array(kinds), freedom, share * delta, share * delta / 2)
+    return share * delta, ((np.expm1(halved) - np.expm1(logs)) * np.exp(np.array(repeats) @ logs - logs)) @ weights
 
 
-@lru_cache(maxsize=256)
-def _alone(kinds: tuple[float, ...], repeats: tuple[int, ...], freedom: float, level: float) -> Floats:
-    weights, logs = _conditional(np.array(kinds), freedom, level)
-    return np.asarray((-np.expm1(logs) * np.exp(np.array(repeats) @ logs - logs)) @ weights)
-
-
-def _conditional(loadings: Floats, freedom: float, level: float) -> tuple[Floats, Floats]:
-    """Return the trapezoid rule's weights, and at each node the log probability that each statistic does not pass."""
-    tail, own = 1e-9 * level, np.sqrt(1 - loadings**2)
+def _conditional(loadings: Floats, freedom: float, *levels: float) -> tuple[Floats, Floats]:
+    """Return the trapezoid rule's weights, and by level, statistic and node the log probability of not passing."""
+    tail, own = 1e-9 * levels[0], np.sqrt(1 - loadings**2)
     spreads, of_spread = np.ones(1), np.ones(1)
     if math.isfinite(freedom):
         half = freedom / 2
@@ -75,5 +69,6 @@ def _conditional(loadings: Floats, freedom: float, level: float) -> tuple[Floats
     reach = critical_value(tail, math.inf)
     shared = np.linspace(-reach, reach, int(8 * reach / own.min()))
     weights = np.outer(of_spread, np.exp(-(shared**2) / 2)).ravel()
-    room = critical_value(level, freedom) * spreads[:, None] - loadings[:, None, None] * shared
-    return weights / weights.sum(), special.log_ndtr(room / own[:, None, None]).reshape(len(loadings), -1)
+    critical = np.array([critical_value(level, freedom) for level in levels])
+    room = critical[:, None, None, None] * spreads[:, None] - loadings[:, None, None] * shared
+    return weights / weights.sum(), special.log_ndtr(room / own[:, None, None]).reshape(len(levels), len(loadings), -1)

@@ -19,7 +19,7 @@ from goodarm.study.final.base import FinalTest
 from goodarm.study.final.bets import Bets
 from goodarm.study.final.cells import Cells
 from goodarm.study.final.counts import Counts
-from goodarm.study.final.t_tests import KnownSpread, OneSample, PooledSpread, Welch
+from goodarm.study.final.t_tests import Banerjee, BlockMeans, KnownSpread, OneSample, PooledSpread
 from goodarm.tables import Observations
 from goodarm.wording import counted, quote
 
@@ -28,7 +28,7 @@ _LARGEST = 1e140  # so that no sum of squares overflows
 _TESTS: dict[str, tuple[type[FinalTest], type[FinalTest]]] = {
     "pooled": (PooledSpread, PooledSpread),
     "known": (KnownSpread, KnownSpread),
-    "unknown": (OneSample, Welch),
+    "unknown": (OneSample, Banerjee),
     "binary": (Counts, Counts),
     "bounded": (Bets, Bets),
 }
@@ -38,6 +38,8 @@ def weigh(question: Question, names: Sequence[str], cells: Cells) -> tuple[Final
     """Choose the test, and apply it to the goal's claims."""
     goal = question.goal
     kind = _TESTS[question.outcome.evidence][goal.ranks or goal.control_name is not None]
+    if question.design.averages:
+        kind, cells = Bets if question.outcome.is_bounded else BlockMeans, cells.block_means()
     test = kind(cells, question.outcome, names, question.delta / max(1, goal.pairs(len(names), 0)))
     return test, by_rank(test, question) if goal.ranks else by_labels(test, question, cast(Labelling, goal))
 
@@ -53,7 +55,7 @@ def final_result(question: Question, seen: Observations) -> Result:
     rows, values, times = stand_ins(seen.values, seen.times, sds)
     cells = Cells.of(len(names), seen.arms[rows], values, times, None if seen.blocks is None else seen.blocks[rows])
     test, finding = weigh(question, names, cells)
-    found, counts = [names[arm] for arm in finding.answer.arms], cells.counts.sum(axis=1)
+    found, counts = [names[arm] for arm in finding.answer.arms], cells.trials
     cost = None if question.costs is None else counts @ [question.costs[name] for name in names]
     return Result(
         verdict=STATUS_WORDS[finding.answer.status],
@@ -70,17 +72,17 @@ def final_result(question: Question, seen: Observations) -> Result:
         missing=seen.missing,
         read=seen.read,
         cost=None if cost is None else float(f"{cost:.12g}"),
-        final=FinalLook(test.name, test.approximate, test.assumptions),
+        final=FinalLook(test.name, approximate=False, assumptions=test.assumptions),
         question=question,
         seed=None,
         _found=found,
         _replay=None,
-        _work_out=partial(_details, question, test, finding, notes),
+        _work_out=partial(_details, question, test, finding, counts, notes),
     )
 
 
-def _details(question: Question, test: FinalTest, finding: Finding, notes: Sequence[str]) -> Details:
-    bounds, counts = finding.bounds(), test.cells.counts.sum(axis=1).astype(np.int64).tolist()
+def _details(question: Question, test: FinalTest, finding: Finding, trials: Floats, notes: Sequence[str]) -> Details:
+    bounds, counts = finding.bounds(), trials.astype(np.int64).tolist()
     rows = list(map(ArmResult, test.names, counts, *map(_known, (test.model.means, bounds.lows, bounds.highs))))
     for row, *cells in zip(rows, *map(_known, bounds.more.values()), strict=True):
         row.compared(**dict(zip(bounds.more, cells, strict=True)))
@@ -101,8 +103,8 @@ def _uncompared(question: Question, test: FinalTest, finding: Finding) -> list[s
     """Name the arms that no block links with the control or the leader, and a margin that has no meaning."""
     control, names, notes = question.goal.control_name, test.names, []
     base = finding.guess if control is None else names.index(control)
-    tried = [arm for arm in np.flatnonzero(test.cells.counts.any(axis=1)).tolist() if arm != base]
-    if question.design.blocked and (apart := [arm for arm in tried if math.isnan(test.pair_means(arm, base)[0])]):
+    tried = [arm for arm in np.flatnonzero(test.cells.trials).tolist() if arm != base]
+    if test.cells.is_blocked and (apart := [arm for arm in tried if math.isnan(test.pair_means(arm, base)[0])]):
         which = quote(names[apart[0]]) + f" and {counted(len(apart) - 1, 'more arm')}" * (len(apart) > 1)
         notes.append(f"No block links {which} with {quote(names[base])}, so they cannot be compared.")
     if finding.lacks_base:
