@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import goodarm as ga
+from goodarm.views.numbers import fixed
 from goodarm.views.page import notebook_html, page_html
 
 RESULTS = {"old": [0, 1] * 200, "new": [1, 1, 1, 0] * 100, "poor": [1, 0, 0, 0] * 100}
@@ -80,3 +81,35 @@ def test_a_blocked_report_states_its_assumptions_and_bounds_no_mean(goal):
     assert ("low" in row(result, "arm")) == (goal.control_name is not None)
     with pytest.raises(ga.InputError, match="In blocks"):
         result.plot(which="evidence")
+
+
+@pytest.mark.parametrize(
+    ("value", "towards", "text"),
+    [
+        (0.00042, 0, "0.0004"),
+        (0.00049, -1, "0.0004"),
+        (-0.00049, 1, "-0.0004"),
+        (0.00042, 1, "0.01"),
+        (5e-17, 0, "0.00"),
+    ],
+)
+def test_a_small_number_does_not_print_as_zero(value, towards, text):
+    assert fixed(value, 2, towards=towards) == text
+
+
+@pytest.mark.parametrize("final", [False, True])
+@pytest.mark.parametrize("goal", [ga.Beats("old"), ga.Above(0.5), ga.NearBest(0.01)], ids=str)
+def test_small_rates_show_however_wide_the_intervals_are(goal, final):
+    table = {"old": [1] * 3 + [0] * 24_997, "new": [0] * 9}
+    assert row(ga.analyze(table, goal=goal, outcome=ga.Binary(), final=final, split="any"), "old")[2] == "0.00012"
+
+
+@pytest.mark.parametrize(
+    ("goal", "column"), [(ga.Above(1.005), 3), (ga.Beats("old", 0.105), 4), (ga.Beats("old", 0.0105, relative=True), 4)]
+)
+def test_rounding_takes_no_good_arms_bound_across_the_line(goal, column):
+    line = goal.threshold if goal.control_name is None else goal.by * (100 if goal.relative else 1)
+    base = 0 if goal.control_name is None else 9
+    table = {"old": [base] * 4} | {f"arm{step}": [base + 1.5 + step / 10] * 4 for step in range(15)}
+    result = ga.analyze(table, goal=goal, outcome=ga.Normal(1), final=True)
+    assert min(float(row(result, f"{arm} ")[column].rstrip("%")) for arm in result.good) == pytest.approx(line)

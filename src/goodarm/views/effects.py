@@ -6,7 +6,7 @@ from goodarm.goals import Beats
 from goodarm.goals.base import Line
 from goodarm.results import ArmResult, Result
 from goodarm.views.items import finest_width
-from goodarm.views.numbers import decimals_for, fixed
+from goodarm.views.numbers import decimals_beside, decimals_for, fixed
 from goodarm.wording import plain
 
 _MANY_ARMS, _FEW_LEADERS = 1000, 3
@@ -58,7 +58,8 @@ def effects(result: Result) -> list[Effect]:
         finest = 100 * finest / (result.question.outcome.high - result.question.outcome.low) if effect.unit else finest
         size = max(min(widths), finest) / 2 if widths else max((abs(arm.mean or 0) for arm in arms), default=0)
         if arms or not shown:
-            shown.append(effect._replace(places=decimals_for(size)))
+            lines = [] if shown else [line.value for line in margins(result, effect)]
+            shown.append(effect._replace(places=decimals_beside(decimals_for(size), lines)))
     return shown
 
 

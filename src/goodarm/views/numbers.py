@@ -1,9 +1,12 @@
 """Numbers in sentences and tables."""
 
 import math
+from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 
 from goodarm.wording import plain
+
+_NOISE = 1e-8  # of the last decimal shown: what arithmetic may leave of a 0
 
 
 def confidence(delta: float) -> str:
@@ -18,14 +21,28 @@ def decimals_for(width: float) -> int:
     return max(0, 1 - math.floor(math.log10(width))) if width > 0 else 2
 
 
+def decimals_beside(decimals: int, lines: Iterable[float]) -> int:
+    """Add the decimals that thresholds or margins were given with, so that rounding takes no bound across one."""
+    for line in filter(None, lines):
+        given = len(f"{Decimal(plain(line)):f}".partition(".")[2])
+        decimals = max(decimals, min(given, max(decimals + 2, decimals_for(abs(line)) + 1)))  # 1/3 has no end
+    return decimals
+
+
 def fixed(value: float | None, decimals: int, *, towards: int = 0) -> str:
-    """Write a number. A bound is rounded `towards` −1 or 1, so that it never claims more than was proven."""
+    """Write a number. A bound is rounded `towards` −1 or 1, so that it never claims more than was proven.
+
+    A number that is not 0 gets the decimals to show that.
+    """
     if value is None:
         return "–"
     rounding = {-1: ROUND_FLOOR, 0: ROUND_HALF_EVEN, 1: ROUND_CEILING}[towards]
     if decimals > 9 or abs(value) >= 1e15:
         return f"{Context(6, rounding).create_decimal(plain(value)):g}"
-    return f"{Decimal(plain(value)).quantize(Decimal(1).scaleb(-decimals), rounding) + 0:,f}"
+    rounded = Decimal(plain(value)).quantize(Decimal(1).scaleb(-decimals), rounding)
+    if not rounded and abs(value) > _NOISE * 10**-decimals:
+        rounded = Context(1, rounding).create_decimal(plain(value))
+    return f"{rounded + 0:,f}"
 
 
 def money(cost: float) -> str:
