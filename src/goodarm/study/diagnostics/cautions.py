@@ -62,6 +62,9 @@ def cautions(engine: Engine, names: Sequence[str], failed: int) -> list[str]:
     tally, notes = engine.steering, []
     if failed:
         notes.append(dropped_trials(failed, engine.question))
+        means = engine.scale.origin + engine.scale.unit * tally.means[tally.results > 0]
+        if engine.question.outcome.is_binary and len(means) and (means == 1).all():
+            notes.append('No result is 0. A trial that did not pass has the result 0; "failed" is for one with none.')
     if isinstance(engine, BlockEngine) and (idle := engine.uncompared()):
         lacking = "with one arm only" if engine.problem.control < 0 else "without the control, or with nothing else"
         notes.append(f"{counted(idle, 'result')} cannot be compared, being in blocks {lacking}.")

@@ -22,10 +22,16 @@ def batches_differ(sample: Sample, compared: Sequence[int], mend: str, *, steere
     If arms are `compared` with the first of them, a level that they all share alike cancels, and is no doubt.
     Where a method has `steered`, it went on with the arms that began well. So each arm's luck is allowed for.
     """
-    freedom = np.maximum(sample.counts - 1, 0).sum()
-    if freedom < 4 or sample.batches.min() == sample.batches.max() or not sample.squares.sum() > 0:
+    if (
+        not len(sample.arms)
+        or sample.batches.min() == sample.batches.max()
+        or not (size := float(np.abs(sample.values).max()))
+    ):
         return []
-    common = sample.squares.sum() / freedom
+    sample = replace(sample, values=sample.values / size, sds=sample.sds / size)  # or squares might overflow
+    if _freedom(sample) < 4 or not sample.squares.sum() > 1e-24:
+        return []
+    common = sample.squares.sum() / _freedom(sample)
     spreads = np.sqrt((sample.squares + 4 * common) / (sample.counts + 3))[sample.arms]
     batches = np.unique(sample.batches, return_inverse=True)[1]
     scaled = replace(sample, values=sample.deviations / spreads, sds=sample.sds / spreads, batches=batches)
@@ -39,6 +45,10 @@ def batches_differ(sample: Sample, compared: Sequence[int], mend: str, *, steere
     ]
 
 
+def _freedom(sample: Sample) -> float:
+    return float(np.maximum(sample.counts - 1, 0).sum())
+
+
 def _excess_kurtosis(sample: Sample) -> float:
     """Rare events make a small batch's mean stray much further than a bell curve would."""
     fourth = sample.times @ (sample.values * sample.values) ** 2
@@ -46,33 +56,31 @@ def _excess_kurtosis(sample: Sample) -> float:
 
 
 def _levels(sample: Sample, sizes: Floats, luck: float) -> list[tuple[float, Floats, str]]:
-    """The F test of the batches in the additive model. Return its chance, and how far the levels shift each arm."""
+    """The score test of the batches in the additive model. Return its chance, and how far the levels shift each arm."""
     if sizes.sum() < 2 * len(sizes):
         return []
     fit, between = fitted(sample.cells, len(sample.names)), len(sizes) - 1
     if fit.freedom < 2:
         return []
-    ratio = ((sample.squares.sum() - fit.residuals) / max(fit.residuals / fit.freedom, 1e-12) - luck) / between
+    ratio = ((1 - fit.residuals / sample.squares.sum()) * _freedom(sample) - luck) / between
     freedom = between / (1 + _excess_kurtosis(sample) * float(np.mean(1 / sizes)) / 2)  # Satterthwaite
     cause = "The results differ from batch to batch by more than chance, so they are not independent."
-    return [(ratio_tail(ratio, freedom, fit.freedom), -fit.means, cause)] if ratio > _PLAIN else []
+    return [(ratio_tail(ratio, freedom), -fit.means, cause)] if ratio > _PLAIN else []
 
 
 def _step(sample: Sample, stretches: Ints, luck: float) -> list[tuple[float, Floats, str]]:
-    """The t test of before against after, at the cut where it is largest."""
+    """The score test of before against after, at the cut where it is largest."""
     cells = sample.arms * _STRETCHES + stretches
     before = np.bincount(cells, sample.times, len(sample.names) * _STRETCHES).reshape(-1, _STRETCHES).cumsum(axis=1)
     shares = before / np.maximum(sample.counts, 1)[:, None]
     weights = (before * (1 - shares)).sum(axis=0)
     sums = np.bincount(stretches, sample.times * sample.values, _STRETCHES).cumsum()
     explained = np.where(weights > 0, sums * sums / np.maximum(weights, 1e-9), 0.0)
-    cut, freedom = explained.argmax(), np.maximum(sample.counts - 1, 0).sum() - 1
-    if not explained[cut]:
+    if not explained[cut := explained.argmax()]:
         return []
-    ratio = explained[cut] / max((sample.squares.sum() - explained[cut]) / freedom, 1e-12) - luck
-    chance = np.count_nonzero(np.diff(weights)) * ratio_tail(
-        ratio, 1 / (1 + _excess_kurtosis(sample) / weights[cut] / 2), freedom
-    )
+    ratio = explained[cut] / sample.squares.sum() * _freedom(sample) - luck
+    freedom = 1 / (1 + _excess_kurtosis(sample) / weights[cut] / 2)
+    chance = np.count_nonzero(np.diff(weights)) * ratio_tail(ratio, freedom)
     cause = "The results changed over time by more than chance, so an arm has no one mean."
     return [(chance, shares[:, cut] * sums[cut] / weights[cut], cause)]
 

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from goodarm.core.answers import BAD, UNDECIDED, Answer
+from goodarm.designs import Items
 from goodarm.outcomes import Normal
 from goodarm.question import Question
 from goodarm.study.engine import Engine
@@ -54,12 +55,13 @@ def gravest_doubt(state: Live, answer: Answer) -> Doubt:
     rows = Sample(state.names, arms.astype(np.int64), values, times, sds, batches.astype(np.int64))
     counts = (statuses == TOLD) | (statuses == RECORDED)
     if state.retired:
-        counts &= ~np.isin(arms, [state.numbers[name] for name in state.retired])
+        counts &= ~np.isin(arms, [state.numbers.get(name, -1) for name in state.retired])
     for lane in ledger.lanes.values():  # results that overtook a pending trial are no fair sample
         counts[list(lane)] = False
     sample = rows if counts.all() else rows.only(counts)
-    if question.design.most_trials:  # a verdict allows for failures there, and recorded items come in no random order
-        return worst([*of_the_order(question, rows.only(counts & (statuses == TOLD)), answer), *_prices(state, answer)])
+    if isinstance(question.design, Items):  # a verdict allows for failures there
+        in_random_order = rows.only(counts & (statuses == TOLD) & question.design.generalize)
+        return worst([*of_the_order(question, in_random_order, answer), *_prices(state, answer)])
     blanks = np.zeros(len(state.names))
     if answer.status != UNDECIDED and not state.skips_blanks:
         blanks = rows.by_arm((statuses == FAILED) | (statuses == DROPPED))
@@ -110,8 +112,8 @@ def _prices(state: Live, answer: Answer) -> list[Doubt]:
         return []
     found, engine = answer.arms[0], state.engine
     prices, errors = state.spending.measured()
-    is_open = np.zeros(len(prices), bool)
-    is_open[engine.problem.positions] = engine.proof.labels != BAD
+    slots = np.array(engine.slots[: len(prices)])
+    is_open = (slots >= 0) & (engine.proof.labels[slots] != BAD)
     if (control := state.question.goal.control_name) is not None:
         is_open[state.numbers[control]] = False
     savings = np.where(is_open, prices[found] / _DEARER - prices - 3 * np.hypot(errors, errors[found]), 0.0)

@@ -82,11 +82,12 @@ def of_the_counts(question: Question, sample: Sample, answer: Answer, tallies: T
 def _fails_as_blanks(question: Question, sample: Sample, answer: Answer, tallies: Tallies) -> list[Doubt]:
     """Notice passes with nothing but blanks beside them, where the verdict would fall if those are the fails."""
     goal = question.goal
-    if not (question.outcome.is_binary and answer.arms and goal.centre and goal.sign > 0 and sample.values.all()):
+    if not (question.outcome.is_binary and answer.status != UNDECIDED and goal.centre and sample.values.all()):
         return []
-    passes, blanks = sample.counts[answer.arms[0]], tallies.blanks[answer.arms[0]]
+    arms = list(answer.arms) or slice(None)
+    passes, blanks = sample.counts[arms], tallies.blanks[arms]
     cause = f"No result is 0, and {tallies.blanks.sum():,.0f} trials have none. One that did not pass has the result 0."
-    return [Doubt(0.0, f"{cause} {tallies.of_blanks}")] if passes <= goal.centre * (passes + blanks) else []
+    return [Doubt(0.0, f"{cause} {tallies.of_blanks}")] if (passes < goal.centre * (passes + blanks)).any() else []
 
 
 def _rested_on(question: Question, sample: Sample, answer: Answer) -> Ints:

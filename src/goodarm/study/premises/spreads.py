@@ -10,6 +10,7 @@ from goodarm.wording import counted, quote
 
 # With very many results any difference is clear. Ratios of variances below these change no verdict much.
 _WIDER_THAN_STATED, _WIDER_THAN_OTHERS = 1.2, 2.0
+_SLIGHT = 1.5  # the noisiest of many arms stand out by chance, and must do so by this much more
 _GROUP_SIZES = sorted({round(1.5**power) for power in range(29)})
 _SHARE_OF_ARMS, _TWICE_AS_WIDE = 0.05, 4.0
 _ENOUGH, _UNLIKELY = 10, 0.08  # degrees of freedom, and the chance of such small residuals at twice the spread
@@ -63,9 +64,12 @@ def unequal_spreads(sample: Sample, suspects: Ints, left: float = 1.0) -> list[D
         log_ways = math.lgamma(len(arms) + 1) - math.lgamma(size + 1) - math.lgamma(len(arms) - size + 1)
         is_handful = size < _SHARE_OF_ARMS * len(arms)
         matters = not is_handful or (ratio > _TWICE_AS_WIDE and np.isin(arms[order[:size]], suspects).any())
-        if ratio > _WIDER_THAN_OTHERS and log_ways < 600 and matters:
+        if log_ways > 600:
+            break
+        ways = math.exp(log_ways)
+        if ratio > _WIDER_THAN_OTHERS and matters and ways * ratio_tail(ratio / _SLIGHT, own, others) < 1:
             which = quote(sample.names[arms[order[0]]]) + f" and {counted(size - 1, 'more arm')}" * (size > 1)
             cause = f"The spread of {which} is {math.sqrt(ratio):.2g} times that of the rest, so it cannot be pooled."
             mend = "Give each arm a spread of its own, with more replicates: Normal() (--normal, without --pooled)."
-            doubts.append(Doubt(math.exp(log_ways) * ratio_tail(ratio, own, others), f"{cause} {mend}"))
+            doubts.append(Doubt(ways * ratio_tail(ratio, own, others), f"{cause} {mend}"))
     return doubts
