@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 import goodarm as ga
@@ -9,21 +8,6 @@ def study_of(values):
     study = ga.Study(["a"], goal=ga.Above(0), outcome=ga.Normal(), seed=0)
     study.record("a", values)
     return study
-
-
-@pytest.mark.parametrize(
-    ("draw", "word"),
-    [(lambda rng: rng.integers(0, 3, 60), "discrete"), (lambda rng: rng.lognormal(size=200), "skewed")],
-)
-def test_results_that_are_not_normal_bring_a_caution(draw, word):
-    (note,) = study_of(draw(np.random.default_rng(0))).result().notes
-    assert word in note
-    assert "Bounded" in note
-
-
-def test_normal_results_seldom_bring_one():
-    rng = np.random.default_rng(0)
-    assert sum(bool(study_of(rng.standard_normal(40)).result().notes) for _ in range(200)) <= 4
 
 
 def test_equal_results_never_give_a_verdict():

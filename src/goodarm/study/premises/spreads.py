@@ -62,11 +62,11 @@ def unequal_spreads(sample: Sample, suspects: Ints, left: float = 1.0) -> list[D
         own, others = freedoms[size - 1], freedoms[-1] - freedoms[size - 1]
         ratio = squares[size - 1] / own / max((squares[-1] - squares[size - 1]) / others, 1e-12 * squares[-1] / own)
         log_ways = math.lgamma(len(arms) + 1) - math.lgamma(size + 1) - math.lgamma(len(arms) - size + 1)
-        is_handful = size < _SHARE_OF_ARMS * len(arms)
-        matters = not is_handful or (ratio > _TWICE_AS_WIDE and np.isin(arms[order[:size]], suspects).any())
+        has_suspect = np.isin(arms[order[:size]], suspects).any()
+        matters = size >= _SHARE_OF_ARMS * len(arms) or (ratio > _TWICE_AS_WIDE and has_suspect)
         if log_ways > 600:
             break
-        ways = math.exp(log_ways)
+        ways = math.exp(log_ways) * (min(1.0, size * len(suspects) / len(arms)) if has_suspect else 1.0)
         if ratio > _WIDER_THAN_OTHERS and matters and ways * ratio_tail(ratio / _SLIGHT, own, others) < 1:
             which = quote(sample.names[arms[order[0]]]) + f" and {counted(size - 1, 'more arm')}" * (size > 1)
             cause = f"The spread of {which} is {math.sqrt(ratio):.2g} times that of the rest, so it cannot be pooled."
