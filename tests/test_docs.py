@@ -9,6 +9,7 @@ import pytest
 import xlsxwriter
 
 import goodarm as ga
+from goodarm import checks
 from goodarm import outcomes as outcomes_module
 from goodarm.designs import DESIGNS
 from goodarm.goals import GOALS
@@ -50,6 +51,11 @@ def runnable(code):
     return "".join(line for line in code.splitlines(keepends=True) if not line.startswith(tuple(LEFT_OUT)))
 
 
+def seeded(code):
+    """A gate has no seed, and a test needs one."""
+    return re.sub(r"goodarm run (?!.*--seed)", "goodarm run --seed 0 ", code)
+
+
 def text_of(page):
     return page.read_text(encoding="utf-8")
 
@@ -63,12 +69,13 @@ def test_every_example_runs_and_prints_what_the_page_shows(page, tmp_path_factor
     folder, names = tmp_path_factory.mktemp("reader"), {"__name__": "example"}
     if page.name in ("README.md", "command-line.md"):  # every other page starts from an empty folder
         write_readers_files(folder)
+    monkeypatch.setattr(checks, "seed_or_random", lambda seed: seed or 0)
     monkeypatch.chdir(folder)
     monkeypatch.syspath_prepend(folder)  # as in a Python session that is started there
     with shell_in(folder, tmp_path_factory.mktemp("shell")) as shell:
         for line, language, code, shown in examples(text_of(page)):
             if language == "sh":
-                printed = shell.run(runnable(code))
+                printed = shell.run(seeded(runnable(code)))
             else:
                 for name, value in shell.exported().items():
                     monkeypatch.setenv(name, value)
@@ -88,7 +95,7 @@ def test_every_relative_link_and_anchor_resolves(page):
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"(?m)^\| \[.*?\]\((docs/.*?)\) \|", text_of(ROOT / "README.md"))
+    listed = re.findall(r"(?m)^\| \[.*?\]\((.*?\.md)\) \|", text_of(ROOT / "README.md"))
     assert sorted(ROOT / path for path in listed) == PAGES[1:]
 
 
@@ -127,11 +134,13 @@ def test_the_table_of_combinations_lists_those_that_are_accepted_and_no_others()
     designs = {"nothing": {}, "blocks": {"blocks": True}, "items": {"items": 10}}
     goals = {"Above": ga.Above(0.5), "Below": ga.Below(0.5), "Beats": ga.Beats("a"), "NearBest": ga.NearBest(0.1)}
     outcomes = ("Binary()", "Bounded(0, 1)", "Normal(1)", "Normal(pooled=True)", "Normal()")
-    assert (len(designs), set(goals)) == (len(DESIGNS), {kind.__name__ for kind in GOALS})
+    assert set(goals) == {kind.__name__ for kind in GOALS}
+    met = set()
 
     def is_accepted(design, outcome, goal):
         try:
-            ga.Study(["a", "b"], goal=goals[goal], outcome=eval(outcome, vars(outcomes_module)), **designs[design])
+            kind = eval(outcome, vars(outcomes_module))
+            met.add(type(ga.Study(["a", "b"], goal=goals[goal], outcome=kind, **designs[design]).question.design))
         except ga.InputError:
             return False
         return True
@@ -140,3 +149,4 @@ def test_the_table_of_combinations_lists_those_that_are_accepted_and_no_others()
     rows = re.findall(r"(?m)^\| (\w+) \| (`.*`) \| (`.*`) \|", section)
     listed = {each for design, *cells in rows for each in product([design], *(re.findall("`(.*?)`", c) for c in cells))}
     assert listed == {each for each in product(designs, outcomes, goals) if is_accepted(*each)}
+    assert met == set(DESIGNS)

@@ -5,7 +5,7 @@ import re
 project = "goodarm"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
 root_doc = "README"
-include_patterns = ["README.md", "docs/**"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
 
 # The pages are read as GitHub reads them. A link to a file that is no page becomes a copy of that file.
 myst_heading_anchors = 6
@@ -37,7 +37,7 @@ def add_navigation(app, name, source):
     """Make the sidebar from the README's tables of pages, and link the API's names."""
     if name == root_doc:
         for caption, table in re.findall(r"(?m)^### (.*)\n\n((?:\|.*\n)+)", source[0]):
-            rows = re.findall(r"(?m)^\| \[(.*?)\]\((docs/.*?)\.md\) \|", table)
+            rows = re.findall(r"(?m)^\| \[(.*?)\]\((.*?)\.md\) \|", table)
             source[0] += toctree([f"{title} <{page}>" for title, page in rows], caption)
     elif name == "docs/api":
         source[0] = re.sub(r"(?m)^\|.*", lambda row: re.sub(r"`(\w+)`", r"{py:obj}`~goodarm.\1`", row[0]), source[0])

@@ -163,8 +163,8 @@ class Below(Threshold):
         tolerance, label_all, cheapest: As for `Above`.
 
     >>> import goodarm as ga
-    >>> seconds = {"slow": [9.8, 10.4, 10.1], "fast": [6.1, 5.7, 6.3]}
-    >>> ga.analyze(seconds, goal=ga.Below(8), outcome=ga.Normal(0.5)).arm
+    >>> seconds = {"slow": [9.8, 20, 10.1] * 10, "fast": [2.1, 1.7, 4.3] * 10}  # capped by a timeout of 20
+    >>> ga.analyze(seconds, goal=ga.Below(8), outcome=ga.Bounded(0, 20)).arm
     'fast'
     """
 
