@@ -5,13 +5,16 @@ import math
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 import goodarm as ga
 from tests.support.driving import drive, names, normal_arms
 
 
 def around(mean, count=50, spread=1.0):
-    return [mean - spread, mean + spread] * (count // 2)
+    """Normal quantiles, with exactly that mean and root mean square deviation."""
+    quantiles = norm.ppf((np.arange(count) + 0.5) / count)
+    return mean + spread * quantiles / quantiles.std()
 
 
 def radius(count, arms, delta=0.05):
@@ -80,7 +83,7 @@ def test_the_control_is_never_the_answer_even_where_no_worse_will_do():
         ({"costs": [1, -2]}, '"new".*-2'),
         ({"max_cost": 5}, "costs"),
         ({"goal": ga.NearBest(0.1, top=2)}, "leaves none out"),
-        ({"goal": ga.Above(0.5), "blocks": True}, "Beats"),
+        ({"goal": ga.Above(0.5), "blocks": True, "stopping": "glr"}, '"glr"'),
         ({"outcome": ga.Normal(), "blocks": True}, "pooled"),
     ],
 )

@@ -117,7 +117,7 @@ def test_bad_settings_are_refused(settings):
 
 
 def test_an_item_whose_failure_stopped_the_search_is_run_on_resuming(tmp_path):
-    settings = {"items": 5, "storage": tmp_path / "s.db", "resume": True}
+    settings = {"items": 5, "generalize": False, "storage": tmp_path / "s.db", "resume": True}
     with pytest.raises(ga.TrialError):
         find(lambda trial: 1 / 0, **settings)
     result = find(attrgetter("config"), **settings)

@@ -41,7 +41,7 @@ def test_counts_in_the_billions_are_not_expanded():
     [
         (
             "buchwald_hartwig/data_table.csv",
-            {"arm_column": "ligand,base", "value_column": "yield"},
+            {"arm_column": "ligand,base", "value_column": "yield", "ignore": "plate"},  # each has its own additives
             ga.Above(40),
             ga.Bounded(0, 100),
             "t-BuXPhos / MTBD",

@@ -74,7 +74,7 @@ def test_files_share_blocks_unless_an_arm_has_one_twice():
         ("b,arm,y\nP,old,1\np,new,2\n", {}, "nearly alike"),
         ("b,arm,y\nplate 1,old,1\nplate1.,new,2\n", {}, "nearly alike"),
         ("b,arm,y\n1,old,1\n1,new,2\n", {"block_column": "arm"}, "two jobs"),
-        ("b,arm,y\n1,old,1\n1,new,2\n", {"goal": ga.Above(0)}, "Beats"),
+        ("b,arm,y\n1,old,1\n1,new,2\n", {"outcome": ga.Normal()}, "pooled=True"),
     ],
 )
 def test_refusals(text, more, message):

@@ -62,11 +62,11 @@ def test_a_correction_outlives_the_same_file():
 
 
 def test_an_export_gives_the_studys_verdict():
-    study = new_study()
+    study = new_study(generalize=False)
     study.record_file(
         table(*(f"{arm} q{at} {int(arm == 'b')}" for arm in "ab" for at in range(4))), item_column="question"
     )
-    again = ga.analyze(study.export(), item_column="item", goal=ga.Beats("a"), outcome=ga.Binary())
+    again = ga.analyze(study.export(), item_column="item", goal=ga.Beats("a"), outcome=ga.Binary(), generalize=False)
     assert (again.arm, again.trials) == (study.result().arm, 8) == ("b", 8)
 
 

@@ -62,16 +62,17 @@ def test_another_arms_trial_holds_a_result_up_only_for_a_near_best_goal(goal, wa
 
 
 @pytest.mark.parametrize("goal", [ga.Above(0.5), ga.NearBest(0.1)])
-def test_a_verdict_stays_and_later_results_can_contradict_it(goal):
+def test_a_verdict_stays_until_later_results_contradict_it(goal):
     study = new_study(2, goal)
     drive(study, binary_arms([1, 0]))
     study.record("0", [0, 1])
-    assert not study.result().contradicted
+    assert (study.result().arm, study.result().contradicted) == ("0", False)
     study.record("0", [0] * 400)
     study.record("1", [1] * 400)
     result = study.result()
-    assert (result.verdict, result.arm, result.contradicted) == ("found", "0", True)
-    assert "contradict" in result.sentence
+    assert (result.verdict, result.arm, result.contradicted) == ("undecided", None, True)
+    assert "contradict" in result.withheld
+    assert result.withheld in result.sentence
     with pytest.warns(ga.GoodarmWarning, match="has its verdict"):
         study.ask()
 
@@ -80,18 +81,22 @@ def test_a_verdict_stays_and_later_results_can_contradict_it(goal):
 @pytest.mark.parametrize(("passes", "contradicted"), [(580, False), (653, True)])
 def test_a_near_best_verdict_is_contradicted_by_the_evidence_that_would_prove_one(outcome, passes, contradicted):
     study = ga.Study(["a", "b"], goal=ga.NearBest(0.05), outcome=outcome)
-    for arm, values in [("a", [1] * 30), ("b", [0] * 30), ("a", [1] * 470 + [0] * 500)]:
-        study.record(arm, values)
+    study.record("a", [1] * 30)
+    study.record("b", [0] * 30)
+    assert study.result().arm == "a"
+    study.record("a", [1] * 470 + [0] * 500)
     study.record("b", [1] * passes + [0] * (970 - passes))
     result = study.result()
     assert result.arms[1].low < result.arms[0].high + 0.05, "the bounds alone would not show it"
-    assert (result.arm, result.contradicted, result.gap > 0.05) == ("a", contradicted, contradicted)
+    assert (result.contradicted, result.gap > 0.05) == (contradicted, contradicted)
+    assert ("later ones contradict it" if contradicted else "changed over time") in result.withheld
 
 
 def test_a_label_can_be_contradicted_before_there_is_a_verdict():
     study = new_study(2, ga.Above(0.5, label_all=True))
-    study.record("0", [1] * 12)
-    study.record("0", [0] * 200)
+    first_arms = [trial for trial in study.ask_batch(400) if trial.arm == "0"]
+    for trial in first_arms:  # one by one, so that no check of the premises is due yet
+        study.tell(trial, trial.index < 12)
     result = study.result()
     assert (result.verdict, result.good, result.contradicted) == ("undecided", ["0"], True)
     assert "contradict an arm's label" in result.sentence
