@@ -1,4 +1,4 @@
-"""A set of items: the full run's verdict, for no more than the full run's calls."""
+"""A set of items: the full run's verdict for no more than its calls, and the bets on a sample of items."""
 
 import dataclasses
 import math
@@ -7,18 +7,28 @@ import tracemalloc
 from fractions import Fraction
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import goodarm as ga
 from goodarm.designs import Items
+from goodarm.designs.items import ItemTable
+from goodarm.stopping.over_items import Claim, Weighing
+from goodarm.stopping.rule import PRIORS
+from goodarm.study.engines import new_engine
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 
 
 def study_of(table, goal, **more):
-    more = {"outcome": ga.Bounded(0, 1), "seed": 0, "items": len(next(iter(table.values())))} | more
+    more = {
+        "outcome": ga.Bounded(0, 1),
+        "seed": 0,
+        "items": len(next(iter(table.values()))),
+        "generalize": False,
+    } | more
     return ga.Study(list(table), goal=goal, **more)
 
 
@@ -135,7 +145,7 @@ def test_a_cancelled_item_is_asked_for_again_and_cannot_be_scored_twice():
     first, second = study.ask_batch(2)
     study.cancel(first)
     assert [trial.item_id for trial in study.ask_batch(8)].count(first.item_id) == 1
-    with pytest.raises(ga.InputError, match="another has its item"):
+    with pytest.raises(ga.InputError, match="no arm meets one twice"):
         study.amend(first, 1)
     with pytest.raises(ga.InputError, match="already"):
         study.record("a", {second.item_id: 1})
@@ -156,13 +166,15 @@ def test_generalize_can_run_out_of_items_and_spends_none_on_settled_arms():
     assert study.result().verdict == "undecided"
 
 
+@pytest.mark.parametrize("generalize", [False, True])
 @pytest.mark.parametrize("goal", [ga.NearBest(0), ga.Beats("a", label_all=True)], ids=["near-best", "beats"])
-def test_a_stored_search_goes_on_as_if_it_had_never_stopped(goal, tmp_path, monkeypatch):
+def test_a_stored_search_goes_on_as_if_it_had_never_stopped(goal, generalize, tmp_path, monkeypatch):
     monkeypatch.setattr("goodarm.study.log.journal._SNAPSHOT_EVERY", 40)
     table = coins({"a": 0.5, "b": 0.6, "c": 0.55}, 60)
     table["b"][Items(60).order(0)[3]] = None
-    whole, calls = search(study_of(table, goal), table), []
-    while more := search(study_of(table, goal, storage=tmp_path / "s.db", resume=True), table, most=25):
+    whole, calls = search(study_of(table, goal, generalize=generalize), table), []
+    stored = {"storage": tmp_path / "s.db", "resume": True, "generalize": generalize}
+    while more := search(study_of(table, goal, **stored), table, most=25):
         calls += more
     assert len(whole) > 100
     assert calls == whole
@@ -225,11 +237,13 @@ def test_arms_can_be_added_and_retired():
     assert len(set(calls)) == len(calls)
 
 
-def test_memory_grows_with_the_calls_and_not_with_the_grid_or_the_pairs():
+@pytest.mark.parametrize("generalize", [False, True])
+def test_memory_grows_with_the_calls_and_not_with_the_grid_or_the_pairs(generalize):
     rng, sizes = random.Random(0), []
     tracemalloc.start()
     try:
-        study = ga.Study(list(map(str, range(1000))), goal=ga.NearBest(0), outcome=ga.Binary(), items=100_000, seed=0)
+        call = {"goal": ga.NearBest(0), "outcome": ga.Binary(), "items": 100_000, "generalize": generalize, "seed": 0}
+        study = ga.Study(list(map(str, range(1000))), **call)
         for _ in range(2):
             for trial in study.ask_batch(1000):
                 study.tell(trial, rng.random() < 0.5)
@@ -239,3 +253,144 @@ def test_memory_grows_with_the_calls_and_not_with_the_grid_or_the_pairs():
     (first, _), (second, peak) = sizes
     assert peak < 7e6  # a bit for each cell takes 12.5 MB, and a number for each pair of arms 8 MB
     assert second - first < 1000 * 1000
+
+
+LEVEL = math.log(20)
+
+
+def weighing_of(count, *, by=0.0, debut=0, design=Items, priors=PRIORS):
+    """Return the evidence on a sample, where arm 1 must beat arm 0 by that share."""
+    question = ga.Study(["a", "b"], goal=ga.Beats("a", by, relative=True), outcome=ga.Bounded(0, 1), items=1).question
+    weighing = Weighing(new_engine(question, ["a", "b"], 0).problem, priors, design(count, generalize=True))
+    weighing.debuts[1] = debut
+    return weighing
+
+
+def filled(weighing, scores, start=0, end=None):
+    for arm, own in enumerate(scores[:, start:end]):
+        weighing.scores.add(arm, range(start, start + len(own)), own.tolist())
+    return weighing
+
+
+def sample(kind, count, seed):
+    """Return two arms' scores, of which the second's are about 2.5 standard errors higher."""
+    rng, lead = np.random.default_rng(seed), np.array([[0], [1.7 / math.sqrt(count)]])
+    if kind == "graded":
+        return rng.beta(2, 2, (2, count)) * 0.5 + lead / 4
+    return (rng.random((2, count)) < (0.5 + lead if kind == "even" else 0.02 + lead / 3)).astype(float)
+
+
+def claim_of(kind, scores, margin=0.0, ratio=1.0):
+    if kind == "pair":
+        return Claim(1, 0, 1.0, ratio, ratio + margin, True)
+    if kind == "high":
+        return Claim(1, 1, 1.0, 0.0, max(scores[0].mean(), 0.01) + margin, True)
+    return Claim(0, 0, 0.0, 1.0, 1 - scores[1].mean() + margin, True)
+
+
+def written_rule(scores, claim, *, gauge_ratio=1.0, debut=0, kept=0.85, closing=0.75):
+    """Return on which item the bets of docs/items.md win, if they do."""
+    count, least, is_pair = scores.shape[1], claim.least, claim.first != claim.second
+    values = claim.own * scores[claim.first] + claim.other * (1 - scores[claim.second])
+    gauge, widest = (scores[1] - gauge_ratio * scores[0], max(gauge_ratio, 1)) if is_pair else (values, 1)
+    fractions = np.array([0.8 / 1.6**j for j in range(30) if 0.8 / 1.6**j > 0.3 / math.sqrt(count)])
+    constant = np.array([1 / ((j + 3) * (j + 4)) for j in range(len(fractions))])
+    constant /= constant.sum()
+    if closing:
+        constant, fractions = kept * constant[:-3], fractions[:-3]
+    wealth = 1 - constant.sum()
+    for t in range(debut, count):
+        if closing and t >= debut + (1 - closing) * (count - debut):
+            wealth, constant = wealth + constant.sum(), 0 * constant
+        constant *= 1 + fractions * (values[t] / least - 1)
+        if wealth > 1e-9:
+            deviations, largest = (t * gauge[:t].var(), abs(gauge[:t]).max()) if t else (0, 0)
+            variance = (deviations + (largest or widest) ** 2) / (t + 1)
+            variance = variance * claim.other / gauge_ratio if is_pair else min(variance, least)
+            stake = math.sqrt((1 + 1.5 * (LEVEL - math.log(wealth))) / (variance * (count - t)))
+            wealth *= 1 + min(stake, (0.98 if is_pair else 0.8) / least) * (values[t] - least)
+        if wealth + constant.sum() >= math.exp(LEVEL):
+            return t + 1
+    return None
+
+
+@pytest.mark.parametrize("scores_kind", ["even", "rare", "graded"])
+@pytest.mark.parametrize(
+    ("kind", "ratio", "by", "debut", "closing"),
+    [
+        *((kind, 1.0, 0.0, 0, 0.75) for kind in ("pair", "high", "low")),
+        ("pair", 1.02, 0.3, 0, 0.75),
+        ("pair", 1.0, 0.0, 30, 0.75),
+        ("pair", 1.0, 0.0, 0, 0.0),
+        ("high", 1.0, 0.0, 30, 0.0),
+    ],
+)
+def test_a_samples_bets_win_on_the_written_rules_item_however_the_scores_come(
+    scores_kind, kind, ratio, by, debut, closing, monkeypatch
+):
+    monkeypatch.setattr("goodarm.stopping.over_items._CHUNK", 50)
+    count, wins = 300, []
+    settings = {"by": by, "debut": debut, "priors": PRIORS._replace(closing=closing)}
+    for seed in range(8):
+        scores = sample(scores_kind, count, seed)
+        claim = claim_of(kind, scores, ratio=ratio)
+        wins.append(won := written_rule(scores, claim, gauge_ratio=1 + by, debut=debut, closing=closing))
+        for step in (1, 37, count):
+            weighing = weighing_of(count, **settings)
+            for start in range(0, count, step):
+                is_proven = filled(weighing, scores, start, start + step).proves(claim, LEVEL)
+                assert is_proven == (won is not None and won <= start + step)
+    assert any(wins)
+
+
+def test_a_table_is_weighed_by_the_written_rule_and_never_against_its_own_mean():
+    verdicts = []
+    for seed in range(40):
+        scores = sample("even", 200, seed)
+        claim = claim_of("pair", scores, margin=0.03)
+        verdicts.append(filled(weighing_of(200, design=ItemTable), scores).proves(claim, LEVEL))
+        assert verdicts[-1] == bool(written_rule(scores, claim, kept=0.1))
+    assert 5 < sum(verdicts) < 35
+    scores = np.array([[0.0] * 90 + [1.0] * 110, [1.0] * 90 + [0.0] * 110])
+    assert written_rule(scores, claim, kept=0.1)
+    assert not filled(weighing_of(200, design=ItemTable), scores).proves(claim, LEVEL)
+
+
+@pytest.mark.parametrize("scores_kind", ["even", "rare", "graded"])
+@pytest.mark.parametrize("kind", ["pair", "high", "low", "lift"])
+def test_what_a_sample_proves_it_proves_at_every_smaller_margin_and_lift(scores_kind, kind):
+    for seed in range(5):
+        scores = sample(scores_kind, 150, seed)
+        weighing = filled(weighing_of(150, by=0.2), scores)
+        if kind == "lift":
+            claims = [claim_of("pair", scores, ratio=ratio) for ratio in np.geomspace(1e-3, 30, 300)]
+        else:
+            claims = [claim_of(kind, scores, margin) for margin in np.linspace(-0.3, 0.3, 300)]
+        proven = [weighing.proves(claim, LEVEL) for claim in claims]
+        assert proven == sorted(proven, reverse=True)
+        assert proven[0] > proven[-1]
+
+
+@pytest.mark.parametrize("scores_kind", ["even", "rare", "graded"])
+@pytest.mark.parametrize("kind", ["pair", "high", "low"])
+def test_what_a_sample_proves_with_scores_lost_it_proves_whatever_they_were(scores_kind, kind):
+    for seed in range(20):
+        scores, rng = sample(scores_kind, 80, seed), np.random.default_rng(seed)
+        is_lost = rng.random(scores.shape) < 0.03
+        weighing, (low, high) = filled(weighing_of(80), np.where(is_lost, math.nan, scores)), (-1.0, 1.0)
+        for _ in range(30):
+            middle = (low + high) / 2
+            low, high = (middle, high) if weighing.proves(claim_of(kind, scores, middle), LEVEL) else (low, middle)
+        for stand_ins in ([[1], [0]], [[0], [1]], [[0.5], [0.5]], scores):
+            whole = filled(weighing_of(80), np.where(is_lost, stand_ins, scores))
+            assert whole.proves(claim_of(kind, scores, low), LEVEL)
+
+
+def test_the_order_of_a_tables_rows_makes_no_difference():
+    scores, rows = sample("even", 300, 0), np.arange(300)
+    call = {"goal": ga.Beats("a"), "outcome": ga.Binary(), "wide": True, "item_column": "item", "generalize": True}
+    results = [
+        ga.analyze(pl.DataFrame({"item": order, "a": scores[0, order], "b": scores[1, order]}), **call)
+        for order in (rows, rows[::-1], np.argsort(scores[0] - scores[1]))
+    ]
+    assert len({(result.verdict, result.arms[1].difference_low, result.arms[1].low) for result in results}) == 1
