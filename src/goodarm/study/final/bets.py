@@ -17,7 +17,7 @@ from goodarm.study.final.cells import Cells
 # The spreads for which the bets are sized, as shares of the widest possible. The last six serve rare values.
 _HALVINGS = np.append(np.arange(8), np.arange(9, 20, 2))
 _SPREADS = 0.5**_HALVINGS
-_WEIGHTS = np.where(_HALVINGS < 8, 1, 0.4) / (_HALVINGS + 2)
+_WEIGHTS = np.where(_HALVINGS < 8, 1, 0.15) / (_HALVINGS + 2)
 _WEIGHTS /= _WEIGHTS.sum()
 _LARGEST_FRACTIONS = 1 - _SPREADS / 2  # of its wealth that a bet may lose on one result
 _FEW_PAIRS, _STRETCHES = 100, 256
