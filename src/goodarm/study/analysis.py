@@ -47,9 +47,9 @@ def analyze(
 ) -> Result:
     """Weigh a table of results as one look, and say which arms to try next if that gives no verdict.
 
-    The order of the rows makes no difference. The guarantee holds however the trials were chosen, provided that every
-    arm that was tried is there with all of its rows, and that the number of arms was settled beforehand. What the
-    reader picked or passed over comes as warnings, and is in the result's `notes`.
+    The order of the rows makes no difference, unless it is all that numbers the items. The guarantee holds however
+    the trials were chosen, provided that every arm that was tried is there with all of its rows, and that the number
+    of arms was settled beforehand. What the reader picked or passed over comes as warnings, and is in `notes`.
 
     Args:
         table: A file, a pandas or Polars frame, or a mapping from each arm to its results. Or a list of files:

@@ -89,6 +89,7 @@ def how_to_read(result: Result) -> str:
     """Say what a table's columns mean."""
     question, parts = result.question, []
     valid = "valid at this one look" if result.final else "valid however often one looks"
+    bounds = "the ends of an interval on" if result.final else "each a one-sided bound on"
     valid = "whatever any missing scores are" if only_counts(question) else valid
     value, mean = (
         ("the full run's value", "mean in the full run") if is_of_a_set(question) else ("the true value", "true mean")
@@ -96,10 +97,10 @@ def how_to_read(result: Result) -> str:
     if (control := question.goal.control_name) is not None:
         parts.append(
             f"The difference is an arm's mean less that of {quote(control)}, and the lift is that as a share of it. "
-            f"Low and high are each a one-sided bound on {value}, {valid}."
+            f"Low and high are {bounds} {value}, {valid}."
         )
     elif not question.design.cancels_levels:
-        parts.append(f"Low and high are each a one-sided bound on the arm's {mean}, {valid}.")
+        parts.append(f"Low and high are {bounds} the arm's {mean}, {valid}.")
     if question.design.cancels_levels:
         parts.append(
             "Means are adjusted for the blocks' levels, and two arms are compared in the blocks that held both."
