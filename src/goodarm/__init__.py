@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from goodarm.study import Score as Score
     from goodarm.study import Study as Study
     from goodarm.study import Trial as Trial
-    from goodarm.study.analysis import analyze as analyze
+    from goodarm.analysis.tables import analyze as analyze
 
 # Each name is loaded when it is first used, so that `goodarm ask` waits for no part that it does not need.
 _HOMES = {

@@ -17,8 +17,8 @@ from goodarm.goals.base import ONE_ARM
 from goodarm.methods.base import Method
 from goodarm.methods.registry import resolve
 from goodarm.outcomes import OUTCOMES, Outcome
-from goodarm.stopping.rule import PRIORS, Priors
-from goodarm.stopping.table import Stopping, resolved, stopping_for
+from goodarm.evidence.rule import PRIORS, Priors
+from goodarm.evidence.table import Stopping, resolved, stopping_for
 from goodarm.wording import quote
 
 # An arm lies further from a threshold in spreads of its blocks' means than of single trials, and blocks are dear.

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 import goodarm as ga
 from goodarm.designs import Items
 from goodarm.designs.items import ItemTable
-from goodarm.stopping.over_items import Claim, Weighing
-from goodarm.stopping.rule import PRIORS
+from goodarm.evidence.over_items import ItemClaim, Weighing
+from goodarm.evidence.rule import PRIORS
 from goodarm.study.engines import new_engine
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
@@ -282,10 +282,10 @@ def sample(kind, count, seed):
 
 def claim_of(kind, scores, margin=0.0, ratio=1.0):
     if kind == "pair":
-        return Claim(1, 0, 1.0, ratio, ratio + margin, True)
+        return ItemClaim(1, 0, 1.0, ratio, ratio + margin, True)
     if kind == "high":
-        return Claim(1, 1, 1.0, 0.0, max(scores[0].mean(), 0.01) + margin, True)
-    return Claim(0, 0, 0.0, 1.0, 1 - scores[1].mean() + margin, True)
+        return ItemClaim(1, 1, 1.0, 0.0, max(scores[0].mean(), 0.01) + margin, True)
+    return ItemClaim(0, 0, 0.0, 1.0, 1 - scores[1].mean() + margin, True)
 
 
 def written_rule(scores, claim, *, gauge_ratio=1.0, debut=0, kept=0.85, closing=0.75):
@@ -328,7 +328,7 @@ def written_rule(scores, claim, *, gauge_ratio=1.0, debut=0, kept=0.85, closing=
 def test_a_samples_bets_win_on_the_written_rules_item_however_the_scores_come(
     scores_kind, kind, ratio, by, debut, closing, monkeypatch
 ):
-    monkeypatch.setattr("goodarm.stopping.over_items._CHUNK", 50)
+    monkeypatch.setattr("goodarm.evidence.over_items._CHUNK", 50)
     count, wins = 300, []
     settings = {"by": by, "debut": debut, "priors": PRIORS._replace(closing=closing)}
     for seed in range(8):

@@ -7,7 +7,7 @@ import pytest
 import goodarm as ga
 from goodarm.designs import DESIGNS, Design
 from goodarm.question import pose
-from goodarm.stopping import bets, table
+from goodarm.evidence import bets, table
 
 
 class Plates(Design):

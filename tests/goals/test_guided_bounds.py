@@ -5,7 +5,7 @@ import pytest
 
 import goodarm as ga
 from goodarm.goals import differences
-from goodarm.stopping import bounded_pairs
+from goodarm.evidence import bounded_pairs
 
 
 def study_of(outcome, minimize=False):

@@ -12,8 +12,8 @@ from scipy.stats import binom, nct, t
 import goodarm as ga
 from goodarm.designs import Items
 from goodarm.designs.items import ItemTable
-from goodarm.stopping.over_items import Claim, Weighing
-from goodarm.stopping.rule import PRIORS
+from goodarm.evidence.over_items import ItemClaim, Weighing
+from goodarm.evidence.rule import PRIORS
 from goodarm.study.engines import new_engine
 from tests.support.data import data_file
 
@@ -135,11 +135,11 @@ def proofs(draw, count, claim, runs, *, design=Items, delta=0.05, lost=0.0):
 
 
 def ahead_by(margin, ratio=1.0):
-    return Claim(1, 0, 1.0, ratio, ratio + margin, True)
+    return ItemClaim(1, 0, 1.0, ratio, ratio + margin, True)
 
 
 def above(threshold):
-    return Claim(1, 1, 1.0, 0.0, threshold, True)
+    return ItemClaim(1, 1, 1.0, 0.0, threshold, True)
 
 
 DESIGNS = pytest.mark.parametrize("design", [Items, ItemTable], ids=["live", "table"])

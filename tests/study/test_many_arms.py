@@ -9,8 +9,8 @@ import pytest
 import goodarm as ga
 from goodarm.cli import main
 from goodarm.goals import differences
-from goodarm.stopping import bets
-from goodarm.stopping.bounds import alike
+from goodarm.evidence import bets
+from goodarm.evidence.bounds import alike
 from goodarm.study.engine import Engine
 from tests.support.serving import client_for, stored_study
 
@@ -47,9 +47,9 @@ def test_the_gap_is_that_of_testing_every_arm_and_no_sifted_arm_would_fail(goal,
     leader, test = int(engine.proof.leader[0]), engine.proven_test()
     rest = np.delete(np.arange(40), leader)
     passing = np.array([test(leader, arm, 0.7 * gap) for arm in rest.tolist()])
-    sifted = engine.shortcuts().sift(leader, rest, 0.7 * gap)
-    assert not (sifted & ~passing).any()
-    assert 0.7 * passing.sum() < sifted.sum() < len(rest)
+    screened = engine.shortcuts().screen(leader, rest, 0.7 * gap)
+    assert not (screened & ~passing).any()
+    assert 0.7 * passing.sum() < screened.sum() < len(rest)
     monkeypatch.setattr(Engine, "shortcuts", lambda self: None)
     assert study.result().gap == gap
 

@@ -5,7 +5,7 @@ from scipy import stats
 
 import goodarm as ga
 from goodarm.core.answers import FOUND
-from goodarm.stopping.summaries import worst_for_bets
+from goodarm.evidence.summaries import worst_for_bets
 from goodarm.study.log.events import Recorded
 from goodarm.study.log.settings import new_settings
 from goodarm.study.log.state import StudyState

@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 
 import goodarm as ga
-from goodarm.study.score import StandIn
+from goodarm.study.score import Substitute
 from goodarm.tables import Upload
 
 FOLDER = Path(__file__).parents[1] / "study" / "format_2"
@@ -62,7 +62,7 @@ def plain(study):
 
 def priced(study):
     study.tell(study.ask(), ga.Score(1, cost=0.25, info={"model": "small"}))
-    study.tell(study.ask(), StandIn(0))
+    study.tell(study.ask(), Substitute(0))
     study.add_arm("late", config={"dose": 2}, cost=3)
     study.set_budget(900, max_cost=5000)
     plain(study)

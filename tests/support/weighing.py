@@ -5,7 +5,7 @@ import numpy as np
 from goodarm.core.groups import NO_STRATUM
 from goodarm.core.problem import Problem
 from goodarm.core.tally import add_result, count_trials, new_tally
-from goodarm.stopping.rule import PRIORS
+from goodarm.evidence.rule import PRIORS
 
 
 def problem_of(arms=1, *, sigmas=1.0, **settings):

@@ -59,7 +59,7 @@ def analyze(
 
     goodarm analyze yields.xlsx --above 40 --bounded 0 100 --value-column yield
     """
-    from goodarm.study.analysis import analysis
+    from goodarm.analysis.tables import analysis
 
     if isinstance(by_arm := prices(costs), list):
         raise InputError("--costs has no names, and a file's arms have no order. Give them as in small=0.03,large=0.5.")

@@ -11,11 +11,11 @@ from goodarm.core.groups import NO_STRATUM
 class Design:
     """Which arms may be asked for, and which item or block a trial belongs to. Its fields are stored with a study."""
 
-    name: ClassVar[str]  # as `stopping.table` knows it
+    name: ClassVar[str]  # as `evidence.table` knows it
     blocked: ClassVar[bool] = False  # whether a batch is laid out, and weighed, as a whole
     cancels_levels: ClassVar[bool] = False  # whether arms are compared within blocks, and have no means of their own
     averages: ClassVar[bool] = False  # whether an arm's mean in a block counts as one result
-    without_evidence: ClassVar[str] = ""  # why an outcome that `stopping.table` lacks is refused, and what would do
+    without_evidence: ClassVar[str] = ""  # why an outcome that `evidence.table` lacks is refused, and what would do
 
     @property
     def assumptions(self) -> tuple[str, ...]:

@@ -21,20 +21,20 @@ THRESHOLD, NEAR_BEST, AGAINST_CONTROL, TOP, CHEAPEST = "threshold", "near-best",
 # for the leader against one rival at a time, or for any pair at any moment, which calls for other shortcuts.
 ONE_ARM, LEADER, ANY_PAIR = "one arm", "leader", "any pair"
 
-# A stopping rule's test of one claim. `stopping.rule.Rule` gives its arguments.
+# A stopping rule's test of one claim. `evidence.rule.Rule` gives its arguments.
 Test: TypeAlias = Callable[..., Any]
 
 
 class Shortcuts(NamedTuple):
     """What saves work where a test reads nothing of an arm but its tally. None of it changes a value."""
 
-    sift: Callable[[int, Ints, float], Flags]  # which arms an arm is sure to beat, at a tolerance from 0 to below 1
-    likeness: Callable[[int], Hashable]  # equal for arms that no test can tell apart
+    screen: Callable[[int, Ints, float], Flags]  # which arms an arm is sure to beat, at a tolerance from 0 to below 1
+    signature: Callable[[int], Hashable]  # equal for arms that no test can tell apart
     known: dict[Hashable, list[float]]  # comparisons worked out for the study's earlier results
     rough: Test | None  # a quick stand-in for the test of any pair, which may say yes where that says no
 
 
-class Evidence(NamedTuple):
+class Proof(NamedTuple):
     """What a study has shown so far, in the rules' order and units."""
 
     problem: Problem
@@ -158,18 +158,18 @@ class Goal(ABC):
         """Say whether a verdict still stands after an arm is added."""
 
     @abstractmethod
-    def is_contradicted(self, evidence: Evidence, answer: Answer) -> bool:
+    def is_contradicted(self, proof: Proof, answer: Answer) -> bool:
         """Say whether the evidence now proves an earlier claim wrong."""
 
-    def tightened(self, evidence: Evidence) -> tuple[Floats, Floats]:
+    def tightened(self, proof: Proof) -> tuple[Floats, Floats]:
         """Return the bounds, with what claims proved at earlier looks."""
-        return evidence.lows, evidence.highs
+        return proof.lows, proof.highs
 
-    def gap(self, evidence: Evidence, guess: int) -> float:
+    def gap(self, proof: Proof, guess: int) -> float:
         """Return how far from the best an arm is proven to be at most."""
         return math.inf
 
-    def comparisons(self, evidence: Evidence, scale: Scale, arms: Ints, *, labelled: bool) -> dict[str, Floats]:
+    def comparisons(self, proof: Proof, scale: Scale, arms: Ints, *, labelled: bool) -> dict[str, Floats]:
         """Return more columns for these arms' rows, in the user's units. If `labelled`, the labels are proven."""
         return {}
 

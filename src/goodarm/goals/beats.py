@@ -13,7 +13,7 @@ from goodarm.core.problem import CONTROL, Problem, Scale
 from goodarm.core.standing import control_line
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError
-from goodarm.goals.base import AGAINST_CONTROL, ANY_PAIR, Evidence, Line, Test, led_by
+from goodarm.goals.base import AGAINST_CONTROL, ANY_PAIR, Proof, Line, Test, led_by
 from goodarm.goals.differences import differences
 from goodarm.goals.labels import Labelling, affected, give_label, implied_label
 from goodarm.outcomes import Outcome
@@ -150,8 +150,8 @@ class Beats(Labelling):
                 return True
         return False
 
-    def is_contradicted(self, evidence: Evidence, answer: Answer) -> bool:
-        problem, tally, test = evidence.problem, evidence.tally, evidence.test
+    def is_contradicted(self, proof: Proof, answer: Answer) -> bool:
+        problem, tally, test = proof.problem, proof.tally, proof.test
         ratio, offset = control_line(problem, problem.threshold)
         eased_ratio, eased_offset = control_line(problem, problem.threshold - problem.tolerance)
         return any(
@@ -162,9 +162,9 @@ class Beats(Labelling):
             if tally.labels[arm] != UNLABELLED
         )
 
-    def comparisons(self, evidence: Evidence, scale: Scale, arms: Ints, *, labelled: bool) -> dict[str, Floats]:
+    def comparisons(self, proof: Proof, scale: Scale, arms: Ints, *, labelled: bool) -> dict[str, Floats]:
         """Return the differences and lifts. Their bounds include what labels proved at earlier looks."""
-        columns, labels = differences(evidence, scale, arms), evidence.tally.labels[arms] * labelled
+        columns, labels = differences(proof, scale, arms), proof.tally.labels[arms] * labelled
         name = "lift" if self.relative else "difference"
         worst, best = (f"{name}_low", f"{name}_high")[:: self.sign]
         lows, highs = self.sign * columns[worst], self.sign * columns[best]

@@ -9,7 +9,7 @@ import numpy as np
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.problem import CONTROL, Scale
 from goodarm.core.standing import shared_variance
-from goodarm.goals.base import Evidence, Test
+from goodarm.goals.base import Proof, Test
 
 COLUMNS = ("difference", "difference_low", "difference_high", "lift", "lift_low", "lift_high")
 _PRECISION = 1e-3  # of a bound, as a share of its distance from the estimate
@@ -18,47 +18,47 @@ _GUESSES = 3
 _DOUBT = 0.25  # the largest variance of a bounded result
 
 
-def differences(evidence: Evidence, scale: Scale, arms: Ints) -> dict[str, Floats]:
+def differences(proof: Proof, scale: Scale, arms: Ints) -> dict[str, Floats]:
     """Return these arms' columns in the user's units. What is not known or not bounded is NaN."""
-    table, results = np.full((len(arms), len(COLUMNS)), math.nan), evidence.tally.results
+    table, results = np.full((len(arms), len(COLUMNS)), math.nan), proof.tally.results
     for row, arm in enumerate(arms.tolist()):
         if arm != CONTROL and results[arm] and results[CONTROL]:
-            table[row] = _recalled(evidence, scale, arm)
+            table[row] = _recalled(proof, scale, arm)
     return dict(zip(COLUMNS, np.where(np.isfinite(table), table, math.nan).T, strict=True))
 
 
-def difference(evidence: Evidence, scale: Scale, arm: int) -> float:
+def difference(proof: Proof, scale: Scale, arm: int) -> float:
     """Return an arm's first column alone, which takes no search."""
-    if arm == CONTROL or not (evidence.tally.results[arm] and evidence.tally.results[CONTROL]):
+    if arm == CONTROL or not (proof.tally.results[arm] and proof.tally.results[CONTROL]):
         return math.nan
-    mean, control = evidence.pair_means(arm, CONTROL)
+    mean, control = proof.pair_means(arm, CONTROL)
     return (scale.origin + scale.unit * mean) - (scale.origin + scale.unit * control)
 
 
-def _recalled(evidence: Evidence, scale: Scale, arm: int) -> list[float]:
+def _recalled(proof: Proof, scale: Scale, arm: int) -> list[float]:
     """Compare an arm with the control, unless an equal pair has been."""
-    problem, tally = evidence.problem, evidence.tally
-    if evidence.shortcuts is None:
+    problem, tally = proof.problem, proof.tally
+    if proof.shortcuts is None:
         noise = sum(shared_variance(each, problem, tally) / tally.results[each] for each in (arm, CONTROL))
-        return _compared(evidence, scale, arm, noise)
-    _, likeness, known, _ = evidence.shortcuts
+        return _compared(proof, scale, arm, noise)
+    _, signature, known, _ = proof.shortcuts
     # The search's first step rests on the pair alone, so that other arms' results leave its outcome as it is.
     noise = sum((tally.squares[each] + _DOUBT) / float(tally.results[each]) ** 2 for each in (arm, CONTROL))
-    key = likeness(arm), likeness(CONTROL)
+    key = signature(arm), signature(CONTROL)
     if (row := known.get(key)) is None:
         if len(known) > 2 * problem.arms:
             known.clear()
-        row = known[key] = _compared(evidence, scale, arm, noise)
+        row = known[key] = _compared(proof, scale, arm, noise)
     return row
 
 
-def _compared(evidence: Evidence, scale: Scale, arm: int, noise: float) -> list[float]:
-    problem = evidence.problem
-    mean, control = (scale.origin + scale.unit * each for each in evidence.pair_means(arm, CONTROL))
+def _compared(proof: Proof, scale: Scale, arm: int, noise: float) -> list[float]:
+    problem = proof.problem
+    mean, control = (scale.origin + scale.unit * each for each in proof.pair_means(arm, CONTROL))
     if math.isnan(mean):
         return [math.nan] * len(COLUMNS)
-    exceeds = partial(_exceeds, evidence.test, scale)
-    rough = evidence.shortcuts and evidence.shortcuts.rough
+    exceeds = partial(_exceeds, proof.test, scale)
+    rough = proof.shortcuts and proof.shortcuts.rough
 
     def largest(claim: Callable[[float], tuple[int, int, float, float]], *span: float) -> float:
         guide = rough and (lambda number: _exceeds(rough, scale, *claim(number)))

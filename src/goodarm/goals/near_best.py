@@ -15,11 +15,11 @@ from goodarm.core.problem import Problem
 from goodarm.core.scans import place_of_largest
 from goodarm.core.tally import Tally, keep_top
 from goodarm.errors import InputError
-from goodarm.goals.base import ANY_PAIR, LEADER, NEAR_BEST, TOP, Evidence, Goal, Line, Steps, Test, led_by, misses
+from goodarm.goals.base import ANY_PAIR, LEADER, NEAR_BEST, TOP, Proof, Goal, Line, Steps, Test, led_by, misses
 from goodarm.outcomes import Outcome
 from goodarm.wording import counted, named, plain
 
-_FIRST_RIVALS = 8  # tested one by one for a gap, before the rest are sifted
+_FIRST_RIVALS = 8  # tested one by one for a gap, before the rest are screened
 
 
 def _decide_top(test: Test, state: Any, problem: Problem, tally: Tally) -> int:
@@ -165,9 +165,9 @@ class NearBest(Goal):
     def outlasts_new_arm(self, answer: Answer) -> bool:
         return False
 
-    def is_contradicted(self, evidence: Evidence, answer: Answer) -> bool:
+    def is_contradicted(self, proof: Proof, answer: Answer) -> bool:
         """Say whether an arm is now shown to be better than the answer by more than the tolerance."""
-        problem, tally, lows, highs, beats, *_ = evidence
+        problem, tally, lows, highs, beats, *_ = proof
         rest = ~np.isin(np.arange(problem.arms), answer.arms)
         margin = problem.tolerance + 1e-11 * problem.bounded  # a set of items can tie exactly, but for rounding
         for arm in answer.arms:
@@ -176,27 +176,27 @@ class NearBest(Goal):
                 return True
         return False
 
-    def gap(self, evidence: Evidence, guess: int) -> float:
+    def gap(self, proof: Proof, guess: int) -> float:
         """Return the smallest tolerance at which `guess` passes the rule against every other arm.
 
         One event of probability 1 − δ makes the rule right at every tolerance, so the answer may depend on the data.
         """
-        problem, tally, _, highs, beats, *_ = evidence
+        problem, tally, _, highs, beats, *_ = proof
         if problem.arms > 1 and not tally.results.all():
             return math.inf
         rest = np.argsort(-highs, kind="stable")  # the hardest arms first, so that few need a search
-        rest, gap, sifted, batch = rest[rest != guess], 0.0, 0.0, _FIRST_RIVALS
-        shortcuts, seen = evidence.shortcuts, set()
+        rest, gap, screened, batch = rest[rest != guess], 0.0, 0.0, _FIRST_RIVALS
+        shortcuts, seen = proof.shortcuts, set()
         while len(rest):
             for arm in rest[:batch].tolist():
-                if (kind := shortcuts.likeness(arm) if shortcuts else arm) not in seen:
+                if (kind := shortcuts.signature(arm) if shortcuts else arm) not in seen:
                     seen.add(kind)
                     gap = _least_tolerance(partial(beats, guess, arm), gap, problem)
                 if gap == math.inf or (shortcuts and gap >= 1):
                     return gap
             rest, batch = rest[batch:], 2 * batch
-            if shortcuts and len(rest) > _FIRST_RIVALS and (gap > sifted or batch == 2 * _FIRST_RIVALS):
-                rest, sifted = rest[~shortcuts.sift(guess, rest, gap)], gap
+            if shortcuts and len(rest) > _FIRST_RIVALS and (gap > screened or batch == 2 * _FIRST_RIVALS):
+                rest, screened = rest[~shortcuts.screen(guess, rest, gap)], gap
         return gap
 
     @property

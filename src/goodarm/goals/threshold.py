@@ -11,7 +11,7 @@ from goodarm.core.arrays import Floats
 from goodarm.core.problem import Problem
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError
-from goodarm.goals.base import CHEAPEST, ONE_ARM, THRESHOLD, Evidence, Line, Test, led_by, misses
+from goodarm.goals.base import CHEAPEST, ONE_ARM, THRESHOLD, Proof, Line, Test, led_by, misses
 from goodarm.goals.labels import Labelling, affected, give_label, implied_label
 from goodarm.outcomes import Outcome
 from goodarm.wording import plain
@@ -88,16 +88,16 @@ class Threshold(Labelling):
                 return True
         return False
 
-    def is_contradicted(self, evidence: Evidence, answer: Answer) -> bool:
-        problem, tally, lows, highs, *_ = evidence
+    def is_contradicted(self, proof: Proof, answer: Answer) -> bool:
+        problem, tally, lows, highs, *_ = proof
         threshold, edge = problem.threshold, _EDGE * problem.bounded
         wrong = np.where(tally.labels == GOOD, highs < threshold - problem.tolerance - edge, lows > threshold + edge)
         return bool(wrong[self._claimed(problem, answer)].any())
 
-    def tightened(self, evidence: Evidence) -> tuple[Floats, Floats]:
-        problem, tally, lows, highs, *_ = evidence
+    def tightened(self, proof: Proof) -> tuple[Floats, Floats]:
+        problem, tally, lows, highs, *_ = proof
         threshold, accepted = problem.threshold, problem.threshold - problem.tolerance
-        all_proven = evidence.bad_is_proven or tally.labelled[BAD] == problem.arms
+        all_proven = proof.bad_is_proven or tally.labelled[BAD] == problem.arms
         return (
             np.where((tally.labels == GOOD) & (highs >= accepted), np.maximum(lows, accepted), lows),
             np.where((tally.labels == BAD) & (lows <= threshold) & all_proven, np.minimum(highs, threshold), highs),

@@ -24,7 +24,7 @@ class Outcome(ABC):
     @property
     @abstractmethod
     def evidence(self) -> str:
-        """The kind of evidence that is valid for it, as `stopping.table` knows it."""
+        """The kind of evidence that is valid for it, as `evidence.table` knows it."""
 
     @property
     @abstractmethod

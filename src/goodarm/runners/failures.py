@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from goodarm.errors import InputError, TrialError
 from goodarm.runners.attempts import describe
-from goodarm.study.score import StandIn
+from goodarm.study.score import Substitute
 from goodarm.wording import quote, suggest
 
 if TYPE_CHECKING:
@@ -46,9 +46,9 @@ class FailurePolicy:
         self._run_of_arm: Counter[str] = Counter()
 
     @property
-    def stand_in(self) -> StandIn | None:
+    def stand_in(self) -> Substitute | None:
         """The score to tell for a failed trial, if there is one."""
-        return None if self._stand_in is None else StandIn(self._stand_in)
+        return None if self._stand_in is None else Substitute(self._stand_in)
 
     def succeeded(self, trial: Trial) -> None:
         """Note a usable result, which breaks a run of failures."""

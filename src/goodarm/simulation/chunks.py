@@ -19,7 +19,7 @@ from goodarm.methods.base import impossible_choice
 from goodarm.simulation.compiler import compiled_loop
 from goodarm.simulation.live import ItemPlayer, LivePlayer
 from goodarm.simulation.loop import FINISHED, NO_SUCH_ARM, Job, Run
-from goodarm.simulation.record import Record, new_record
+from goodarm.simulation.record import RunResults, new_run_results
 from goodarm.simulation.task import Player, Task
 from goodarm.simulation.world import World
 from goodarm.wording import quote
@@ -49,17 +49,17 @@ class Simulator:
         )
         run, memory = packed(self._fresh)
         self.job = Job(
-            world, problem, run, memory, memory.copy(), task.checkpoints, new_record(0, 0), np.zeros(2, np.int64)
+            world, problem, run, memory, memory.copy(), task.checkpoints, new_run_results(0, 0), np.zeros(2, np.int64)
         )
         self._loop = compiled_loop(question, (self.job, 0, *generators(0)), on_compile)
         self._allowance = max(10, 100_000 // arms)
 
     @property
-    def record(self) -> Record:
+    def record(self) -> RunResults:
         return self.job.record
 
     def play(self, chunk: int, runs: int) -> Iterator[int]:
-        self.job = self.job._replace(record=new_record(runs, len(self.job.checkpoints)), cursor=np.zeros(2, np.int64))
+        self.job = self.job._replace(record=new_run_results(runs, len(self.job.checkpoints)), cursor=np.zeros(2, np.int64))
         rngs = generators(self._task.seed, chunk)
         while True:
             began = time.perf_counter()
@@ -114,7 +114,7 @@ class PickledTask:
             ) from error
 
 
-def play_chunk(pickled: PickledTask, chunk: int, runs: int) -> Record:
+def play_chunk(pickled: PickledTask, chunk: int, runs: int) -> RunResults:
     """Run one chunk on a worker."""
     with _opening:
         task, idle = _opened(pickled)

@@ -21,7 +21,7 @@ from goodarm.errors import InputError
 from goodarm.question import Question
 from goodarm.simulation.loop import Parts, loop_over
 from goodarm.simulation.overloads import BODIES, OPTIONS, tuned
-from goodarm.stopping.convex import COSTLY
+from goodarm.evidence.convex import COSTLY
 from goodarm.wording import quote
 
 _PACKAGE = Path(__file__).parent.parent

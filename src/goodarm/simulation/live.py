@@ -8,7 +8,7 @@ from goodarm.core.answers import FOUND, NO_ARM, UNDECIDED, WAIT, Answer
 from goodarm.core.groups import Group
 from goodarm.core.problem import to_core
 from goodarm.core.seeds import generators
-from goodarm.simulation.record import new_record, regret, score_checkpoints, score_run
+from goodarm.simulation.record import new_run_results, regret, score_checkpoints, score_run
 from goodarm.simulation.strata import StratifiedWorld, WorldMaker
 from goodarm.simulation.task import Task
 from goodarm.study.engine import Engine
@@ -24,11 +24,11 @@ class LivePlayer:
 
     def __init__(self, task: Task, world: WorldMaker) -> None:
         self._task, self._world = task, world
-        self.record = new_record(0, 0)
+        self.record = new_run_results(0, 0)
 
     def play(self, chunk: int, runs: int) -> Iterator[int]:
         task = self._task
-        self.record = new_record(runs, len(task.checkpoints))
+        self.record = new_run_results(runs, len(task.checkpoints))
         seeds, outcomes = generators(task.seed, chunk)
         for run in range(runs):
             settings = Settings(

@@ -11,7 +11,7 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.core.problem import Problem
 from goodarm.core.step import affordable, count_asked, next_arm
 from goodarm.core.tally import Tally, add_result
-from goodarm.simulation.record import Record, regret, score_checkpoints, score_run
+from goodarm.simulation.record import RunResults, regret, score_checkpoints, score_run
 from goodarm.simulation.world import World, draw, renew
 
 # Why `advance` returned, besides CROWDED.
@@ -51,7 +51,7 @@ class Job(NamedTuple):
     memory: NDArray[np.uint64]  # holds all of the run's arrays
     fresh: NDArray[np.uint64]  # what it holds before the first trial
     checkpoints: Ints
-    record: Record
+    record: RunResults
     cursor: Ints  # [the current run, whether it has begun]
 
 

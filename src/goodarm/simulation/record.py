@@ -9,7 +9,7 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.core.scans import place_of_largest
 
 
-class Record(NamedTuple):
+class RunResults(NamedTuple):
     """What a chunk of runs leaves behind: an entry for each run, then sums over runs for each checkpoint."""
 
     trials: Ints
@@ -22,10 +22,10 @@ class Record(NamedTuple):
     squared_regret_at: Floats
 
 
-def new_record(runs: int, checkpoints: int) -> Record:
+def new_run_results(runs: int, checkpoints: int) -> RunResults:
     """Allocate an empty record."""
     own = (np.zeros(runs, kind) for kind in (np.int64, np.int64, np.int64, float, float))
-    return Record._make((*own, *(np.zeros(checkpoints, kind) for kind in (np.int64, float, float))))
+    return RunResults._make((*own, *(np.zeros(checkpoints, kind) for kind in (np.int64, float, float))))
 
 
 def regret(means: Floats, arm: int, unit: float) -> float:
@@ -33,7 +33,7 @@ def regret(means: Floats, arm: int, unit: float) -> float:
     return float((means[place_of_largest(means)] - means[arm]) * unit) if arm >= 0 else math.nan
 
 
-def score_checkpoints(record: Record, checkpoints: Ints, place: Ints, until: int, wrong: bool, loss: float) -> None:
+def score_checkpoints(record: RunResults, checkpoints: Ints, place: Ints, until: int, wrong: bool, loss: float) -> None:
     """Let an answer stand at the checkpoints from `place[0]` up to that many trials, and move `place` past them."""
     while place[0] < len(checkpoints) and checkpoints[place[0]] <= until:
         record.wrong_at[place[0]] += wrong
@@ -42,7 +42,7 @@ def score_checkpoints(record: Record, checkpoints: Ints, place: Ints, until: int
         place[0] += 1
 
 
-def score_run(record: Record, run: int, trials: int, cost: float, status: int, wrong: bool, loss: float) -> None:
+def score_run(record: RunResults, run: int, trials: int, cost: float, status: int, wrong: bool, loss: float) -> None:
     """Note how a run ended."""
     record.trials[run], record.costs[run], record.statuses[run] = trials, cost, status
     record.wrong[run], record.regrets[run] = wrong, loss

@@ -8,7 +8,7 @@ import numpy as np
 from goodarm.core.answers import UNDECIDED
 from goodarm.core.arrays import Floats, Ints
 from goodarm.question import Question
-from goodarm.simulation.record import Record
+from goodarm.simulation.record import RunResults
 from goodarm.views.runs import Curve, simulation_table
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def full_run(question: Question) -> int | None:
     return question.max_arms * question.design.most_trials or None
 
 
-def _curve(checkpoints: Ints, records: Sequence[Record], runs: int, ranks: bool) -> Curve:
+def _curve(checkpoints: Ints, records: Sequence[RunResults], runs: int, ranks: bool) -> Curve:
     error, regret, square = (np.sum(column, axis=0) / runs for column in list(zip(*records, strict=True))[5:])
     spread = np.sqrt(np.maximum(square - regret * regret, 0) / max(1, runs - 1))
     return Curve(checkpoints, error, *wilson(error, runs), *((regret, spread) if ranks else (None, None)))
@@ -66,7 +66,7 @@ class Simulation:
     ((20,), 0.0)
     """
 
-    def __init__(self, question: Question, checkpoints: Ints, records: Sequence[Record]) -> None:
+    def __init__(self, question: Question, checkpoints: Ints, records: Sequence[RunResults]) -> None:
         trials, statuses, wrong, regrets, costs = map(np.concatenate, list(zip(*records, strict=True))[:5])
         finished = statuses != UNDECIDED
         self.method: str = str(question.method)

@@ -25,7 +25,7 @@ from goodarm.simulation.item_sets import item_world
 from goodarm.simulation.runs import Simulation, full_run
 from goodarm.simulation.strata import ShiftedBlocks, WorldMaker
 from goodarm.simulation.task import Task
-from goodarm.stopping.table import AUTO
+from goodarm.evidence.table import AUTO
 from goodarm.views.progress import progress_bar
 from goodarm.wording import quote
 

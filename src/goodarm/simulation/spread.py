@@ -13,7 +13,7 @@ from typing import Any
 
 from goodarm.errors import GoodarmError
 from goodarm.simulation.chunks import PickledTask, new_player, play_chunk
-from goodarm.simulation.record import Record
+from goodarm.simulation.record import RunResults
 from goodarm.simulation.task import Player, Task
 from goodarm.wording import printable, shorten
 
@@ -36,11 +36,11 @@ def on_threads(
     pool: ThreadPoolExecutor | None,
     on_progress: Callable[[int], None],
     on_compile: Callable[[], None],
-) -> list[Record]:
+) -> list[RunResults]:
     """Run every chunk on the threads of this pool, or else of a new one, and return their records in order."""
     sizes = chunk_sizes(runs)
     todo, ended, stop = deque(enumerate(sizes)), [0] * len(sizes), threading.Event()
-    records: dict[int, Record] = {}
+    records: dict[int, RunResults] = {}
 
     def work(simulator: Player) -> None:
         while not stop.is_set():
@@ -70,13 +70,13 @@ def on_threads(
 
 def on_workers(
     task: Task, runs: int, jobs: int | None, executor: Executor, on_progress: Callable[[int], None]
-) -> list[Record]:
+) -> list[RunResults]:
     """Run every chunk wherever the executor sends it, and return their records in order."""
     sizes, pickled = chunk_sizes(runs), PickledTask.of(task)
     todo, ended = enumerate(sizes), 0
-    records: dict[int, Record] = {}
-    handed_out: dict[Future[Record], int] = {}
-    finished: SimpleQueue[Future[Record]] = SimpleQueue()
+    records: dict[int, RunResults] = {}
+    handed_out: dict[Future[RunResults], int] = {}
+    finished: SimpleQueue[Future[RunResults]] = SimpleQueue()
     try:
         while len(records) < len(sizes):
             for chunk, size in islice(todo, (jobs or _HANDED_OUT) - len(handed_out)):
@@ -102,7 +102,7 @@ def _submit(executor: Executor, work: Callable[[], Any]) -> Future[Any]:
         raise _executor_error(error) from error
 
 
-def _record_of(future: Future[Record]) -> Record:
+def _record_of(future: Future[RunResults]) -> RunResults:
     try:
         return future.result()
     except GoodarmError:

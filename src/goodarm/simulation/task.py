@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from goodarm.core.arrays import Ints
 from goodarm.question import Question
-from goodarm.simulation.record import Record
+from goodarm.simulation.record import RunResults
 from goodarm.simulation.strata import WorldMaker
 from goodarm.simulation.world import Source
 
@@ -25,7 +25,7 @@ class Player(Protocol):
     """Runs chunk after chunk, on one thread."""
 
     @property
-    def record(self) -> Record:
+    def record(self) -> RunResults:
         """What the last chunk left behind."""
         ...
 

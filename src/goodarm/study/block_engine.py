@@ -15,7 +15,7 @@ from goodarm.core.problem import CONTROL, to_core
 from goodarm.core.step import count_asked
 from goodarm.core.tally import UNHEARD
 from goodarm.question import Question
-from goodarm.stopping.within_blocks import Comparisons
+from goodarm.evidence.within_blocks import Comparisons
 from goodarm.study.engine import Engine
 
 

@@ -20,9 +20,9 @@ from goodarm.goals.base import ONE_ARM, Shortcuts
 from goodarm.methods.base import impossible_choice
 from goodarm.methods.registry import is_built_in
 from goodarm.question import Question
-from goodarm.stopping.bets import FROM_HISTOGRAMS
-from goodarm.stopping.bounds import KnownBounds, mean_bounds
-from goodarm.stopping.summaries import StandIns, as_bets_see, with_summaries
+from goodarm.evidence.bets import FROM_HISTOGRAMS
+from goodarm.evidence.bounds import KnownBounds, mean_bounds
+from goodarm.evidence.summaries import Summaries, as_bets_see, with_summaries
 from goodarm.study.ledger import Ledger
 
 _WHOLE = (int, np.integer)
@@ -161,15 +161,15 @@ class Engine:
 
     def shortcuts(self) -> Shortcuts | None:
         """Return what saves calls of the proven test, if its rule has that."""
-        if (sift := self.parts.proven_rule.sift) is None or self._has_summaries:
+        if (screen := self.parts.proven_rule.screen) is None or self._has_summaries:
             return None
         proof = self._proof
 
-        def likeness(slot: int) -> Hashable:
+        def signature(slot: int) -> Hashable:
             return proof.results[slot], proof.means[slot], proof.squares[slot], proof.histogram[slot].tobytes()
 
         state, rough = self._proven_state(), self.parts.proven_rule.rough
-        return Shortcuts(partial(sift, state, proof), likeness, self._known_comparisons, rough and rough(state, proof))
+        return Shortcuts(partial(screen, state, proof), signature, self._known_comparisons, rough and rough(state, proof))
 
     def _of_all(self, test: Callable[..., Any]) -> Callable[..., Any]:
         """Return a test that also weighs any summaries."""
@@ -336,7 +336,7 @@ class Engine:
                 self.parts.rule.observe(self._rule_state, slot, value, int(strata[0]))
             return 1
         scaled = type(group)(slot, to_core(self.scale, np.asarray(values)), np.asarray(times), np.asarray(strata))
-        if isinstance(scaled, StandIns) and tally.histogram.shape[1]:
+        if isinstance(scaled, Summaries) and tally.histogram.shape[1]:
             self.summaries[slot] += scaled.sums
             self._has_summaries, moments = True, viewed(self.proof._replace(histogram=self.proof.histogram[:, :0]))
             add_results(self._problem, moments, slot, scaled.values, scaled.times)

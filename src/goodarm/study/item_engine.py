@@ -17,7 +17,7 @@ from goodarm.designs.items import Items
 from goodarm.designs.scores import LOST
 from goodarm.methods.paired import Paired, Progress
 from goodarm.question import Question
-from goodarm.stopping import over_items
+from goodarm.evidence import over_items
 from goodarm.study.engine import Engine
 from goodarm.study.ledger import DROPPED, FAILED, PENDING, RECORDED, TOLD, Ledger
 
@@ -224,7 +224,7 @@ class ItemEngine(Engine):
         return answer
 
     def _weigh(self, groups: Sequence[Group]) -> list[int]:
-        """Bring the tallies up to date with all that was told, whatever the ledger's lanes hold back."""
+        """Bring the tallies up to date with all that was told, whatever the ledger's queues hold back."""
         problem, scores, tally = self._problem, self.rule_state.scores, self._steering
         slots, has_control = sorted(self._changed), problem.control >= 0
         is_compared = problem.ranks or has_control

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.core.groups import Group
-from goodarm.stopping.summaries import grouped_with
+from goodarm.evidence.summaries import grouped_with
 
 PENDING, TOLD, RECORDED, FAILED, CANCELLED, DROPPED, REPLACED, UNDONE = range(8)
 STATUS_NAMES = ("pending", "told", "recorded", "failed", "cancelled", "dropped", "replaced", "undone")
@@ -24,20 +24,20 @@ _ALONE, _COUNT = -1, -2
 class Ledger:
     """A row for each trial or recorded result. Row i has id i + 1.
 
-    Successes often come back sooner than failures, so a result waits in its lane for all that were asked before it.
-    Claims about one arm have a lane for each arm. Those about two multiply evidence across arms, and have one lane.
+    Successes often come back sooner than failures, so a result waits in its queue for all that were asked before it.
+    Claims about one arm have a queue for each arm. Those about two multiply evidence across arms, and have one queue.
     In `blocks`, a result also waits for the rest of its block.
     """
 
-    def __init__(self, *, one_lane: bool, blocks: bool = False) -> None:
-        self.one_lane, self._blocks = one_lane, blocks
-        self._held: list[int] = []  # the results of an incomplete block that have left its lane
+    def __init__(self, *, one_queue: bool, blocks: bool = False) -> None:
+        self.one_queue, self._blocks = one_queue, blocks
+        self._held: list[int] = []  # the results of an incomplete block that have left its queue
         self.arms, self.statuses = array("i"), array("b")
         self.values, self.times, self.indices, self.strata = array("d"), array("q"), array("q"), array("i")
         self.batch_of = array("i")  # trials that were run together have one number, which grows with time
         self.blanks: Counter[int] = Counter()  # each arm's empty cells in the files that were recorded
         self.sds: dict[int, float] = {}  # of the rows that are summaries, whose values are means
-        self.lanes: defaultdict[int, deque[int]] = defaultdict(deque)  # each begins with a pending row
+        self.queues: defaultdict[int, deque[int]] = defaultdict(deque)  # each begins with a pending row
         self.next_index: defaultdict[int, int] = defaultdict(int)
         self.trials_with = [0] * len(STATUS_NAMES)
         self.asked = self.batches = self._last_batch = 0
@@ -65,8 +65,8 @@ class Ledger:
         """How many trials are pending."""
         return self.trials_with[PENDING]
 
-    def _lane(self, arm: int) -> int:
-        return 0 if self.one_lane else arm
+    def _queue(self, arm: int) -> int:
+        return 0 if self.one_queue else arm
 
     def open(self, arm: int, stratum: int, batch: int) -> int:
         """Add a pending trial, and return its row."""
@@ -82,7 +82,7 @@ class Ledger:
         self.next_index[arm] += 1
         self.trials_with[PENDING] += 1
         self.asked += 1
-        self.lanes[self._lane(arm)].append(row)
+        self.queues[self._queue(arm)].append(row)
         return row
 
     def settle(self, row: int, status: int, value: float) -> None:
@@ -92,19 +92,19 @@ class Ledger:
         self.trials_with[status] += 1
 
     def release(self, arms: Iterable[int]) -> list[int]:
-        """Return the rows whose results no longer wait in these arms' lanes."""
+        """Return the rows whose results no longer wait in these arms' queues."""
         rows = []
-        for name in (0,) if self.one_lane else set(arms):
-            lane = self.lanes[name]
-            while lane and self.statuses[lane[0]] != PENDING:
-                row = lane.popleft()
+        for name in (0,) if self.one_queue else set(arms):
+            queue = self.queues[name]
+            while queue and self.statuses[queue[0]] != PENDING:
+                row = queue.popleft()
                 if self.statuses[row] in (TOLD, RECORDED):
                     rows.append(row)
-            if not lane:
-                del self.lanes[name]
+            if not queue:
+                del self.queues[name]
         if self._blocks:
             self._held += rows
-            open_block = self.strata[self.lanes[0][0]] if self.lanes else math.inf
+            open_block = self.strata[self.queues[0][0]] if self.queues else math.inf
             whole = bisect_left(self._held, open_block, key=self.strata.__getitem__)
             rows, self._held[:whole] = self._held[:whole], []
         return rows
@@ -139,9 +139,9 @@ class Ledger:
         totals = np.bincount(arms, times)
         for arm in np.flatnonzero(totals).tolist():
             self.next_index[arm] += int(totals[arm])
-        waits: Flags = kept & (bool(self.lanes) if self.one_lane else np.isin(arms, list(self.lanes)))
+        waits: Flags = kept & (bool(self.queues) if self.one_queue else np.isin(arms, list(self.queues)))
         for offset in np.flatnonzero(waits).tolist():
-            self.lanes[self._lane(int(arms[offset]))].append(first + offset)
+            self.queues[self._queue(int(arms[offset]))].append(first + offset)
         return waits
 
     @staticmethod
@@ -161,18 +161,18 @@ class Ledger:
 
     def pending(self) -> list[int]:
         """Return the pending rows, oldest first."""
-        return sorted(row for lane in self.lanes.values() for row in lane if self.statuses[row] == PENDING)
+        return sorted(row for queue in self.queues.values() for row in queue if self.statuses[row] == PENDING)
 
     def blocking(self) -> list[int]:
-        """Return the first pending row of each lane in which a result waits."""
-        held = (lane for lane in self.lanes.values() if any(self.statuses[row] in (TOLD, RECORDED) for row in lane))
-        return sorted(lane[0] for lane in (self.lanes.values() if self._held else held))
+        """Return the first pending row of each queue in which a result waits."""
+        held = (queue for queue in self.queues.values() if any(self.statuses[row] in (TOLD, RECORDED) for row in queue))
+        return sorted(queue[0] for queue in (self.queues.values() if self._held else held))
 
     def held_up(self) -> dict[int, int]:
         """Return how many results wait for each pending row, leaving out those that none waits for."""
         held: dict[int, int] = {}
-        for lane in self.lanes.values():
-            rows, later = [*self._held, *lane], 0
+        for queue in self.queues.values():
+            rows, later = [*self._held, *queue], 0
             # A result waits for the rows before it, and in blocks for the rest of its own block too.
             for _, group in groupby(reversed(rows), self.strata.__getitem__ if self._blocks else None):
                 together = list(group)
@@ -182,7 +182,7 @@ class Ledger:
 
     def waiting(self) -> int:
         """Return how many results wait."""
-        rows = (row for lane in (self._held, *self.lanes.values()) for row in lane)
+        rows = (row for queue in (self._held, *self.queues.values()) for row in queue)
         return sum(self.times[row] for row in rows if self.statuses[row] in (TOLD, RECORDED))
 
     def doubled(self) -> list[tuple[int, int]]:

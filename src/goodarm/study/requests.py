@@ -13,8 +13,8 @@ from goodarm.outcomes.typed import CLOSINGS
 from goodarm.study.log.events import Amended, ArmAdded, Ask, BudgetSet, Declared, Disposition, Recorded, Retired, Told
 from goodarm.study.log.settings import AbsentMethod, storable
 from goodarm.study.log.state import StudyState
-from goodarm.study.premises.counts import checked_split
-from goodarm.study.score import Score, StandIn, checked_score
+from goodarm.premises.counts import checked_split
+from goodarm.study.score import Score, Substitute, checked_score
 from goodarm.study.trial import Trial, trial_seed
 from goodarm.wording import plain, quote, suggest
 
@@ -100,7 +100,7 @@ def scoring(state: StudyState, scores: list[tuple[int, Score]]) -> Told | None:
     is_plain = True
     for row, score in scores:
         add_disposition(state, news, row, score.value)
-        is_plain = is_plain and score.cost is None and not score.info and not isinstance(score, StandIn)
+        is_plain = is_plain and score.cost is None and not score.info and not isinstance(score, Substitute)
     if (told := _told(news)) is None or is_plain:
         return told
     by_row = dict(reversed(scores))
@@ -109,7 +109,7 @@ def scoring(state: StudyState, scores: list[tuple[int, Score]]) -> Told | None:
         told.costs = [score.cost for score in new]
     columns = dict.fromkeys(key for score in new for key in score.info or ())
     told.extra = {key: [(score.info or {}).get(key) for score in new] for key in columns} or None
-    told.substituted = [id_ for id_ in told.ids if isinstance(by_row[id_ - 1], StandIn)] or None
+    told.substituted = [id_ for id_ in told.ids if isinstance(by_row[id_ - 1], Substitute)] or None
     return told
 
 

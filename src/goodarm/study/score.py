@@ -30,7 +30,7 @@ class Score:
     info: Any = None
 
 
-class StandIn(Score):
+class Substitute(Score):
     """The value that `on_failure` counts for a trial that gave none."""
 
 

@@ -25,7 +25,7 @@ from goodarm.study.log.opening import opened, started
 from goodarm.study.log.resuming import COMMAND, pinning
 from goodarm.study.log.settings import new_settings, storable
 from goodarm.study.log.state import StudyState
-from goodarm.study.premises.counts import Split, checked_split
+from goodarm.premises.counts import Split, checked_split
 from goodarm.study.score import Score
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed

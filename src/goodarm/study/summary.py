@@ -12,7 +12,7 @@ from goodarm.core.answers import BAD, GOOD, NO_ARM, NONE, STATUS_WORDS, UNDECIDE
 from goodarm.core.arrays import Floats
 from goodarm.core.levels import split_levels
 from goodarm.designs import Independent
-from goodarm.goals.base import ONE_ARM, Evidence
+from goodarm.goals.base import ONE_ARM, Proof
 from goodarm.goals.differences import difference
 from goodarm.results import ArmResult, Result
 from goodarm.study.diagnostics.cautions import cautions, run_out, substituted_trials
@@ -131,10 +131,10 @@ class _Workings:
         return [arm for arm in arms if highs[engine.slots[arm]] <= engine.problem.threshold]
 
     @cached_property
-    def _evidence(self) -> Evidence:
+    def _evidence(self) -> Proof:
         engine, is_split = self.engine, self.has_weak_labels
         tests = engine.proven_test(), engine.pair_means
-        return Evidence(engine.problem, engine.proof, *engine.bounds(), *tests, not is_split, engine.shortcuts())
+        return Proof(engine.problem, engine.proof, *engine.bounds(), *tests, not is_split, engine.shortcuts())
 
     @cached_property
     def contradicted(self) -> bool:

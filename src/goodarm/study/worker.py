@@ -158,17 +158,17 @@ class Worker:
 def _awaited(state: StudyState, jobs: int) -> int | None:
     """Return the id of the runner's trial that most results wait for, if so many wait that more would be a waste."""
     ledger = state.ledger
-    lanes = [lane for lane in ledger.lanes.values() if lane[0] in state.workers]
-    waiting = sum(map(len, lanes)) - ledger.pending_count
+    queues = [queue for queue in ledger.queues.values() if queue[0] in state.workers]
+    waiting = sum(map(len, queues)) - ledger.pending_count
     counting = ledger.results - waiting
-    return max(lanes, key=len)[0] + 1 if waiting >= max(_FEW_WAITING, jobs, _SHARE_WAITING * counting) else None
+    return max(queues, key=len)[0] + 1 if waiting >= max(_FEW_WAITING, jobs, _SHARE_WAITING * counting) else None
 
 
 def _stall(state: StudyState) -> str | None:
     """Say why more trials will bring no verdict, if that is so."""
     if len(state.workers) < state.ledger.pending_count:
-        for lane in state.ledger.lanes.values():
-            if len(lane) > _MOST_WAITING and lane[0] not in state.workers:
+        for queue in state.ledger.queues.values():
+            if len(queue) > _MOST_WAITING and queue[0] not in state.workers:
                 mend = "Tell, fail or cancel it, then resume."
-                return f"Results cannot count before trial {lane[0] + 1}, which was asked for by hand. {mend}"
+                return f"Results cannot count before trial {queue[0] + 1}, which was asked for by hand. {mend}"
     return cautions.stalled(state) if state.question.budget is None else None

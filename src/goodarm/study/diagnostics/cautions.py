@@ -8,7 +8,7 @@ from goodarm.core.answers import NO_ARM, UNLABELLED
 from goodarm.core.problem import CONTROL
 from goodarm.designs import Items
 from goodarm.question import Question
-from goodarm.stopping.unknown_spread import all_equal
+from goodarm.evidence.unknown_spread import all_equal
 from goodarm.study.block_engine import BlockEngine
 from goodarm.study.engine import Engine
 from goodarm.study.log.state import StudyState

@@ -11,34 +11,34 @@ from goodarm.core.tally import add_results, new_tally
 from goodarm.designs import Items
 from goodarm.designs.scores import LOST
 from goodarm.results import Trace
-from goodarm.stopping import over_items
-from goodarm.stopping.bounds import mean_bounds
+from goodarm.evidence import over_items
+from goodarm.evidence.bounds import mean_bounds
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD
 from goodarm.study.log.state import StudyState
 
 _CHECKPOINTS = 40
 
 
-class Replay:
+class BoundsOverTime:
     """The results that counted towards the proof at one moment.
 
-    It shares the ledger's columns. Rows before the first pending one of their lane never change, and no others count.
+    It shares the ledger's columns. Rows before the first pending one of their queue never change, and no others count.
     """
 
     def __init__(self, state: StudyState) -> None:
         ledger, engine = state.ledger, state.engine
         self._columns = ledger.arms, ledger.statuses, ledger.values, ledger.times
-        self._rows, self._one_lane = len(ledger), ledger.one_lane
-        self._heads = {name: lane[0] for name, lane in ledger.lanes.items() if lane}
+        self._rows, self._one_queue = len(ledger), ledger.one_queue
+        self._heads = {name: queue[0] for name, queue in ledger.queues.items() if queue}
         self._question, self._problem, self._slots = state.question, engine.problem, engine.slots
 
     def traces(self, wanted: Sequence[int]) -> list[Trace]:
-        """Replay these arms' results in the order of their ids."""
+        """BoundsOverTime these arms' results in the order of their ids."""
         # A slice is a copy. A view of the column itself would keep the live study from appending to it.
         arms, statuses, values, times = (np.asarray(column[: self._rows]) for column in self._columns)
         heads = np.full(len(self._slots), self._rows)
         heads[list(self._heads)] = list(self._heads.values())
-        before_head = np.arange(self._rows) < heads[0 if self._one_lane else arms]
+        before_head = np.arange(self._rows) < heads[0 if self._one_queue else arms]
         counts = before_head & ((statuses == TOLD) | (statuses == RECORDED))
         arms, values, times = arms[counts], values[counts], times[counts]
         clock = np.cumsum(times)
@@ -63,7 +63,7 @@ class Replay:
         return Trace(clock[ends - 1], own, means, np.minimum(lows, highs), np.maximum(lows, highs))
 
 
-class ItemReplay:
+class ItemBoundsOverTime:
     """The scores of a study with items at one moment. Every one counts, so the columns that may change are copied."""
 
     def __init__(self, state: StudyState, design: Items) -> None:
@@ -73,7 +73,7 @@ class ItemReplay:
         self._priors = state.question.priors
 
     def traces(self, wanted: Sequence[int]) -> list[Trace]:
-        """Replay these arms' scores in the order of their ids."""
+        """BoundsOverTime these arms' scores in the order of their ids."""
         rows = len(self._columns[1])
         arms, statuses, values, indices, strata = (np.asarray(column[:rows]) for column in self._columns)
         scored = np.isin(statuses, (TOLD, RECORDED))
@@ -101,7 +101,7 @@ def replay_of(state: StudyState) -> Callable[[Sequence[int]], list[Trace]] | Non
     if not state.question.bounds_stand_alone or state.ledger.sds:
         return None
     design = state.question.design
-    return ItemReplay(state, design).traces if isinstance(design, Items) else Replay(state).traces
+    return ItemBoundsOverTime(state, design).traces if isinstance(design, Items) else BoundsOverTime(state).traces
 
 
 def _checkpoints(clock: Ints, times: Ints) -> Ints:

@@ -25,7 +25,7 @@ from goodarm.study.log.journal import Journal, Write
 from goodarm.study.log.revisions import revisions_in
 from goodarm.study.log.settings import storable
 from goodarm.study.log.state import StudyState
-from goodarm.study.premises.counts import uneven_blanks
+from goodarm.premises.counts import uneven_blanks
 from goodarm.study.premises.review import CLEAR, worst
 from goodarm.study.premises.tables import OF_BLANKS, batches_of
 from goodarm.tables import Observations, Source, load_table, read_observations

@@ -11,8 +11,8 @@ from goodarm.goals import GOALS
 from goodarm.methods.registry import is_built_in, resolve
 from goodarm.outcomes import OUTCOMES
 from goodarm.question import Question
-from goodarm.stopping.rule import Priors
-from goodarm.stopping.table import resolved
+from goodarm.evidence.rule import Priors
+from goodarm.evidence.table import resolved
 from goodarm.storage import Entry
 from goodarm.storage.log import DamageError
 from goodarm.study.log import format_1

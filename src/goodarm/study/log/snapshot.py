@@ -48,7 +48,7 @@ def dump(state: StudyState, settings: Settings, length: int) -> Snapshot:
         "cautions": state.cautions,
         "rng": engine.rng_state,
         "workers": list(state.workers.items()),
-        "lanes": [(name, list(lane)) for name, lane in ledger.lanes.items()],
+        "queues": [(name, list(queue)) for name, queue in ledger.queues.items()],
         "next_index": list(ledger.next_index.items()),
         "trials_with": ledger.trials_with,
         "sds": list(ledger.sds.items()),
@@ -94,7 +94,7 @@ def load(saved: Snapshot, settings: Settings) -> StudyState | None:
     engine.restore(ledger, state.answer)
     engine.refresh()
     state.cautions, state.workers = notes["cautions"], dict(notes["workers"])
-    ledger.lanes.update((name, deque(lane)) for name, lane in notes["lanes"])
+    ledger.queues.update((name, deque(queue)) for name, queue in notes["queues"])
     ledger.sds.update(notes["sds"])
     ledger.next_index.update(notes["next_index"])
     ledger.trials_with, ledger.asked = notes["trials_with"], notes["asked"]

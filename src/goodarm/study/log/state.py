@@ -11,8 +11,8 @@ from goodarm.core.answers import UNDECIDED, WAIT, Answer
 from goodarm.core.arrays import Flags
 from goodarm.core.groups import NO_STRATUM, Group
 from goodarm.goals.base import ONE_ARM
-from goodarm.stopping.summaries import grouped_with
-from goodarm.stopping.table import AUTO
+from goodarm.evidence.summaries import grouped_with
+from goodarm.evidence.table import AUTO
 from goodarm.study.engine import Engine
 from goodarm.study.engines import new_engine
 from goodarm.study.ledger import CANCELLED, DROPPED, PENDING, RECORDED, REPLACED, STATUS_NAMES, TOLD, UNDONE, Ledger
@@ -58,8 +58,8 @@ class StudyState:
         self.spending = Spending(self.question, self.names)
         design = self.question.design  # an item's place in the order is fixed, so there no arm waits for another
         joins_arms = self.question.goal.claims != ONE_ARM or self.question.outcome.pooled or design.blocked
-        one_lane = joins_arms and not design.most_trials
-        self.ledger = Ledger(one_lane=one_lane, blocks=design.blocked)
+        one_queue = joins_arms and not design.most_trials
+        self.ledger = Ledger(one_queue=one_queue, blocks=design.blocked)
         self._engine = new_engine(self.question, self.names, self.seed)
         self.answer = self._engine.look([])
         if revisions.retired:

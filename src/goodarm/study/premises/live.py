@@ -14,8 +14,8 @@ from goodarm.question import Question
 from goodarm.study.engine import Engine
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD, Ledger
 from goodarm.study.premises.review import Tallies, of_the_counts, of_the_order, of_the_outcome, worst
-from goodarm.study.premises.sample import Doubt, Sample
-from goodarm.study.premises.spreads import is_confirmed
+from goodarm.premises.sample import Doubt, Sample
+from goodarm.premises.spreads import is_confirmed
 from goodarm.study.spending import Spending
 from goodarm.wording import quote
 
@@ -56,8 +56,8 @@ def gravest_doubt(state: Live, answer: Answer) -> Doubt:
     counts = (statuses == TOLD) | (statuses == RECORDED)
     if state.retired:
         counts &= ~np.isin(arms, [state.numbers.get(name, -1) for name in state.retired])
-    for lane in ledger.lanes.values():  # results that overtook a pending trial are no fair sample
-        counts[list(lane)] = False
+    for queue in ledger.queues.values():  # results that overtook a pending trial are no fair sample
+        counts[list(queue)] = False
     sample = rows if counts.all() else rows.only(counts)
     if isinstance(question.design, Items):  # a verdict allows for failures there
         in_random_order = rows.only(counts & (statuses == TOLD) & question.design.generalize)

@@ -9,11 +9,11 @@ from goodarm.core.answers import NO_ARM, NONE, UNDECIDED, Answer
 from goodarm.core.arrays import Floats, Ints
 from goodarm.goals.base import ONE_ARM
 from goodarm.question import Question
-from goodarm.study.premises.batches import batches_differ
-from goodarm.study.premises.counts import uneven_blanks, uneven_split
-from goodarm.study.premises.sample import Doubt, Sample
-from goodarm.study.premises.shape import coarse, skewed
-from goodarm.study.premises.spreads import unequal_spreads, wider_than_stated
+from goodarm.premises.batches import batches_differ
+from goodarm.premises.counts import uneven_blanks, uneven_split
+from goodarm.premises.sample import Doubt, Sample
+from goodarm.premises.shape import coarse, skewed
+from goodarm.premises.spreads import unequal_spreads, wider_than_stated
 
 CLEAR = 0.006  # the chance below which a check that is made once withholds a verdict
 _MOST_IN_BLOCKS = 8  # arms that are checked one by one, where all share their noise

@@ -11,9 +11,9 @@ from goodarm.core.answers import Answer
 from goodarm.core.arrays import Ints
 from goodarm.designs import Items
 from goodarm.question import Question
-from goodarm.study.premises.counts import ANY, Split, checked_split, uneven_split
+from goodarm.premises.counts import ANY, Split, checked_split, uneven_split
 from goodarm.study.premises.review import CLEAR, Tallies, of_the_counts, of_the_order, of_the_outcome, worst
-from goodarm.study.premises.sample import Sample
+from goodarm.premises.sample import Sample
 from goodarm.tables import Observations
 from goodarm.tables.grid import fold
 from goodarm.tables.periods import ranks_in_time

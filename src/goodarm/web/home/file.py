@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Json
 
 from goodarm.errors import InputError
-from goodarm.study.analysis import analysis, read_for
+from goodarm.analysis.tables import analysis, read_for
 from goodarm.tables.trace import Trace
 from goodarm.views.page import page_html
 from goodarm.web.documents import Strict
