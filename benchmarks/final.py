@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 import goodarm as ga
-from goodarm.question import pose
 from goodarm.analysis.final.cells import CellMatrix
 from goodarm.analysis.final.look import weigh
+from goodarm.question import pose
 
 RUNS = 1000
 POOLED, OWN = ga.Normal(pooled=True), ga.Normal()
@@ -51,7 +51,9 @@ def looks(outcome, sizes, draw):
     names, unset = [str(arm) for arm in range(len(sizes))], dict.fromkeys(["confidence", "delta", "budget"])
     question = pose(names, goal=ga.Beats("0"), outcome=outcome, method="auto", stopping="auto", **unset)
     for _ in range(4 * RUNS):
-        yield weigh(question, names, CellMatrix.of(len(sizes), arms, 1.0 * draw(rng, arms), np.ones_like(arms), None))[1]
+        yield weigh(question, names, CellMatrix.of(len(sizes), arms, 1.0 * draw(rng, arms), np.ones_like(arms), None))[
+            1
+        ]
 
 
 def wrong_finds():

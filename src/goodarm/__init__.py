@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from goodarm import methods as methods
     from goodarm import theory as theory
+    from goodarm.analysis.tables import analyze as analyze
     from goodarm.errors import BudgetError as BudgetError
     from goodarm.errors import GoodarmError as GoodarmError
     from goodarm.errors import GoodarmWarning as GoodarmWarning
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from goodarm.study import Score as Score
     from goodarm.study import Study as Study
     from goodarm.study import Trial as Trial
-    from goodarm.analysis.tables import analyze as analyze
 
 # Each name is loaded when it is first used, so that `goodarm ask` waits for no part that it does not need.
 _HOMES = {
@@ -50,7 +50,7 @@ _HOMES = {
     "runners.find": ("afind", "find"),
     "simulation": ("Instance", "Plan", "Simulation", "plan", "simulate"),
     "study": ("Score", "Study", "Trial"),
-    "study.analysis": ("analyze",),
+    "analysis.tables": ("analyze",),
 }
 _MODULES = ("methods", "theory")
 

@@ -10,19 +10,17 @@ from goodarm import checks
 from goodarm.core.arrays import Ints
 from goodarm.core.problem import Problem, Scale, to_core
 from goodarm.costs import Costs, checked_costs, checked_limit
-from goodarm.designs import BlockMeans, Blocks, Design, Independent, Items
+from goodarm.designs import DESIGNS, Design, Independent, Items
 from goodarm.errors import InputError
+from goodarm.evidence.base import Evidence, Metric
+from goodarm.evidence.registry import evidence_for, resolved, stopping_for
+from goodarm.evidence.rule import PRIORS, Priors, Stopping
 from goodarm.goals import GOALS, Goal
 from goodarm.goals.base import ONE_ARM
 from goodarm.methods.base import Method
 from goodarm.methods.registry import resolve
 from goodarm.outcomes import OUTCOMES, Outcome
-from goodarm.evidence.rule import PRIORS, Priors
-from goodarm.evidence.table import Stopping, resolved, stopping_for
 from goodarm.wording import quote
-
-# An arm lies further from a threshold in spreads of its blocks' means than of single trials, and blocks are dear.
-_PRECISION_OF_BLOCKS = 0.25
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,22 @@ class Question:
     @property
     def scale(self) -> Scale:
         """The map from the user's outcomes to the rules' outcomes."""
-        return self.outcome.scale(self.goal.sign, self.goal.centre or 0.0)
+        return self.metric.scale
+
+    @property
+    def metric(self) -> Metric:
+        """What the evidence needs of it."""
+        return Metric(self.goal, self.outcome, self.design, self.priors)
+
+    @property
+    def evidence(self) -> type[Evidence]:
+        """The kind of evidence that answers it."""
+        return evidence_for(self.goal, self.outcome, self.design)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the numbers that each result has besides its value."""
+        return self.outcome.columns
 
     @property
     def bounds_stand_alone(self) -> bool:
@@ -67,9 +80,7 @@ class Question:
         goal, scale, retired = self.goal, self.scale, len(names) - len(order)
         costs = np.ones(len(order)) if self.costs is None else np.array([self.costs[name] for name in names])[order]
         sigmas = self.outcome.sigmas(names)[order] / abs(scale.unit)
-        if self.design.averages and not self.outcome.is_bounded:
-            sigmas[:] = math.nan
-        return Problem(
+        problem = Problem(
             arms=len(order),
             max_arms=self.max_arms,
             pairs=goal.pairs(self.max_arms, retired),
@@ -93,11 +104,12 @@ class Question:
             control=-1 if goal.control_name is None else names.index(goal.control_name),
             zero=to_core(scale, 0.0),
             cheapest=goal.cheapest,
-            pooled=self.outcome.pooled and not self.design.averages,
+            pooled=self.outcome.pooled,
             blocked=self.design.blocked,
             retired=retired,
             **goal.translated(scale),
         )
+        return self.evidence.adapted(problem)
 
 
 def pose(
@@ -141,8 +153,7 @@ def pose(
         # An arm that is the best may later be outdone by an added one. So each of its bounds may come to matter, and
         # stakes have no one opponent.
         question = replace(question, priors=PRIORS._replace(sides=1 + (outcome.evidence == "unknown"), reserve=0.0))
-    if design.averages:
-        question = replace(question, priors=PRIORS._replace(effect_precision=_PRECISION_OF_BLOCKS))
+    question = replace(question, priors=question.evidence.priors(question.priors))
     if one_look:
         question = replace(question, priors=question.priors._replace(reserve=0.0))
     stopping_for(question.stopping, goal, outcome, question.design)
@@ -153,7 +164,7 @@ def pose(
     name = quote(str(question.method))
     if problem.label_all and not question.method.labels_all:
         raise InputError(f'The method {name} cannot label every arm. Use "auto", or leave out label_all.')
-    if not isinstance(design, Independent) and question.method.waits:
+    if not design.is_independent and question.method.waits:
         raise InputError(f'The method {name} plans its own rounds, which take no heed of {design.name}. Use "auto".')
     if (designs := question.method.designs) and design.name not in designs:
         raise InputError(f'The method {name} is for a study with {" or ".join(designs)}. Use "auto".')
@@ -163,14 +174,11 @@ def pose(
 
 
 def _design(blocks: object, items: Items | None, goal: Goal) -> Design:
-    if items is not None:
-        if blocks:
-            raise InputError("All arms meet the same items, so each item is a block already. Leave out blocks.")
-        return items
-    kind = BlockMeans if goal.claims == ONE_ARM else Blocks
-    if isinstance(blocks, bool | np.bool_):
-        return kind() if blocks else Independent()
-    return kind(checks.whole(blocks, "blocks, if it is not True or False,", least=2))
+    if items is not None and blocks:
+        raise InputError("All arms meet the same items, so each item is a block already. Leave out blocks.")
+    is_flag = isinstance(blocks, bool | np.bool_)
+    size = bool(blocks) if is_flag else checks.whole(blocks, "blocks, if it is not True or False,", least=2)
+    return next(filter(None, (kind.chosen(size, items, compares=goal.claims != ONE_ARM) for kind in DESIGNS[::-1])))
 
 
 def _check_kind(given: object, kinds: Sequence[type[Goal | Outcome]], what: str) -> None:

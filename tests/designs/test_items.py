@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 import pytest
+from goodarm.study.engines import new_engine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,7 +18,6 @@ from goodarm.designs import Items
 from goodarm.designs.items import ItemTable
 from goodarm.evidence.over_items import ItemClaim, Weighing
 from goodarm.evidence.rule import PRIORS
-from goodarm.study.engines import new_engine
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 

@@ -6,8 +6,8 @@ import pytest
 
 import goodarm as ga
 from goodarm.designs import DESIGNS, Design
-from goodarm.question import pose
 from goodarm.evidence import bets, table
+from goodarm.question import pose
 
 
 class Plates(Design):

@@ -8,9 +8,9 @@ import pytest
 from scipy import optimize
 
 import goodarm as ga
-from goodarm.goals.base import Evidence
 from goodarm.evidence import bets, binary_pairs, bounded_pairs, glr, known_spread, unknown_spread
 from goodarm.evidence.bounds import mean_bounds
+from goodarm.goals.base import Evidence
 from tests.support import evidence
 from tests.support.weighing import PRIORS, problem_of, tally_of
 

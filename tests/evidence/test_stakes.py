@@ -38,7 +38,7 @@ def log_wealth(gains, bet, precision):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_pair_is_won_where_the_least_product_of_its_wealths_reaches_the_level(seed):
     engine, values = played(seed, 200)
-    state, leader = engine.rule_state, int(engine.proof.leader[0])
+    state, leader = engine.evidence.state, int(engine.evidence.proof.leader[0])
     held, priors = state.stakes, list(zip(state.log_weights, state.bets, state.precisions, strict=True))
     means = np.linspace(-3, 3, 601)[:, None]
     wealths = [held.fixed + weight + log_wealth(values[leader] - means, *prior) for weight, *prior in priors]
@@ -52,7 +52,7 @@ def test_a_pair_is_won_where_the_least_product_of_its_wealths_reaches_the_level(
         return (logsumexp(wealths, axis=0) + logsumexp(downward, axis=0)).min()
 
     def wins(tolerance):
-        return staked_normal.beats(state, engine.problem, engine.proof, leader, arm, tolerance)
+        return staked_normal.beats(state, engine.problem, engine.evidence.proof, leader, arm, tolerance)
 
     first = next(tolerance for tolerance in np.arange(-1, 3, 0.005) if wins(tolerance))
     assert least(first) >= -1e-3
@@ -79,7 +79,7 @@ def test_stakes_do_not_depend_on_the_order_in_which_results_arrive():
         study = ga.Study(ARMS, goal=ga.NearBest(0), outcome=ga.Normal(1), seed=0)
         for group in arrange([(trial, random.Random(trial.id).gauss(0, 1)) for trial in study.ask_batch(110)]):
             study.tell_batch(group)
-        held = study._journal.current().engine.rule_state.stakes
+        held = study._journal.current().engine.evidence.state.stakes
         return held.due.tolist(), held.arms.tolist(), held.counts.tolist()
 
     in_order = stakes(lambda results: [[each] for each in results])

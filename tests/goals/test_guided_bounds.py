@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import goodarm as ga
-from goodarm.goals import differences
 from goodarm.evidence import bounded_pairs
+from goodarm.goals import differences
 
 
 def study_of(outcome, minimize=False):

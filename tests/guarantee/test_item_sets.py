@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+from goodarm.study.engines import new_engine
 from scipy.optimize import brentq
 from scipy.stats import binom, nct, t
 
@@ -14,7 +15,6 @@ from goodarm.designs import Items
 from goodarm.designs.items import ItemTable
 from goodarm.evidence.over_items import ItemClaim, Weighing
 from goodarm.evidence.rule import PRIORS
-from goodarm.study.engines import new_engine
 from tests.support.data import data_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")

@@ -51,9 +51,9 @@ def assert_same(kind, goal, method, stopping, outcome=None, budget=1500):
         list(simulator.play(0, 1))
         tally, engine = simulator.job.run.tally, study._journal.current().engine
         # Both take their outcomes from one stream in turn, so equal sums mean that every trial went to the same arm.
-        assert tally.sums.tolist() == engine.proof.sums.tolist()
+        assert tally.sums.tolist() == engine.evidence.proof.sums.tolist()
         assert tally.counts[engine.slots].tolist() == [arm.trials for arm in result.arms]
-        assert tally.labels.tolist() == engine.proof.labels.tolist()
+        assert tally.labels.tolist() == engine.evidence.proof.labels.tolist()
         assert [STATUS_WORDS[status] for status in simulator.job.record.statuses] == [result.verdict]
         assert result.arm is None or engine.arm_of(tally.selected[0]) == int(result.arm)
 

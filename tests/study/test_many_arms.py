@@ -8,9 +8,9 @@ import pytest
 
 import goodarm as ga
 from goodarm.cli import main
-from goodarm.goals import differences
 from goodarm.evidence import bets
 from goodarm.evidence.bounds import alike
+from goodarm.goals import differences
 from goodarm.study.engine import Engine
 from tests.support.serving import client_for, stored_study
 
@@ -44,10 +44,10 @@ def counting(monkeypatch, module, name):
 def test_the_gap_is_that_of_testing_every_arm_and_no_sifted_arm_would_fail(goal, outcome, stopping, monkeypatch):
     study = filled(goal, 40, 60, outcome, stopping=stopping)
     gap, engine = study.result().gap, study._journal.current().engine.copy()
-    leader, test = int(engine.proof.leader[0]), engine.proven_test()
+    leader, test = int(engine.evidence.proof.leader[0]), engine.evidence.proven_test()
     rest = np.delete(np.arange(40), leader)
     passing = np.array([test(leader, arm, 0.7 * gap) for arm in rest.tolist()])
-    screened = engine.shortcuts().screen(leader, rest, 0.7 * gap)
+    screened = engine.evidence.shortcuts().screen(leader, rest, 0.7 * gap)
     assert not (screened & ~passing).any()
     assert 0.7 * passing.sum() < screened.sum() < len(rest)
     monkeypatch.setattr(Engine, "shortcuts", lambda self: None)

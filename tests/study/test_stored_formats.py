@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import goodarm as ga
-from goodarm.evidence.table import AUTO
+from goodarm.evidence.registry import AUTO
 from goodarm.study.files.salvage import salvaged
 from goodarm.study.log import journal
 from tests.support import format_2
@@ -117,7 +117,7 @@ def test_what_is_saved_of_a_damaged_study_agrees_with_its_export(path, tmp_path)
 def test_auto_is_stored_resolved_so_a_later_default_resumes_the_study_under_its_rule(tmp_path, monkeypatch):
     call = {"goal": ga.Above(0.5), "outcome": ga.Normal(1), "storage": tmp_path / "study.db", "resume": True}
     first = ga.Study(["a"], **call).question.stopping
-    for module in ("goodarm.evidence.table", "goodarm.study.log.resuming"):
+    for module in ("goodarm.evidence.registry", "goodarm.study.log.resuming"):
         monkeypatch.setattr(f"{module}.AUTO", (*AUTO, "glr"))
     assert ga.Study(["a"], goal=call["goal"], outcome=call["outcome"]).question.stopping == "glr"
     assert ga.Study(["a"], **call).question.stopping == first != "auto"

@@ -17,7 +17,7 @@ from goodarm.wording import counted, plain, quote
 def on_other_items(exact: StudyState, general: StudyState) -> str:
     """Say whether an exact verdict is also proven of the population that the items were drawn from."""
     engine = general.engine
-    proven = {*general.answer.arms, *engine.problem.positions[engine.proof.labels == GOOD].tolist()}
+    proven = {*general.answer.arms, *engine.problem.positions[engine.evidence.proof.labels == GOOD].tolist()}
     is_ranked = exact.question.goal.ranks or exact.question.goal.cheapest
     holds = general.answer.status == exact.answer.status and proven >= set(exact.answer.arms)
     if is_ranked:

@@ -9,6 +9,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from goodarm import checks
+from goodarm.analysis.item_tables import empty_cells, on_other_items, with_absent_items
+from goodarm.analysis.repeated_items import check_repeats
 from goodarm.core.answers import STATUS_WORDS, Answer
 from goodarm.costs import Costs
 from goodarm.designs.items import ItemTable, item_set
@@ -16,15 +18,13 @@ from goodarm.errors import GoodarmWarning, InputError
 from goodarm.goals import Goal
 from goodarm.goals.base import ONE_ARM
 from goodarm.outcomes import Outcome
+from goodarm.premises.counts import Split
 from goodarm.question import Question, pose
 from goodarm.results import Result
 from goodarm.study.diagnostics.drift import check_shares, uneven_shares
-from goodarm.analysis.item_tables import empty_cells, on_other_items, with_absent_items
-from goodarm.analysis.repeated_items import check_repeats
 from goodarm.study.log.events import Recorded
 from goodarm.study.log.settings import new_settings
 from goodarm.study.log.state import StudyState
-from goodarm.premises.counts import Split
 from goodarm.study.premises.tables import batches_of, is_export, table_split, withheld
 from goodarm.study.summary import summarise
 from goodarm.tables import Columns, Observations, Source, read_several
@@ -152,6 +152,7 @@ def _verdict(question: Question, seen: Observations, *, final: bool) -> Result:
 
         return final_result(question, seen)
     event = Recorded(arms, seen.values, seen.times, seen.items.numbers if seen.items else seen.blocks, seen.sds)
+    event.columns = seen.columns
     state = _weighed(question, names, event)
     if isinstance(design := question.design, ItemTable):
         notes += empty_cells(names, arms, design.count, generalize=design.generalize, is_decided=state.is_decided)

@@ -30,6 +30,14 @@ def with_arrays(state: Nested, change: Callable[[NDArray[Any]], NDArray[Any]]) -
     return changed  # type: ignore[no-any-return]
 
 
+def copied(state: Nested) -> Nested:
+    """Return a state with arrays of its own. Those that were one array still are."""
+    copies: dict[int, NDArray[Any]] = {}
+    return with_arrays(
+        state, lambda array: copies[key] if (key := id(array)) in copies else copies.setdefault(key, array.copy())
+    )
+
+
 def viewed(state: Nested) -> Nested:
     """Return a state that shares its memory with this one, and that plain Python reads several times as fast.
 

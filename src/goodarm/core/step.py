@@ -1,4 +1,4 @@
-"""The one step that chooses the next trial, in a live study and in the simulator."""
+"""The steps that choose the next trial and review its arm, in a live study and in the simulator."""
 
 from collections.abc import Callable
 from typing import Any
@@ -34,6 +34,28 @@ def next_arm(
             return arm
     arm = argmax(_fewness, problem.arms, NO_ARM, (tally,))
     return arm if tally.eligible[arm] else WAIT
+
+
+def review_arm(
+    observe: Callable[..., None],
+    method: Any,
+    review: Callable[..., None],
+    test: Callable[..., Any],
+    rule: Any,
+    problem: Problem,
+    tally: Tally,
+    arm: int,
+    moved: bool,
+) -> None:
+    """Test the claims that an arm's new results bear on. Show the method the arms labelled, and this if it `moved`."""
+    unlabelled, label = tally.labelled[UNLABELLED], tally.labels[arm]
+    review(test, rule, problem, tally, arm)
+    if unlabelled - tally.labelled[UNLABELLED] > (tally.labels[arm] != label):
+        for other in range(problem.arms):
+            if tally.labels[other] != UNLABELLED:
+                observe(method, problem, tally, other)
+    if moved or tally.labels[arm] != label:
+        observe(method, problem, tally, arm)
 
 
 def count_asked(problem: Problem, tally: Tally, arm: int, trials: int) -> None:

@@ -6,4 +6,5 @@ from goodarm.designs.items import Items
 
 __all__ = ["DESIGNS", "BlockMeans", "Blocks", "Design", "Independent", "Items"]
 
+# The last one that is `chosen` by a study's settings is its design.
 DESIGNS: list[type[Design]] = [Independent, Blocks, BlockMeans, Items]

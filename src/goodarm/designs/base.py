@@ -5,17 +5,29 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from goodarm.core.groups import NO_STRATUM
+from goodarm.core.problem import Problem
+from goodarm.designs.schedule import Schedule
 
 
 @dataclass(frozen=True)
 class Design:
     """Which arms may be asked for, and which item or block a trial belongs to. Its fields are stored with a study."""
 
-    name: ClassVar[str]  # as `evidence.table` knows it
+    name: ClassVar[str]
+    is_independent: ClassVar[bool] = False  # whether every trial is a fresh draw of its arm
     blocked: ClassVar[bool] = False  # whether a batch is laid out, and weighed, as a whole
     cancels_levels: ClassVar[bool] = False  # whether arms are compared within blocks, and have no means of their own
     averages: ClassVar[bool] = False  # whether an arm's mean in a block counts as one result
-    without_evidence: ClassVar[str] = ""  # why an outcome that `evidence.table` lacks is refused, and what would do
+    without_evidence: ClassVar[str] = ""  # why an outcome that `evidence.registry` lacks is refused, and what would do
+
+    @classmethod
+    def chosen(cls, blocks: bool | int, items: "Design | None", *, compares: bool) -> "Design | None":
+        """Return the design, if it is the one that these settings ask for under a goal that `compares` arms or not."""
+        return None
+
+    def schedule(self, problem: Problem, seed: int) -> Schedule:
+        """Return what lays out one study's trials."""
+        return Schedule(problem, self.stratum)
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -56,4 +68,8 @@ class Design:
 class Independent(Design):
     """Every trial is a fresh draw."""
 
-    name = "independent"
+    name, is_independent = "independent", True
+
+    @classmethod
+    def chosen(cls, blocks: bool | int, items: Design | None, *, compares: bool) -> Design | None:
+        return items or cls()

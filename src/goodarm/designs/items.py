@@ -11,7 +11,10 @@ import numpy as np
 from goodarm import checks
 from goodarm.contents import OPAQUE, written
 from goodarm.core.arrays import Ints
+from goodarm.core.problem import Problem
 from goodarm.designs.base import Design
+from goodarm.designs.item_order import ItemOrder
+from goodarm.designs.schedule import Schedule
 from goodarm.errors import InputError
 from goodarm.wording import counted, quote
 
@@ -86,6 +89,9 @@ class Items(Design):
     def trial_fields(self, stratum: int, contents: Sequence[Any] | None = None) -> dict[str, Any]:
         id_ = self.id_of(stratum)
         return {"item_id": id_, "item": contents[stratum] if contents else id_ if self.digest is None else None}
+
+    def schedule(self, problem: Problem, seed: int) -> Schedule:
+        return ItemOrder(problem, self.order(seed))
 
     def order(self, seed: int) -> Ints:
         """Return the items' numbers in the order in which arms meet them. NumPy never changes a generator's bits."""

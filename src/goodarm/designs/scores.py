@@ -4,9 +4,10 @@ import copy
 import math
 from array import array
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goodarm.core.arrays import Floats, Ints
 
@@ -80,6 +81,26 @@ class Scores:
         sums = self._runs.get(self.longest, _NOTHING)[1]
         lucks: Floats = sums[reached] - reached * (sums.item(length) / max(length, 1))
         return lucks
+
+    def saved(self) -> tuple[NDArray[Any], ...]:
+        """Return all the scores, for `load`."""
+        runs = [self._runs[arm][0, : self.reached[arm]] for arm in sorted(self._runs)]
+        ahead = np.array([(*cell, score) for cell, score in self._ahead.items()]).reshape(-1, 3)
+        return np.concatenate([np.zeros(0), *runs]), ahead, *map(np.array, self._counts)
+
+    def load(self, saved: Sequence[NDArray[Any]]) -> None:
+        """Take over scores that were saved."""
+        scores, ahead, *counts = saved
+        for own, kept in zip(self._counts, counts, strict=True):
+            np.asarray(own)[:] = kept
+        self._ahead = {(int(arm), int(place)): score for arm, place, score in ahead.tolist()}
+        arms, self.longest = np.flatnonzero(counts[0]), int(counts[0].argmax())
+        for arm, run in zip(arms.tolist(), np.split(scores, np.cumsum(counts[0][arms])), strict=False):
+            self._runs[arm] = np.array([np.append(run, 0), np.append(0, np.nan_to_num(run, nan=0.5).cumsum())])
+
+    @property
+    def _counts(self) -> "tuple[array[Any], ...]":
+        return self.reached, self.known, self.lost, self.sums, self.squares, self._surplus
 
     def copy(self) -> Self:
         """Return scores that later ones leave alone. A run only grows, so it is shared."""

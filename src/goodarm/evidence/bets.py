@@ -11,14 +11,14 @@ import numpy as np
 
 from goodarm.core.answers import BAD, GOOD, UNLABELLED
 from goodarm.core.arrays import Floats, Ints
-from goodarm.core.groups import Group
+from goodarm.core.groups import Group, Summaries
 from goodarm.core.levels import arm_level, split_levels
 from goodarm.core.problem import Problem
 from goodarm.core.scans import At, Each, add_to, fill, place_of_largest
 from goodarm.core.special import log_sum_exp
 from goodarm.core.tally import Tally
 from goodarm.evidence.rule import Priors, Rule
-from goodarm.evidence.summaries import Summaries, worst_for_bets
+from goodarm.evidence.summaries import worst_for_bets
 
 _CHUNK = 4096  # results, or points of histograms, at a time, so that working arrays stay small
 

@@ -20,9 +20,9 @@ from goodarm.core.standing import control_line
 from goodarm.core.tally import Tally
 from goodarm.designs.items import Items
 from goodarm.designs.scores import Scores, TableScores
-from goodarm.goals.differences import largest_proven
 from goodarm.evidence.closing_bet import ClosingBet, Spread, Variances
 from goodarm.evidence.rule import Priors, Rule
+from goodarm.goals.differences import largest_proven
 
 # Bets fall by a ratio from the largest fraction to about 0.3/√n, and bet j has weight ∝ 1/((j + 3)(j + 4)).
 _LARGEST_BET, _RATIO, _SMALLEST_BET, _OFFSET = 0.8, 1.6, 0.3, 3

@@ -7,6 +7,9 @@ from goodarm.core.arrays import Flags, Floats
 from goodarm.core.groups import Group
 from goodarm.core.problem import Problem
 from goodarm.core.tally import Tally
+from goodarm.goals.base import ANY_PAIR, LEADER, ONE_ARM, Test
+
+OURS = ("mixture", "stakes")  # the rules that are not the papers'
 
 
 class Priors(NamedTuple):
@@ -25,7 +28,6 @@ class Priors(NamedTuple):
     closing: float = 0.0  # the last share of a sample of items, on which bets aim to win by its end
 
 
-# A released rule's name fixes these. Better ones need a new name.
 PRIORS = Priors(
     rho=10.0,
     pair_rho=3.0,
@@ -72,3 +74,26 @@ class Rule(NamedTuple):
     # Where a test reads nothing of `arm` but its tally: which of an array of arms are sure to pass it, all at once.
     screen: Callable[..., Flags] | None = None
     rough: Callable[[Any, Any], Callable[..., bool]] | None = None  # gives `Shortcuts.rough` for a state and a tally
+
+
+class Rules(NamedTuple):
+    """One stopping rule for each kind of claim, and the bounds on single means that go with them."""
+
+    one_arm: Rule | None
+    leader: Rule | None
+    lows: Bounds | None
+    any_pair: Rule | None = None  # if it is not the leader's
+
+    def for_claims(self, claims: str) -> Rule | None:
+        return {ONE_ARM: self.one_arm, LEADER: self.leader, ANY_PAIR: self.any_pair or self.leader}[claims]
+
+
+class Stopping(NamedTuple):
+    """All that a study needs to weigh its results. `review` and `decide` are the goal's, unless it never stops."""
+
+    rule: Rule
+    review: Callable[[Test, Any, Problem, Tally, int], None]
+    decide: Callable[[Test, Any, Problem, Tally], int]
+    proven: bool
+    proven_rule: Rule  # `rule` itself if that is proven, else the mixture
+    lows: Any  # `Bounds`, if the evidence has any

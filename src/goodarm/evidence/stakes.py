@@ -14,8 +14,8 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.core.levels import pair_level
 from goodarm.core.problem import Problem
 from goodarm.core.tally import Tally
-from goodarm.goals.base import Test
 from goodarm.evidence.rule import Priors, Rule
+from goodarm.goals.base import Test
 
 MOST_STAKES = 40
 _NEVER = 2**62

@@ -9,43 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from goodarm.core.arrays import Floats, Ints
-from goodarm.core.groups import Group, grouped
+from goodarm.core.arrays import Floats
 from goodarm.core.problem import Problem
 from goodarm.core.tally import Tally, add_results, new_tally
-
-
-class Summaries(Group):
-    """An arm's values, of which only each stratum's count, mean and spread are true. They may leave the range."""
-
-    __slots__ = ()
-
-    @property
-    def sums(self) -> Floats:
-        """The count, the sum and the sum of squares."""
-        return np.array([self.times @ self.values**power for power in range(3)], float)
-
-
-def stand_ins(values: Floats, times: Ints, sds: Floats) -> tuple[Ints, Floats, Ints]:
-    """Split each row that has a spread into two values with its moments. Return each one's row, value and count."""
-    split = np.flatnonzero((sds > 0) & (times > 1))
-    sizes, values, times = times[split].astype(float), values.copy(), times.copy()
-    upper = sizes // 2
-    step = sds[split] * np.sqrt((sizes - 1) / (sizes * upper * (sizes - upper)))
-    highs = values[split] + step * (sizes - upper)
-    values[split] -= step * upper
-    times[split] -= upper.astype(np.int64)
-    return np.append(np.arange(len(values)), split), np.append(values, highs), np.append(times, upper.astype(np.int64))
-
-
-def grouped_with(sds: Floats | None, arms: Ints, values: Floats, times: Ints, strata: Ints) -> list[Group]:
-    """Return each arm's results, where a row with a standard deviation has its mean for a value."""
-    if sds is None:
-        return grouped(arms, values, times, strata)
-    rows, values, times = stand_ins(values, times, sds)
-    summed_up = set(arms[rows[len(arms) :]].tolist())
-    groups = grouped(arms[rows], values, times, strata[rows])
-    return [Summaries(*group) if group.arm in summed_up else group for group in groups]
 
 
 def worst_for_bets(sums: Floats, *, upward: bool) -> tuple[Floats, Floats]:

@@ -1,10 +1,12 @@
 """Evidence from comparisons within blocks, in which a block's level cancels. Nothing here is compiled."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.cells import NO_CELLS, Cells
@@ -41,17 +43,32 @@ class Comparisons:
         self._pairs: dict[tuple[int, int], _Pair | None] = {}
         self._by_arm: list[Ints] = []
 
-    def add(self, cells: Cells) -> None:
-        """Take in whole blocks. Arrays are replaced, never changed, so a shallow copy stays as it was."""
-        self.cells, self._pairs = self.cells.then(cells), {}
+    def saved(self) -> tuple[NDArray[Any], ...]:
+        """Return all that it has taken in, for `load`."""
+        return self._seen, self._effects, np.array([self.residuals, self.freedom]), *self.cells
+
+    def load(self, saved: Sequence[NDArray[Any]]) -> None:
+        """Take over what others have saved."""
+        self._seen, self._effects, (self.residuals, self.freedom) = saved[0], saved[1], saved[2].tolist()
+        self._index(Cells(*saved[3:]))
+        self._count_freedom()
+
+    def _count_freedom(self) -> None:
+        self.spread = self.spread._replace(gains=self.spread.log_weights + self.freedom * self.spread.log_rates / 2)
+
+    def _index(self, cells: Cells) -> None:
+        self.cells, self._pairs = cells, {}
         order = np.argsort(self.cells.arms, kind="stable")
         self._by_arm = np.split(order, np.cumsum(np.bincount(self.cells.arms))[:-1])
+
+    def add(self, cells: Cells) -> None:
+        """Take in whole blocks. Arrays are replaced, never changed, so a shallow copy stays as it was."""
+        self._index(self.cells.then(cells))
         if self._problem.pooled:
             self._seen, self._effects = self._seen.copy(), self._effects.copy()
             for first, end in pairwise([0, *np.flatnonzero(np.diff(cells.blocks)) + 1, len(cells.blocks)]):
                 self._add_residuals(cells.only(slice(first, end)))
-            gains = self.spread.log_weights + self.freedom * self.spread.log_rates / 2
-            self.spread = self.spread._replace(gains=gains)
+            self._count_freedom()
 
     def _add_residuals(self, block: Cells) -> None:
         """Count the spread within cells in full, and each cell's miss of what earlier blocks foretold in part."""
@@ -152,9 +169,4 @@ def _bets_win(state: Comparisons, total: float, squares: float) -> bool:
     )
 
 
-def lows(problem: Problem, priors: Priors, tally: Tally) -> Floats:
-    """An arm has no mean of its own to bound, since a block's level may be anything."""
-    return np.full(problem.arms, math.nan)
-
-
-PAIR = Rule(Comparisons, beats)
+PAIR = Rule(lambda problem, priors: (), beats)

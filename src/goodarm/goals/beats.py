@@ -13,7 +13,7 @@ from goodarm.core.problem import CONTROL, Problem, Scale
 from goodarm.core.standing import control_line
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError
-from goodarm.goals.base import AGAINST_CONTROL, ANY_PAIR, Proof, Line, Test, led_by
+from goodarm.goals.base import AGAINST_CONTROL, ANY_PAIR, Line, Proof, Test, led_by
 from goodarm.goals.differences import differences
 from goodarm.goals.labels import Labelling, affected, give_label, implied_label
 from goodarm.outcomes import Outcome

@@ -15,7 +15,7 @@ from goodarm.core.problem import Problem
 from goodarm.core.scans import place_of_largest
 from goodarm.core.tally import Tally, keep_top
 from goodarm.errors import InputError
-from goodarm.goals.base import ANY_PAIR, LEADER, NEAR_BEST, TOP, Proof, Goal, Line, Steps, Test, led_by, misses
+from goodarm.goals.base import ANY_PAIR, LEADER, NEAR_BEST, TOP, Goal, Line, Proof, Steps, Test, led_by, misses
 from goodarm.outcomes import Outcome
 from goodarm.wording import counted, named, plain
 

@@ -11,7 +11,7 @@ from goodarm.core.arrays import Floats
 from goodarm.core.problem import Problem
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError
-from goodarm.goals.base import CHEAPEST, ONE_ARM, THRESHOLD, Proof, Line, Test, led_by, misses
+from goodarm.goals.base import CHEAPEST, ONE_ARM, THRESHOLD, Line, Proof, Test, led_by, misses
 from goodarm.goals.labels import Labelling, affected, give_label, implied_label
 from goodarm.outcomes import Outcome
 from goodarm.wording import plain

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from goodarm.core.answers import UNLABELLED
 from goodarm.core.problem import Problem
 from goodarm.core.standing import usual_recommendation
 from goodarm.core.tally import Tally
+from goodarm.designs.schedule import Schedule
 from goodarm.errors import InputError
 from goodarm.goals.base import NEAR_BEST, THRESHOLD
 from goodarm.wording import quote
@@ -22,7 +24,6 @@ class Method(ABC):
 
     `start` is plain Python. The other parts are static functions that a study runs as they are and `simulate`
     compiles, so they take all that they need from their arguments. Every arm is tried once before `choose` is called.
-    Once a method is released, its name fixes its choices: a better constant needs a new name.
 
     >>> import goodarm as ga
     >>> class LeastTried(ga.methods.Method):
@@ -41,12 +42,17 @@ class Method(ABC):
     needs_budget: ClassVar[bool] = False
     draws: ClassVar[bool] = True  # whether `choose` may use its generator
     waits: ClassVar[bool] = False  # whether it may answer WAIT, and so looks after arms without results itself
+    frugal: ClassVar[bool] = False  # whether it keeps no counters, and answers WAIT once no trial could be of use
     stops_by_bounds: ClassVar[bool] = False  # whether `glr` and `heuristic` compare intervals, as LUCB does
     guarantee: ClassVar[str] = ""  # what is proven of its speed or its best guess; verdicts rest on the stopping rule
 
     def start(self, problem: Problem) -> Any:
         """Allocate the state: a tuple of numbers, arrays and such tuples. Only the arrays' contents may change."""
         return ()
+
+    def seeing(self, state: Any, schedule: Schedule, proven_test: Callable[[], Callable[..., Any]]) -> Any:
+        """Return the state that its steps get in a live study, for a method that reads more than the tally."""
+        return state
 
     @staticmethod
     @abstractmethod

@@ -1,9 +1,10 @@
 """For a set of items: try the arm whose claim is most in doubt, or its opponent if that one is not ahead of it."""
 
 import math
-from collections.abc import Callable, Sized
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from goodarm.core.levels import pair_level
 from goodarm.core.problem import CONTROL, Problem
 from goodarm.core.standing import shared_variance, target
 from goodarm.core.tally import Tally
+from goodarm.designs.item_order import ItemOrder
+from goodarm.designs.schedule import Schedule
 from goodarm.goals.base import AGAINST_CONTROL, CHEAPEST, NEAR_BEST, THRESHOLD, TOP
 from goodarm.methods.base import Method
 
@@ -21,7 +24,6 @@ class Progress(NamedTuple):
     """What the method is told of the items. The tally's means allow for how easy each arm's items were."""
 
     fronts: Ints  # the place in the seeded order of each arm's next item
-    pending: Sized  # the trials that are under way
     has_beaten: Callable[[int, int], bool]
     barred: dict[int, Floats]  # for each of the top arms: ∞ for the rivals that are known to be settled, else 0
 
@@ -41,11 +43,11 @@ def _unlabelled(state: Progress, problem: Problem, tally: Tally) -> int:
     contenders = math.sqrt(problem.arms)  # MOSS has K, which explores too little where most arms are soon ruled out
     lag = np.maximum(np.log(counts.sum() / contenders / counts), 0.0)
     index = distance + np.sqrt(lag * noise)
-    if problem.cheapest or state.pending:
+    is_pending = tally.counts > tally.results + tally.failures
+    if problem.cheapest or is_pending.any():
         index = np.clip(index, -4, 4) - 10 * problem.tiers
-    if state.pending:
+    if is_pending.any():
         # Where pending trials should settle an arm, the rest of a batch goes elsewhere.
-        is_pending = tally.counts > tally.results + tally.failures
         settled = is_pending & (distance * distance > (2 * pair_level(problem) + 16) * noise)
         index = np.where(settled, -10.0 * problem.arms - counts, index)
     arm = int(np.where(is_open, index, -math.inf).argmax())
@@ -94,10 +96,15 @@ class Paired(Method):
     goals = (THRESHOLD, NEAR_BEST, AGAINST_CONTROL, TOP, CHEAPEST)
     designs = ("items",)
     labels_all = True
-    draws = False
+    draws, frugal = False, True
+
+    def seeing(self, state: Any, schedule: Schedule, proven_test: Callable[[], Callable[..., Any]]) -> Progress:
+        assert isinstance(schedule, ItemOrder)
+        return Progress(schedule.fronts, partial(proven_test(), tolerance=schedule.problem.tolerance), {})
 
     @staticmethod
     def choose(state: Progress, problem: Problem, tally: Tally, rng: np.random.Generator) -> int:
+        state, problem, tally = (getattr(each, "obj", each) for each in (state, problem, tally))  # type: ignore[assignment]
         if not problem.ranks:
             return _unlabelled(state, problem, tally)
         if (arm := _unbeaten(state, problem, tally)) == WAIT:

@@ -5,9 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+import numpy as np
+
 from goodarm import checks
 from goodarm.core.arrays import Floats
 from goodarm.core.problem import Scale
+from goodarm.core.records import Records
 from goodarm.errors import InputError
 from goodarm.wording import plain
 
@@ -20,11 +23,12 @@ class Outcome(ABC):
     usage: ClassVar[str]  # how a call is written, for messages
     is_binary: ClassVar[bool] = False
     pooled: bool = False
+    columns: tuple[str, ...] = ()  # the further numbers that each result has, by name
 
     @property
     @abstractmethod
     def evidence(self) -> str:
-        """The kind of evidence that is valid for it, as `evidence.table` knows it."""
+        """The kind of evidence that is valid for it, as the kinds in `evidence` know it."""
 
     @property
     @abstractmethod
@@ -65,6 +69,10 @@ class Outcome(ABC):
     def span(self) -> str:
         """The range in words."""
         return f"{plain(self.low)} to {plain(self.high)}"
+
+    def truth(self, results: Records) -> float:
+        """Return what a goal speaks of, for an arm that draws from these results."""
+        return float(np.average(results.values, weights=results.times))
 
     def check_new_arm(self, names: Sequence[str], name: str) -> None:  # noqa: B027
         """Refuse an arm of which the outcome knows too little."""

@@ -11,6 +11,7 @@ from goodarm.core.cells import fitted
 from goodarm.premises.sample import Doubt, Sample, ratio_tail
 
 _STRETCHES = 8  # of time, between which a step is looked for
+_MOST_ALONE = 8  # arms that are tested one by one
 _PLAIN = 2.0  # how many times their share of the variance batches must take
 _LUCK = 2.0  # squared standard errors that steering may add to the batches' sum of squares, for each arm
 _LARGEST_BIAS = 0.5  # of a comparison, in standard errors
@@ -93,3 +94,11 @@ def _is_biased(sample: Sample, shifts: Floats, compared: Sequence[int]) -> bool:
         for arm in others
         if counts[arm]
     )
+
+
+def each_drifts(sample: Sample, suspects: Ints) -> list[Doubt]:
+    """Test the most tried of some arms one by one, since all arms share their items or their blocks' levels."""
+    arms = suspects[np.argsort(-sample.counts[suspects], kind="stable")[:_MOST_ALONE]].tolist()
+    mend = "Find out what changed, and start a new study."
+    each = (batches_differ(sample.only(sample.arms == arm), (), mend) for arm in arms)
+    return [Doubt(len(arms) * chance, text) for doubts in each for chance, text in doubts]

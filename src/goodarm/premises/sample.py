@@ -1,8 +1,8 @@
 """The results that a check reads, and what it may find."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.core.cells import Cells, fitted
-from goodarm.evidence.summaries import stand_ins
+from goodarm.core.groups import stand_ins
 
 
 class Doubt(NamedTuple):
@@ -36,11 +36,12 @@ class Sample:
     times: Ints
     sds: Floats
     batches: Ints
+    columns: Mapping[str, Floats] = field(default_factory=dict)
 
     def only(self, rows: Flags) -> Self:
         """Return some of the rows."""
-        columns = ("arms", "values", "times", "sds", "batches")
-        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
+        fields = (each[rows] for each in (self.arms, self.values, self.times, self.sds, self.batches))
+        return type(self)(self.names, *fields, {name: cells[rows] for name, cells in self.columns.items()})  # type: ignore[call-arg,arg-type]
 
     def by_arm(self, terms: Floats | Ints | float) -> Floats:
         """Return each arm's sum of a term for each of its results."""

@@ -165,7 +165,7 @@ class _Loop:
         for future, trial in self._in_flight.items():
             if future.done() and not future.cancelled() and future.exception() is None:
                 with suppress(InputError):
-                    unsaved[trial] = checked_score(future.result(), self._question.outcome, "its result")
+                    unsaved[trial] = checked_score(future.result(), self._question, "its result")
         try:
             for trial, value in list(unsaved.items()):
                 with suppress(InputError), self._worker.together():
@@ -250,9 +250,7 @@ class _Loop:
         except BaseException as error:
             raise _executor_error(self._in_flight[future], error) from error
         try:
-            return (
-                value.error if isinstance(value, Raised) else checked_score(value, self._question.outcome, "its result")
-            )
+            return value.error if isinstance(value, Raised) else checked_score(value, self._question, "its result")
         except InputError as error:
             return error
 

@@ -17,7 +17,7 @@ from goodarm.core.tally import new_tally
 from goodarm.errors import InputError
 from goodarm.methods.base import impossible_choice
 from goodarm.simulation.compiler import compiled_loop
-from goodarm.simulation.live import ItemPlayer, LivePlayer
+from goodarm.simulation.live import LivePlayer
 from goodarm.simulation.loop import FINISHED, NO_SUCH_ARM, Job, Run
 from goodarm.simulation.record import RunResults, new_run_results
 from goodarm.simulation.task import Player, Task
@@ -59,7 +59,9 @@ class Simulator:
         return self.job.record
 
     def play(self, chunk: int, runs: int) -> Iterator[int]:
-        self.job = self.job._replace(record=new_run_results(runs, len(self.job.checkpoints)), cursor=np.zeros(2, np.int64))
+        self.job = self.job._replace(
+            record=new_run_results(runs, len(self.job.checkpoints)), cursor=np.zeros(2, np.int64)
+        )
         rngs = generators(self._task.seed, chunk)
         while True:
             began = time.perf_counter()
@@ -86,7 +88,7 @@ def new_player(task: Task, on_compile: Callable[[], None] = lambda: None) -> Pla
     """Return what can play a task."""
     if task.world is None:
         return Simulator(task, on_compile)
-    return (ItemPlayer if task.question.design.most_trials else LivePlayer)(task, task.world)
+    return LivePlayer(task, task.world)
 
 
 @dataclass(frozen=True)

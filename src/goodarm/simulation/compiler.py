@@ -18,10 +18,10 @@ from numba.core.errors import NumbaError
 from numba.extending import register_jitable
 
 from goodarm.errors import InputError
+from goodarm.evidence.convex import COSTLY
 from goodarm.question import Question
 from goodarm.simulation.loop import Parts, loop_over
 from goodarm.simulation.overloads import BODIES, OPTIONS, tuned
-from goodarm.evidence.convex import COSTLY
 from goodarm.wording import quote
 
 _PACKAGE = Path(__file__).parent.parent

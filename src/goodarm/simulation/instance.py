@@ -9,7 +9,8 @@ import numpy as np
 
 from goodarm import checks
 from goodarm.core.arrays import Floats, Ints
-from goodarm.core.groups import grouped
+from goodarm.core.groups import NO_STRATUM, grouped
+from goodarm.core.records import Records
 from goodarm.errors import GoodarmWarning, InputError
 from goodarm.goals import Goal
 from goodarm.outcomes import Binary, Bounded, Normal, Outcome
@@ -54,6 +55,7 @@ class Instance:
     def __init__(self, source: Source, outcome: Outcome, names: Sequence[str] | None = None) -> None:
         self._source = source
         self._table: Floats | None = None  # each arm's score on each item
+        self._rows: Records | None = None  # a table's results, where they have further columns
         self.outcome = outcome
         self.names = list(names or map(str, range(1, len(source.lowest) + 1)))
         self.goal: Goal | None = None
@@ -119,6 +121,8 @@ class Instance:
                 outcome = Binary()
             if isinstance(outcome, Binary) and not outcome.accepts(instance._source.values).all():
                 outcome = Bounded(0, 1)  # repeats were averaged
+        if seen.columns:
+            instance._rows = Records.of(seen.arms, seen.values, seen.times, NO_STRATUM, seen.columns)
         instance.outcome, instance.costs = outcome or instance.outcome, seen.costs
         return instance
 

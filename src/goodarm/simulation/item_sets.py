@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from goodarm.core.arrays import Floats
+from goodarm.core.records import NO_COLUMNS
 from goodarm.core.scans import Each
 from goodarm.designs import Items
 from goodarm.errors import InputError
 from goodarm.question import Question
-from goodarm.simulation.strata import WorldMaker
+from goodarm.simulation.strata import Drawn, WorldMaker
 from goodarm.simulation.world import Source, listed_value
 
 
@@ -26,8 +27,8 @@ class RealItems:
         is_whole = design.generalize or design.count == table.shape[1]
         self.means = source.lowest if is_whole else table.take(self._items, axis=1).mean(axis=1)
 
-    def result(self, arm: int, stratum: int) -> float:
-        return float(self._table[arm, self._items[stratum]])
+    def result(self, arm: int, stratum: int) -> Drawn:
+        return float(self._table[arm, self._items[stratum]]), NO_COLUMNS
 
 
 class MadeUpItems:
@@ -48,12 +49,12 @@ class MadeUpItems:
     def _quantile(self, rank: Each) -> Each:
         return (rank + 0.5) / self._count
 
-    def result(self, arm: int, stratum: int) -> float:
+    def result(self, arm: int, stratum: int) -> Drawn:
         first, swapped = self._met[arm], self._swapped[arm]
         pick = first + int(self._rng.random() * (self._count - first))  # a step of Fisher and Yates's shuffle
         rank, swapped[pick] = swapped.get(pick, pick), swapped.get(first, first)
         self._met[arm] += 1
-        return listed_value(self._source, arm, self._quantile(rank))
+        return listed_value(self._source, arm, self._quantile(rank)), NO_COLUMNS
 
 
 class MadeUpSample:
@@ -62,8 +63,8 @@ class MadeUpSample:
     def __init__(self, source: Source, question: Question, names: list[str], rng: np.random.Generator) -> None:
         self._source, self._rng, self.means = source, rng, source.lowest
 
-    def result(self, arm: int, stratum: int) -> float:
-        return listed_value(self._source, arm, self._rng.random())
+    def result(self, arm: int, stratum: int) -> Drawn:
+        return listed_value(self._source, arm, self._rng.random()), NO_COLUMNS
 
 
 def item_world(design: Items, table: Floats | None) -> WorldMaker:

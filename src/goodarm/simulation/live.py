@@ -4,19 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from goodarm.core.answers import FOUND, NO_ARM, UNDECIDED, WAIT, Answer
-from goodarm.core.groups import Group
+from goodarm.core.answers import FOUND, NO_ARM, UNDECIDED, Answer
 from goodarm.core.problem import to_core
 from goodarm.core.seeds import generators
 from goodarm.simulation.record import new_run_results, regret, score_checkpoints, score_run
 from goodarm.simulation.strata import StratifiedWorld, WorldMaker
 from goodarm.simulation.task import Task
 from goodarm.study.engine import Engine
-from goodarm.study.engines import new_engine
 from goodarm.study.log.events import Ask, Told
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState
-from goodarm.study.spending import Spending
 
 
 class LivePlayer:
@@ -50,35 +47,13 @@ class LivePlayer:
                 break
             rows = range(state.spent - len(asked.arms), state.spent)
             results = [world.result(state.ledger.arms[row], state.ledger.strata[row]) for row in rows]
-            state.apply(Told([row + 1 for row in rows], results))
+            told = Told([row + 1 for row in rows], [value for value, _ in results])
+            told.columns = {name: [columns[name] for _, columns in results] for name in state.ledger.columns}
+            state.apply(told)
             yield run
         judged = _judged(state.engine, state.answer, world)
         score_checkpoints(self.record, stops, place, stops.max(initial=0), *judged)
         score_run(self.record, run, state.spent, state.spending.cost, state.answer.status, *judged)
-
-
-class ItemPlayer(LivePlayer):
-    """Asks for one item at a time. No result ever waits, so the study's engine will do without its ledger."""
-
-    def _run(self, run: int, settings: Settings, world: StratifiedWorld) -> Iterator[int]:
-        question, stops, place = settings.question, self._task.checkpoints, np.zeros(1, np.int64)
-        engine, spending = new_engine(question, settings.names, settings.seed), Spending(question, settings.names)
-        answer, spent, checked = engine.look([]), 0, set(stops.tolist())
-        while answer.status == UNDECIDED and spent != question.budget and spending.allows(question.max_cost):
-            if spent in checked:
-                score_checkpoints(self.record, stops, place, spent, *_judged(engine, answer, world))
-            if (arm := engine.choose()) == WAIT:
-                break
-            engine.count(arm)
-            spending.commit(arm, 1)
-            item = engine.stratum(0, spent)
-            told = [Group(arm, (world.result(arm, item),), (1,), (item,))]  # type: ignore[arg-type]
-            engine.steer(told, asked=True)
-            answer, spent = engine.look(told), spent + 1
-            yield run
-        judged = _judged(engine, answer, world)
-        score_checkpoints(self.record, stops, place, stops.max(initial=0), *judged)
-        score_run(self.record, run, spent, spending.committed, answer.status, *judged)
 
 
 def _judged(engine: Engine, answer: Answer, world: StratifiedWorld) -> tuple[bool, float]:
@@ -86,7 +61,7 @@ def _judged(engine: Engine, answer: Answer, world: StratifiedWorld) -> tuple[boo
     status = answer.status
     slot = engine.slots[answer.arms[0]] if status == FOUND else NO_ARM
     if status == UNDECIDED:
-        slot = engine.method.recommend(engine.method_state, engine.problem, engine.steering)
-    means = to_core(engine.scale, world.means[engine.problem.positions])
-    wrong = engine.question.goal.steps.is_wrong(means, engine.problem, engine.proof, status, slot)
+        slot = engine.recommend()
+    means = to_core(engine.evidence.scale, world.means[engine.problem.positions])
+    wrong = engine.question.goal.steps.is_wrong(means, engine.problem, engine.evidence.proof, status, slot)
     return bool(wrong), regret(means, slot, engine.problem.unit)

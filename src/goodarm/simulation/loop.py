@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from goodarm.core.answers import CROWDED, FOUND, NO_ARM, UNDECIDED, UNLABELLED
+from goodarm.core.answers import CROWDED, FOUND, NO_ARM, UNDECIDED
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.problem import Problem
-from goodarm.core.step import affordable, count_asked, next_arm
+from goodarm.core.step import affordable, count_asked, next_arm, review_arm
 from goodarm.core.tally import Tally, add_result
 from goodarm.simulation.record import RunResults, regret, score_checkpoints, score_run
 from goodarm.simulation.world import World, draw, renew
@@ -82,13 +82,7 @@ def _play(
         spending[0] += problem.costs[arm]
         add_result(problem, tally, arm, value)
         weigh(rule, arm, value, shared)
-        unlabelled, label = tally.labelled[UNLABELLED], tally.labels[arm]
-        review(test, rule, problem, tally, arm)
-        if unlabelled - tally.labelled[UNLABELLED] > (tally.labels[arm] != label):  # others were labelled
-            for other in range(problem.arms):
-                if tally.labels[other] != UNLABELLED:
-                    observe(method, problem, tally, other)
-        observe(method, problem, tally, arm)
+        review_arm(observe, method, review, test, rule, problem, tally, arm, True)
         status = decide(test, rule, problem, tally)
     return status
 

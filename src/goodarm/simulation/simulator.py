@@ -15,6 +15,7 @@ from goodarm.costs import Costs
 from goodarm.designs import Items
 from goodarm.designs.items import item_set
 from goodarm.errors import InputError
+from goodarm.evidence.registry import AUTO
 from goodarm.executors import as_executor, cores
 from goodarm.goals import Goal
 from goodarm.methods import Method
@@ -23,9 +24,8 @@ from goodarm.question import Question, pose
 from goodarm.simulation.instance import Instance
 from goodarm.simulation.item_sets import item_world
 from goodarm.simulation.runs import Simulation, full_run
-from goodarm.simulation.strata import ShiftedBlocks, WorldMaker
+from goodarm.simulation.strata import RealRows, ShiftedBlocks, WorldMaker
 from goodarm.simulation.task import Task
-from goodarm.evidence.table import AUTO
 from goodarm.views.progress import progress_bar
 from goodarm.wording import quote
 
@@ -159,8 +159,15 @@ def _world(question: Question, instance: Instance, block_spread: object) -> Worl
         raise InputError("block_spread applies only to a study in blocks. Give blocks (--blocks), or leave it out.")
     if isinstance(question.design, Items):
         return item_world(question.design, instance._table)
+    if question.columns:
+        if instance._rows is None or instance._rows.columns.keys() != set(question.columns) or spread:
+            raise InputError(
+                f"Each result needs its {quote(question.columns[0])}. Draw them from a table that has that column, "
+                "read with the same outcome."
+            )
+        return partial(RealRows, rows=instance._rows)
     is_checked = question.stopping in AUTO and not instance._meets(question.outcome)
-    return partial(ShiftedBlocks, spread=spread) if question.design.blocked or is_checked else None
+    return partial(ShiftedBlocks, spread=spread) if is_checked or not question.evidence.compiles else None
 
 
 def _checked_stops(checkpoints: Any) -> Ints:

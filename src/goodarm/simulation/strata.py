@@ -1,16 +1,20 @@
 """Simulated arms whose results depend on a trial's stratum."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from goodarm.core.arrays import Floats
+from goodarm.core.records import NO_COLUMNS, Records
 from goodarm.question import Question
 from goodarm.simulation.world import Source, listed_value
 
 _LEAST_LEFT = 0.05  # under a relative margin, a block leaves the means this share of themselves
+
+
+Drawn: TypeAlias = tuple[float, Mapping[str, float]]  # a value, and its further columns
 
 
 class StratifiedWorld(Protocol):
@@ -18,13 +22,28 @@ class StratifiedWorld(Protocol):
 
     means: Floats  # what an answer is judged by
 
-    def result(self, arm: int, stratum: int) -> float:
+    def result(self, arm: int, stratum: int) -> Drawn:
         """Return the result of one trial."""
         ...
 
 
 # Makes the world of a new run. It travels to workers, so it must pickle.
 WorldMaker: TypeAlias = Callable[[Source, Question, list[str], np.random.Generator], StratifiedWorld]
+
+
+class RealRows:
+    """Draws whole rows of a table, so that a value keeps its further columns."""
+
+    def __init__(
+        self, source: Source, question: Question, names: list[str], rng: np.random.Generator, *, rows: Records
+    ) -> None:
+        self._rng, self._rows = rng, [rows.only(rows.arms == arm) for arm in range(len(names))]
+        self.means = np.array([question.outcome.truth(own) for own in self._rows])
+
+    def result(self, arm: int, stratum: int) -> Drawn:
+        own = self._rows[arm]
+        row = int(self._rng.random() * len(own.values))
+        return own.values.item(row), {name: column.item(row) for name, column in own.columns.items()}
 
 
 class ShiftedBlocks:
@@ -46,7 +65,10 @@ class ShiftedBlocks:
         room, moved = np.minimum(self.means - self._outcome.low, self._outcome.high - self.means), self._gains != 0
         self._limit = float((room[moved] / abs(self._gains[moved])).min(initial=self._limit))
 
-    def result(self, arm: int, stratum: int) -> float:
+    def result(self, arm: int, stratum: int) -> Drawn:
+        return self._value(arm, stratum), NO_COLUMNS
+
+    def _value(self, arm: int, stratum: int) -> float:
         source, outcome, rng, mean = self._source, self._outcome, self._rng, float(self.means[arm])
         if stratum not in self._levels:
             self._levels[stratum] = min(max(self._spread * rng.standard_normal(), -self._limit), self._limit)

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goodarm.core.arrays import Flags, Floats, Ints
-from goodarm.core.groups import Group
-from goodarm.evidence.summaries import grouped_with
+from goodarm.core.arrays import Flags, Ints
+from goodarm.core.records import SD, Records
 
 PENDING, TOLD, RECORDED, FAILED, CANCELLED, DROPPED, REPLACED, UNDONE = range(8)
 STATUS_NAMES = ("pending", "told", "recorded", "failed", "cancelled", "dropped", "replaced", "undone")
@@ -29,12 +28,13 @@ class Ledger:
     In `blocks`, a result also waits for the rest of its block.
     """
 
-    def __init__(self, *, one_queue: bool, blocks: bool = False) -> None:
+    def __init__(self, columns: Sequence[str], *, one_queue: bool, blocks: bool = False) -> None:
         self.one_queue, self._blocks = one_queue, blocks
         self._held: list[int] = []  # the results of an incomplete block that have left its queue
         self.arms, self.statuses = array("i"), array("b")
         self.values, self.times, self.indices, self.strata = array("d"), array("q"), array("q"), array("i")
         self.batch_of = array("i")  # trials that were run together have one number, which grows with time
+        self.columns = {name: array("d") for name in columns}
         self.blanks: Counter[int] = Counter()  # each arm's empty cells in the files that were recorded
         self.sds: dict[int, float] = {}  # of the rows that are summaries, whose values are means
         self.queues: defaultdict[int, deque[int]] = defaultdict(deque)  # each begins with a pending row
@@ -46,19 +46,23 @@ class Ledger:
         return len(self.arms)
 
     @property
-    def columns(self) -> "tuple[array[Any], ...]":
+    def arrays(self) -> "tuple[array[Any], ...]":
         """The arrays that have an entry for each row."""
-        return self.arms, self.statuses, self.values, self.times, self.indices, self.strata, self.batch_of
+        return (
+            self.arms,
+            self.statuses,
+            self.values,
+            self.times,
+            self.indices,
+            self.strata,
+            self.batch_of,
+            *self.columns.values(),
+        )
 
     @property
     def results(self) -> int:
         """How many results there are."""
         return self.trials_with[TOLD] + self.trials_with[RECORDED]
-
-    @property
-    def next_batch(self) -> int:
-        """A number for a batch after all so far."""
-        return self._last_batch + 1
 
     @property
     def pending_count(self) -> int:
@@ -68,8 +72,8 @@ class Ledger:
     def _queue(self, arm: int) -> int:
         return 0 if self.one_queue else arm
 
-    def open(self, arm: int, stratum: int, batch: int) -> int:
-        """Add a pending trial, and return its row."""
+    def open(self, arm: int, stratum: int, *, joins: bool) -> int:
+        """Add a pending trial, which begins a batch or `joins` the last. Return its row."""
         row = len(self.arms)
         self.arms.append(arm)
         self.statuses.append(PENDING)
@@ -77,8 +81,10 @@ class Ledger:
         self.times.append(1)
         self.indices.append(self.next_index[arm])
         self.strata.append(stratum)
-        self.batch_of.append(batch)
-        self._last_batch = batch
+        self._last_batch += not joins
+        self.batch_of.append(self._last_batch)
+        for column in self.columns.values():
+            column.append(math.nan)
         self.next_index[arm] += 1
         self.trials_with[PENDING] += 1
         self.asked += 1
@@ -121,17 +127,19 @@ class Ledger:
         """Say whether a row is a count, such as a day's successes, and not one result."""
         return self.indices[row] == _COUNT
 
-    def record(
-        self, arms: Ints, values: Floats, times: Ints, strata: Ints, batches: Ints, statuses: Ints, *, counts: bool
-    ) -> Flags:
+    def record(self, results: Records, batches: Ints, statuses: Ints, *, counts: bool) -> Flags:
         """Add results that nobody asked for. Return which of them must wait."""
-        first, kept = len(self.arms), statuses == RECORDED
+        (arms, values, times, strata, columns), first, kept = results, len(self.arms), statuses == RECORDED
+        for name, column in self.columns.items():
+            self._extend(column, columns[name])
+        if SD in columns:
+            self.sds.update((row, sd) for row, sd in enumerate(columns[SD].tolist(), first) if not math.isnan(sd))
         self._extend(self.arms, arms)
         self._extend(self.statuses, statuses)
         self._extend(self.values, values)
         self._extend(self.times, times)
         self._extend(self.strata, strata)
-        self._extend(self.batch_of, batches := batches + self.next_batch)
+        self._extend(self.batch_of, batches := batches + self._last_batch + 1)
         self._last_batch = int(batches.max(initial=self._last_batch))
         self._extend(self.indices, np.where(counts | (times > 1), _COUNT, _ALONE))
         for status in np.flatnonzero(np.bincount(statuses)).tolist():
@@ -148,16 +156,15 @@ class Ledger:
     def _extend(column: "array[Any]", values: NDArray[Any]) -> None:
         column.frombytes(values.astype(column.typecode).tobytes())
 
-    def groups(self, rows: Sequence[int]) -> list[Group]:
-        """Return these rows' results by arm."""
-        if len(rows) == 1 and rows[0] not in self.sds:
-            row = rows[0]
-            return [Group(self.arms[row], (self.values[row],), (self.times[row],), (self.strata[row],))]  # type: ignore[arg-type]
-        if not rows:
-            return []
-        columns = self.arms, self.values, self.times, self.strata
-        sds = np.array([self.sds.get(row, math.nan) for row in rows]) if self.sds else None
-        return grouped_with(sds, *(np.array([column[row] for row in rows]) for column in columns))
+    def records(self, rows: Sequence[int]) -> Records:
+        """Return these rows' results."""
+        columns = {name: [column[row] for row in rows] for name, column in self.columns.items()}
+        if self.sds:
+            columns[SD] = [self.sds.get(row, math.nan) for row in rows]
+        arms, values, times, strata = (
+            [field[row] for row in rows] for field in (self.arms, self.values, self.times, self.strata)
+        )
+        return Records.of(arms, values, times, strata, columns)
 
     def pending(self) -> list[int]:
         """Return the pending rows, oldest first."""
@@ -185,11 +192,15 @@ class Ledger:
         rows = (row for queue in (self._held, *self.queues.values()) for row in queue)
         return sum(self.times[row] for row in rows if self.statuses[row] in (TOLD, RECORDED))
 
-    def doubled(self) -> list[tuple[int, int]]:
-        """Return the pairs of rows in which one arm has met one item, or is meeting it. There must be none."""
+    def held_items(self) -> tuple[Ints, Ints]:
+        """Return the rows in which an arm has met an item or is meeting it, and for each a number of the two."""
         statuses, is_trial = np.array(self.statuses), np.array(self.indices) >= 0
         rows = np.flatnonzero(np.isin(statuses, (PENDING, TOLD, RECORDED, FAILED)) | (is_trial & (statuses == DROPPED)))
-        cells = np.array(self.arms, np.int64)[rows] << 32 | np.array(self.strata)[rows]
+        return rows, np.array(self.arms, np.int64)[rows] << 32 | np.array(self.strata)[rows]
+
+    def doubled(self) -> list[tuple[int, int]]:
+        """Return the pairs of rows that hold one arm's one item. There must be none."""
+        rows, cells = self.held_items()
         order = np.argsort(cells, kind="stable")
         again = np.flatnonzero(np.diff(cells[order]) == 0)
         return list(zip(rows[order[again]].tolist(), rows[order[again + 1]].tolist(), strict=True))

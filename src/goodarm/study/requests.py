@@ -1,5 +1,6 @@
 """From what a user says to an event. Everything is checked here, before anything changes."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,10 +11,10 @@ from goodarm.costs import checked_cost, checked_limit
 from goodarm.designs import Items
 from goodarm.errors import BudgetError, InputError, WaitError, nothing_recorded
 from goodarm.outcomes.typed import CLOSINGS
+from goodarm.premises.counts import checked_split
 from goodarm.study.log.events import Amended, ArmAdded, Ask, BudgetSet, Declared, Disposition, Recorded, Retired, Told
 from goodarm.study.log.settings import AbsentMethod, storable
 from goodarm.study.log.state import StudyState
-from goodarm.premises.counts import checked_split
 from goodarm.study.score import Score, Substitute, checked_score
 from goodarm.study.trial import Trial, trial_seed
 from goodarm.wording import plain, quote, suggest
@@ -100,13 +101,16 @@ def scoring(state: StudyState, scores: list[tuple[int, Score]]) -> Told | None:
     is_plain = True
     for row, score in scores:
         add_disposition(state, news, row, score.value)
-        is_plain = is_plain and score.cost is None and not score.info and not isinstance(score, Substitute)
+        is_plain = (
+            is_plain and score.cost is None and not (score.info or score.columns) and not isinstance(score, Substitute)
+        )
     if (told := _told(news)) is None or is_plain:
         return told
     by_row = dict(reversed(scores))
     new = [by_row[id_ - 1] for id_ in told.ids]
     if any(score.cost is not None for score in new):
         told.costs = [score.cost for score in new]
+    told.columns = {name: [(score.columns or {})[name] for score in new] for name in state.question.columns} or None
     columns = dict.fromkeys(key for score in new for key in score.info or ())
     told.extra = {key: [(score.info or {}).get(key) for score in new] for key in columns} or None
     told.substituted = [id_ for id_ in told.ids if isinstance(by_row[id_ - 1], Substitute)] or None
@@ -140,7 +144,7 @@ def checked_result(state: StudyState, trial: object, value: object) -> tuple[int
     """Return a trial's row and its score."""
     row = row_of(state, trial)
     try:
-        return row, checked_score(value, state.question.outcome, f"The result of trial {row + 1}")
+        return row, checked_score(value, state.question, f"The result of trial {row + 1}")
     except InputError as error:
         raise InputError(f"{error} Nothing was recorded.") from None
 
@@ -178,11 +182,18 @@ def recording(state: StudyState, arm: object, values: object) -> Recorded | None
     if isinstance(values, Mapping | set | frozenset):
         raise InputError(f"The results of {quote(arm)} are a {type(values).__name__}. Give a list of numbers.")
     listed: Any = values if checks.is_many(values) else [values]
-    check, name = state.question.outcome.check, quote(arm)
+    name = quote(arm)
     with nothing_recorded():
-        checked = [check(value, f"Result {place} of {name}") for place, value in enumerate(listed, 1)]
-    block = [0] * len(checked) if state.question.design.blocked else None
-    return Recorded([number] * len(checked), checked, strata=block) if checked else None
+        scores = [checked_score(value, state.question, f"Result {at} of {name}") for at, value in enumerate(listed, 1)]
+    return _recorded(state, number, scores, [0] * len(scores) if state.question.design.blocked else None)
+
+
+def _recorded(state: StudyState, arm: int, scores: list[Score], strata: list[int] | None) -> Recorded | None:
+    if any(score.cost is not None or score.info for score in scores):
+        raise InputError("Only a trial that was asked for keeps a cost and info. Leave them out. Nothing was recorded.")
+    columns = {name: [(score.columns or {})[name] for score in scores] for name in state.question.columns}
+    event = Recorded([arm] * len(scores), [score.value for score in scores], strata=strata, columns=columns or None)
+    return event if scores else None
 
 
 def _recording_items(state: StudyState, arm: int, values: object, design: Items) -> Recorded | None:
@@ -193,9 +204,9 @@ def _recording_items(state: StudyState, arm: int, values: object, design: Items)
             "that has a column of items (record --file FILE --item-column COL)."
         )
     with nothing_recorded():
-        scores = [state.question.outcome.check(values[id_], f"The result of item {quote(id_)}") for id_ in values]
+        scores = [checked_score(values[id_], state.question, f"The result of item {quote(id_)}") for id_ in values]
         items = new_items(state, design, [arm] * len(scores), values)
-    return Recorded([arm] * len(scores), scores, strata=items) if scores else None
+    return _recorded(state, arm, scores, items)
 
 
 def item_number(design: Items, id_: object) -> int:
@@ -210,7 +221,7 @@ def new_items(state: StudyState, design: Items, arms: Iterable[int], ids: Iterab
     met: dict[tuple[int, int], None] = {}
     for arm, id_ in zip(arms, ids, strict=True):
         item = item_number(design, id_)
-        if (arm, item) in met or state.engine.is_taken(arm, item):
+        if (arm, item) in met or state.is_taken(arm, item):
             raise InputError(
                 f"{quote(state.names[arm])} has met the item {quote(id_)} already, and no arm meets one twice. "
                 "Leave it out, or tell or amend its trial."
@@ -222,9 +233,15 @@ def new_items(state: StudyState, design: Items, arms: Iterable[int], ids: Iterab
 def amending(state: StudyState, trial: object, value: object) -> Amended | None:
     """Return the event that corrects a result, drops it if `value` is None, or closes its trial another way."""
     closing = "dropped" if value is None else CLOSINGS.get(value) if isinstance(value, str) else None
-    if isinstance(value, Score):
+    if isinstance(value, Score) and (value.cost is not None or value.info or not value.columns):
         raise InputError("An amendment corrects a value, and keeps the trial's cost and info. Give the value alone.")
-    row, disposition = (row_of(state, trial), closing) if closing else checked_value(state, trial, value)
+    row, columns = row_of(state, trial), None
+    kept = {name: column[row] for name, column in state.ledger.columns.items() if not math.isnan(column[row])}
+    disposition: Disposition | None = closing
+    if disposition is None:
+        given = Score(value.value, columns={**kept, **(value.columns or {})}) if isinstance(value, Score) else None
+        _, score = checked_result(state, trial, given or Score(value, columns=kept))  # type: ignore[arg-type]
+        disposition, columns = score.value, None if (score.columns or {}) == kept else score.columns
     known = state.disposition_of(row)
     if known in ("replaced", "undone"):
         raise InputError(f"Result {row + 1} was {known}, and no longer counts. See history for the change to undo.")
@@ -238,9 +255,8 @@ def amending(state: StudyState, trial: object, value: object) -> Amended | None:
             f"Result {row + 1} is {what}, so it has no value of its own to amend. Drop it, which "
             "drops the whole row, and record that row's right numbers from a file."
         )
-    if (known == disposition and row not in state.substituted) or (value is None and isinstance(known, str)):
-        return None
-    return Amended(row + 1, disposition)
+    is_known = known == disposition and row not in state.substituted and not columns
+    return None if is_known or (value is None and isinstance(known, str)) else Amended(row + 1, disposition, columns)
 
 
 def adding(state: StudyState, name: object, config: object, cost: object = None) -> ArmAdded:

@@ -1,12 +1,12 @@
 """What a study's trials cost."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from goodarm.core.arrays import Floats
-from goodarm.core.groups import Group
+from goodarm.core.records import Records
 from goodarm.core.step import affordable
 from goodarm.question import Question
 
@@ -49,10 +49,10 @@ class Spending:
             prices[arm], errors[arm] = total / count, math.sqrt(max(squares - total * total / count, 0)) / count
         return prices, errors
 
-    def record(self, groups: Iterable[Group]) -> None:
+    def record(self, results: Records) -> None:
         """Pay for results that nobody asked for."""
         if self._prices is not None:
-            self.cost += sum(self._prices[group.arm] * float(np.sum(group.times)) for group in groups)
+            self.cost += float(np.array(self._prices)[results.arms] @ results.times)
 
     def add_arm(self, price: float, *, is_retired: bool) -> None:
         """Take note of a new arm's price."""

@@ -16,6 +16,7 @@ from goodarm.errors import GoodarmWarning
 from goodarm.goals import Goal
 from goodarm.methods import Method
 from goodarm.outcomes import Outcome
+from goodarm.premises.counts import Split, checked_split
 from goodarm.question import Question, pose
 from goodarm.results import Result
 from goodarm.study import history, requests
@@ -25,7 +26,6 @@ from goodarm.study.log.opening import opened, started
 from goodarm.study.log.resuming import COMMAND, pinning
 from goodarm.study.log.settings import new_settings, storable
 from goodarm.study.log.state import StudyState
-from goodarm.premises.counts import Split, checked_split
 from goodarm.study.score import Score
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed
@@ -248,7 +248,7 @@ class Study:
         pairs = _gathered(results)
         self._journal.write(lambda state: requests.scoring(state, requests.checked_results(state, pairs)))
 
-    def record(self, arm: str, values: float | Iterable[float] | Mapping[Any, float]) -> None:
+    def record(self, arm: str, values: float | Score | Iterable[float | Score] | Mapping[Any, float | Score]) -> None:
         """Give `values` of an `arm` that nobody asked for, as one look. They must not be picked by their values.
 
         With `items`, give a mapping from the items' ids to the results.
@@ -326,7 +326,7 @@ class Study:
         """Close a `trial` that was never run. It goes back into the budget."""
         self._journal.write(lambda state: requests.telling(state, [(requests.row_of(state, trial), "cancelled")]))
 
-    def amend(self, trial: Trial | int, value: float | str | None) -> None:
+    def amend(self, trial: Trial | int, value: float | Score | str | None) -> None:
         """Give a `trial` a corrected `value`, or None to drop it. That may withdraw a verdict.
 
         Every look is weighed again. "failed" or "cancelled" closes the trial that way instead. A table's row of counts

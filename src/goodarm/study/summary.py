@@ -11,7 +11,6 @@ import numpy as np
 from goodarm.core.answers import BAD, GOOD, NO_ARM, NONE, STATUS_WORDS, UNDECIDED, WAIT, Answer
 from goodarm.core.arrays import Floats
 from goodarm.core.levels import split_levels
-from goodarm.designs import Independent
 from goodarm.goals.base import ONE_ARM, Proof
 from goodarm.goals.differences import difference
 from goodarm.results import ArmResult, Result
@@ -45,9 +44,11 @@ def summarise(
     engine, names, answer, ledger = state.engine.copy(), list(state.names), state.answer, state.ledger
     found = [names[arm] for arm in answer.arms]
     guess = answer.arms[0] if found else NO_ARM
-    if not state.is_decided and engine.steering.heard[0]:
-        guess = engine.arm_of(engine.method.recommend(engine.method_state, engine.problem, engine.steering))
-    good, bad = (np.sort(engine.problem.positions[engine.proof.labels == label]).tolist() for label in (GOOD, BAD))
+    if not state.is_decided and engine.evidence.steering.heard[0]:
+        guess = engine.arm_of(engine.recommend())
+    good, bad = (
+        np.sort(engine.problem.positions[engine.evidence.proof.labels == label]).tolist() for label in (GOOD, BAD)
+    )
     trials, failed = (
         sum(ledger.trials_with[each] for each in kinds) for kinds in ((TOLD, RECORDED), (FAILED, DROPPED))
     )
@@ -64,7 +65,7 @@ def summarise(
     costs = state.question.costs
     result = Result(
         verdict=STATUS_WORDS[answer.status],
-        proven=state.is_decided and engine.parts.proven,
+        proven=state.is_decided and engine.evidence.parts.proven,
         arm=found[0] if found else None,
         best_guess=names[guess] if guess >= 0 else None,
         good=[names[arm] for arm in good] or found,
@@ -96,7 +97,7 @@ def summarise(
 def _batches(state: StudyState) -> int | None:
     """Return in how many batches the results lie that a verdict on a threshold rests on, unless each stood alone."""
     question, ledger = state.question, state.ledger
-    if not state.is_decided or question.goal.claims != ONE_ARM or not isinstance(question.design, Independent):
+    if not state.is_decided or question.goal.claims != ONE_ARM or not question.design.is_independent:
         return None
     rows = np.isin(ledger.statuses, (TOLD, RECORDED))
     batches = np.array(ledger.batch_of)
@@ -123,7 +124,7 @@ class _Workings:
     @property
     def has_weak_labels(self) -> bool:
         """Whether the bad labels hold only for a verdict of none, and not each by itself."""
-        return self.engine.parts.rule.splits_levels and len(set(split_levels(self.engine.problem))) > 1
+        return self.engine.evidence.parts.rule.splits_levels and len(set(split_levels(self.engine.problem))) > 1
 
     def surely_bad(self, arms: list[int]) -> list[int]:
         """Return those arms whose bounds prove them bad."""
@@ -133,28 +134,38 @@ class _Workings:
     @cached_property
     def _evidence(self) -> Proof:
         engine, is_split = self.engine, self.has_weak_labels
-        tests = engine.proven_test(), engine.pair_means
-        return Proof(engine.problem, engine.proof, *engine.bounds(), *tests, not is_split, engine.shortcuts())
+        tests = engine.evidence.proven_test(), engine.evidence.pair_means
+        return Proof(
+            engine.problem,
+            engine.evidence.proof,
+            *engine.evidence.bounds(),
+            *tests,
+            not is_split,
+            engine.evidence.shortcuts(),
+        )
 
     @cached_property
     def contradicted(self) -> bool:
-        answer = Answer(self.answer.status, tuple(self.engine.slots[arm] for arm in self.answer.arms))
         with self._lock:
-            return self.engine.question.goal.is_contradicted(self._evidence, answer)
+            return self.engine.question.goal.is_contradicted(self._evidence, self._in_slots)
+
+    @property
+    def _in_slots(self) -> Answer:
+        return Answer(self.answer.status, tuple(self.engine.slots[arm] for arm in self.answer.arms))
 
     @cached_property
     def gap(self) -> float | None:
         engine, goal = self.engine, self.engine.question.goal
         with self._lock:
             gap = goal.gap(self._evidence, engine.slots[self.guess]) if self.guess >= 0 else math.inf
-        if goal.ranks and len(self.answer.arms) == 1 and engine.parts.proven and not self.contradicted:
+        if goal.ranks and len(self.answer.arms) == 1 and engine.evidence.parts.proven and not self.contradicted:
             gap = min(gap, engine.problem.tolerance)
         return gap * engine.problem.unit if math.isfinite(gap) else None
 
     @cached_property
     def certain(self) -> bool:
         with self._lock:
-            return self.answer.status != UNDECIDED and self.engine.is_certain(self.answer)
+            return self.answer.status != UNDECIDED and self.engine.evidence.is_certain(self._in_slots)
 
     @cached_property
     def notes(self) -> list[str]:
@@ -171,13 +182,15 @@ class _Workings:
 
     @cached_property
     def outlines(self) -> list[ArmResult]:
-        engine, goal, scale = self.engine, self.engine.question.goal, self.engine.scale
+        engine, goal, scale = self.engine, self.engine.question.goal, self.engine.evidence.scale
         with self._lock:
             evidence = self._evidence
-        bounds = goal.tightened(evidence) if engine.parts.proven else (evidence.lows, evidence.highs)
-        scaled, slots = (engine.means(), *(bounds if scale.unit > 0 else bounds[::-1])), np.array(engine.slots)
+        bounds = goal.tightened(evidence) if engine.evidence.parts.proven else (evidence.lows, evidence.highs)
+        scaled, slots = (engine.evidence.means(), *(bounds if scale.unit > 0 else bounds[::-1])), np.array(engine.slots)
         columns = (_known(scale.origin + scale.unit * values[slots]) for values in scaled)
-        rows = list(map(ArmResult._make, zip(self.names, engine.told()[slots].tolist(), *columns, strict=True)))
+        rows = list(
+            map(ArmResult._make, zip(self.names, engine.evidence.told()[slots].tolist(), *columns, strict=True))
+        )
         retired = {row.arm: row for row in self.retired}
         for arm in np.flatnonzero(slots == NO_ARM).tolist():
             rows[arm] = retired[self.names[arm]]
@@ -201,7 +214,9 @@ class _Workings:
     def _compare(self, arms: list[int]) -> None:
         engine = self.engine
         slots = np.array([engine.slots[arm] for arm in arms if engine.slots[arm] != NO_ARM], np.int64)
-        more = engine.question.goal.comparisons(self._evidence, engine.scale, slots, labelled=engine.parts.proven)
+        more = engine.question.goal.comparisons(
+            self._evidence, engine.evidence.scale, slots, labelled=engine.evidence.parts.proven
+        )
         cells = zip(*map(_known, more.values()), strict=True)
         for arm in arms:
             columns = dict.fromkeys(more) if engine.slots[arm] == NO_ARM else dict(zip(more, next(cells), strict=True))
@@ -226,5 +241,5 @@ def _next_arms(engine: Engine) -> list[int]:
         if (arm := engine.choose(batch, _ASKS_AHEAD)) == WAIT:
             break
         batch.append(arm)
-        engine.count(arm)
+        engine.open(arm, 0)
     return list(dict.fromkeys(batch))

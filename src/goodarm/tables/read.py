@@ -44,6 +44,7 @@ class Observations(NamedTuple):
         place: The file, as messages show it.
         missing: How many cells had no value.
         blanks: How many of each arm's trials had none, unless the user has said what that means.
+        columns: The further numbers that the outcome reads, by name.
         notes: What was picked, guessed or passed over.
         counts: Whether each row holds counts, which make sense only together.
         keys: With key columns, an identity for each that stays when the file grows or is sorted. A row of counts
@@ -87,6 +88,7 @@ class Observations(NamedTuple):
     items: ItemNumbers | None
     likely_items: dict[str, pl.Series]
     blanks: Ints
+    columns: dict[str, Floats]
 
 
 def read_observations(
@@ -181,7 +183,19 @@ def read_observations(
     block_columns, priced = table.columns(block_column), [] if cost_column is None else [table.column(cost_column)]
     item_columns = table.columns(item_column)
     strata = [*block_columns, *item_columns]
-    skipped = [*ignored, *key_columns, *strata, *priced, *(each.column for each in wanted if each.equal)]
+    further = {name: table.column(name) for name in (() if outcome is None else outcome.columns)}
+    if further and (wide or are_counts or item_column is not None):
+        raise InputError(
+            f"Each result needs its {quote(next(iter(further)))}. Give a table with one row for each result."
+        )
+    skipped = [
+        *ignored,
+        *key_columns,
+        *strata,
+        *priced,
+        *further.values(),
+        *(each.column for each in wanted if each.equal),
+    ]
     trace.employ(ignored=ignored, key=key_columns, block=block_columns, item=item_columns, cost=priced, arm=named)
     if by_arm is not None:
         shape = Shape([], [name for name in table.headers if name not in skipped], [])
@@ -330,7 +344,15 @@ def read_observations(
         numbered,
         {name: table.labels(name).gather(at) for name in open_to_doubt if items.names_items(name)},
         np.bincount(lacking, minlength=len(names)) * (blanks is None),
+        {name: _further(table, column, at, percent=percent, decimal=decimal) for name, column in further.items()},
     )
+
+
+def _further(table: Table, column: str, rows: Ints, **how: Any) -> Floats:
+    numbers = read_values(table, [column], outcome=None, mend="Correct it.", **how).numbers[rows]
+    for row in rows[np.isnan(numbers)][:1].tolist():
+        raise InputError(f"{table.at(row)} has a result and no {quote(column)}. Fill it in, or empty the result.")
+    return numbers
 
 
 def _has_name(table: Table, shape: Shape) -> Flags:

@@ -92,6 +92,7 @@ def _read(sources: Any, columns: dict[str, Any]) -> Observations:
         names=arms,
         missing=sum(part.missing for part in parts),
         blanks=np.bincount(indices, np.concatenate([part.blanks for part in parts]), len(arms)).astype(np.int64),
+        columns={name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns},
         notes=[*notes, *name_notes],
         extra={},
         periods=None,

@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 import goodarm as ga
-from goodarm.core.answers import FOUND
-from goodarm.question import pose
 from goodarm.analysis.final.cells import CellMatrix
 from goodarm.analysis.final.look import weigh
+from goodarm.core.answers import FOUND
+from goodarm.question import pose
 from tests.support.driving import names
 
 DELTA, HAIR = 0.2, 1e-9
@@ -32,7 +32,9 @@ def findings(goal, outcome, counts, means, runs=400, delta=DELTA):
         spreads = 1.0 + arms * (outcome == OWN)
         # Passes and fails are the hardest results for a bet.
         values = (rng.random(len(arms)) < centres) * 1.0 if outcome.is_bounded else rng.normal(centres, spreads)
-        yield weigh(question, names(len(counts)), CellMatrix.of(len(counts), arms, values, np.ones_like(arms), blocks))[1]
+        yield weigh(question, names(len(counts)), CellMatrix.of(len(counts), arms, values, np.ones_like(arms), blocks))[
+            1
+        ]
 
 
 def assert_rare(errors, *, exactly=False):

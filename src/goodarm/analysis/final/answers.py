@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goodarm.analysis.final.base import RESERVE, Claim, Family, FinalTest
+from goodarm.analysis.final.intervals import Bounds, Tested, label_bounds, own_bounds
 from goodarm.core.answers import FOUND, NO_ARM, NONE, Answer
 from goodarm.goals.labels import Labelling
 from goodarm.question import Question
-from goodarm.analysis.final.base import RESERVE, Claim, Family, FinalTest
-from goodarm.analysis.final.intervals import Bounds, Tested, label_bounds, own_bounds
 
 
 class Finding(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from goodarm.analysis.final.cells import CellMatrix
+from goodarm.analysis.final.linear_model import LinearModel
 from goodarm.core.answers import NO_ARM
 from goodarm.core.arrays import Floats, Ints
 from goodarm.outcomes import Outcome
-from goodarm.analysis.final.cells import CellMatrix
-from goodarm.analysis.final.linear_model import LinearModel
 
 # The share of a level that is kept back from a label, so that an interval can hold beside it.
 RESERVE = 0.001

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goodarm.analysis.final.base import Claim, FinalTest, Margin
+from goodarm.analysis.final.cells import CellMatrix
 from goodarm.core.answers import NO_ARM
 from goodarm.core.arrays import Floats
 from goodarm.goals.differences import largest_proven
 from goodarm.outcomes import Outcome
-from goodarm.analysis.final.base import Claim, FinalTest, Margin
-from goodarm.analysis.final.cells import CellMatrix
 
 # The spreads for which the bets are sized, as shares of the widest possible. The last six serve rare values.
 _HALVINGS = np.append(np.arange(8), np.arange(9, 20, 2))

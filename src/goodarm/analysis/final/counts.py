@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from goodarm.core.answers import NO_ARM
-from goodarm.core.arrays import Ints
 from goodarm.analysis.final.base import RESERVE, Claim, Margin
 from goodarm.analysis.final.bets import Bets
 from goodarm.analysis.final.two_rates import TwoByTwo, Unconditional, conditional
+from goodarm.core.answers import NO_ARM
+from goodarm.core.arrays import Ints
 
 _MOST_ENUMERATED = 10**8
 

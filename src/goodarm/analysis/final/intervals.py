@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goodarm.analysis.final.base import RESERVE, Claim, FinalTest, Margin
 from goodarm.core.answers import NO_ARM
 from goodarm.core.arrays import Floats
 from goodarm.goals.differences import COLUMNS
 from goodarm.question import Question
-from goodarm.analysis.final.base import RESERVE, Claim, FinalTest, Margin
 
 
 class Bounds(NamedTuple):

@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from goodarm.analysis.final.cells import CellMatrix
 from goodarm.core.answers import NO_ARM
 from goodarm.core.arrays import Floats, Ints
-from goodarm.analysis.final.cells import CellMatrix
 
 _MOST_AT_ONCE = 2**21  # covariances
 

@@ -7,19 +7,19 @@ from typing import cast
 
 import numpy as np
 
-from goodarm.core.answers import NO_ARM, STATUS_WORDS, UNDECIDED
-from goodarm.core.arrays import Floats
-from goodarm.errors import InputError
-from goodarm.goals.labels import Labelling
-from goodarm.question import Question
-from goodarm.results import ArmResult, Details, FinalLook, Result
-from goodarm.evidence.summaries import stand_ins
 from goodarm.analysis.final.answers import Finding, by_labels, by_rank
 from goodarm.analysis.final.base import FinalTest
 from goodarm.analysis.final.bets import Bets
 from goodarm.analysis.final.cells import CellMatrix
 from goodarm.analysis.final.counts import Counts
-from goodarm.analysis.final.t_tests import Banerjee, OnBlockMeans, KnownSpread, OneSample, PooledSpread
+from goodarm.analysis.final.t_tests import Banerjee, KnownSpread, OnBlockMeans, OneSample, PooledSpread
+from goodarm.core.answers import NO_ARM, STATUS_WORDS, UNDECIDED
+from goodarm.core.arrays import Floats
+from goodarm.core.groups import stand_ins
+from goodarm.errors import InputError
+from goodarm.goals.labels import Labelling
+from goodarm.question import Question
+from goodarm.results import ArmResult, Details, FinalLook, Result
 from goodarm.tables import Observations
 from goodarm.wording import counted, quote
 
@@ -53,7 +53,9 @@ def final_result(question: Question, seen: Observations) -> Result:
         )
     sds = np.zeros(len(seen.arms)) if seen.sds is None else seen.sds
     rows, values, times = stand_ins(seen.values, seen.times, sds)
-    cells = CellMatrix.of(len(names), seen.arms[rows], values, times, None if seen.blocks is None else seen.blocks[rows])
+    cells = CellMatrix.of(
+        len(names), seen.arms[rows], values, times, None if seen.blocks is None else seen.blocks[rows]
+    )
     test, finding = weigh(question, names, cells)
     found, counts = [names[arm] for arm in finding.answer.arms], cells.trials
     cost = None if question.costs is None else counts @ [question.costs[name] for name in names]

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from goodarm.core.answers import NO_ARM
-from goodarm.core.arrays import Floats
 from goodarm.analysis.final import dunnett
 from goodarm.analysis.final.base import Claim, Family, FinalTest, Margin
 from goodarm.analysis.final.fieller import least_ratio
 from goodarm.analysis.final.linear_model import LinearModel
+from goodarm.core.answers import NO_ARM
+from goodarm.core.arrays import Floats
 from goodarm.wording import counted, quote
 
 _MUCH_WIDER = 1.5

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal, special, stats
 
-from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.analysis.final.base import Margin
 from goodarm.analysis.final.fieller import least_ratio
+from goodarm.core.arrays import Flags, Floats, Ints
 
 _RATES = 128  # stretches of the unknown pass rate. Each is judged by its worse ends
 _RISK = 0.01  # the share of a level that is spent on bounding that rate

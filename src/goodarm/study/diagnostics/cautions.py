@@ -7,9 +7,8 @@ import numpy as np
 from goodarm.core.answers import NO_ARM, UNLABELLED
 from goodarm.core.problem import CONTROL
 from goodarm.designs import Items
-from goodarm.question import Question
 from goodarm.evidence.unknown_spread import all_equal
-from goodarm.study.block_engine import BlockEngine
+from goodarm.question import Question
 from goodarm.study.engine import Engine
 from goodarm.study.log.state import StudyState
 from goodarm.wording import counted, quote
@@ -24,15 +23,17 @@ def stalled(state: StudyState) -> str | None:
         return None
     arm = state.ledger.arms[-1]
     slot = engine.slots[arm]
-    if slot == NO_ARM or (engine.problem.pooled and engine.proof.residuals[0] > 0):
+    if slot == NO_ARM or (engine.problem.pooled and engine.evidence.proof.residuals[0] > 0):
         return None
-    if engine.proof.results[slot] < _STALLED or not all_equal(slot, engine.problem, engine.proof):
+    if engine.evidence.proof.results[slot] < _STALLED or not all_equal(slot, engine.problem, engine.evidence.proof):
         return None
-    open_arms = (engine.proof.labels == UNLABELLED) & ~all_equal(slice(None), engine.problem, engine.proof)
+    open_arms = (engine.evidence.proof.labels == UNLABELLED) & ~all_equal(
+        slice(None), engine.problem, engine.evidence.proof
+    )
     others_may_decide = open_arms.any() and not (engine.problem.ranks or engine.problem.label_all)
     if others_may_decide and len(set(state.ledger.arms[-_STALLED:])) > 1:
         return None
-    return _all_equal(state.names[arm], int(engine.proof.results[slot]))
+    return _all_equal(state.names[arm], int(engine.evidence.proof.results[slot]))
 
 
 def _all_equal(name: str, results: int) -> str:
@@ -59,19 +60,17 @@ def substituted_trials(count: int) -> str:
 
 def cautions(engine: Engine, names: Sequence[str], failed: int) -> list[str]:
     """Return a sentence for each sign."""
-    tally, notes = engine.steering, []
+    tally, notes = engine.evidence.steering, []
     if failed:
         notes.append(dropped_trials(failed, engine.question))
-        means = engine.scale.origin + engine.scale.unit * tally.means[tally.results > 0]
+        means = engine.evidence.scale.origin + engine.evidence.scale.unit * tally.means[tally.results > 0]
         if engine.question.outcome.is_binary and len(means) and (means == 1).all():
             notes.append('No result is 0. A trial that did not pass has the result 0; "failed" is for one with none.')
-    if isinstance(engine, BlockEngine) and (idle := engine.uncompared()):
-        lacking = "with one arm only" if engine.problem.control < 0 else "without the control, or with nothing else"
-        notes.append(f"{counted(idle, 'result')} cannot be compared, being in blocks {lacking}.")
+    notes += engine.evidence.notes()
     if (
         engine.problem.relative
         and tally.results[CONTROL]
-        and engine.scale.origin + engine.scale.unit * tally.means[CONTROL] <= 0
+        and engine.evidence.scale.origin + engine.evidence.scale.unit * tally.means[CONTROL] <= 0
     ):
         notes.append(
             "The control's mean is not above 0, so a share of it is no margin. Give one in the outcome's units."
@@ -86,7 +85,7 @@ def cautions(engine: Engine, names: Sequence[str], failed: int) -> list[str]:
 
 def run_out(engine: Engine) -> list[str]:
     """Say why an undecided study has no more trials to ask for, if its items are the cause."""
-    design, tally = engine.question.design, engine.steering
+    design, tally = engine.question.design, engine.evidence.steering
     is_pending = tally.total[0] > tally.results.sum() + tally.failures.sum()
     if not isinstance(design, Items) or design.is_table or is_pending or not engine.is_exhausted:
         return []

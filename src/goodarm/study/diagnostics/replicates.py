@@ -4,17 +4,15 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from goodarm.core.answers import UNDECIDED
-from goodarm.core.groups import NO_STRATUM, Group
+from goodarm.core.groups import NO_STRATUM
 from goodarm.core.problem import CONTROL
+from goodarm.core.records import Records
 from goodarm.designs import Independent
 from goodarm.methods.registry import resolve
 from goodarm.outcomes import Normal
 from goodarm.question import Question
 from goodarm.study.engine import Engine
-from goodarm.study.engines import new_engine
 from goodarm.wording import counted
 
 _MOST = 2**40
@@ -30,13 +28,18 @@ _INSTEAD = {
 
 def too_few(engine: Engine) -> list[str]:
     """Say how many replicates an undecided study needs, once it has a result for each arm and they cannot be enough."""
-    question, problem, counts = engine.question, engine.problem, engine.told()
+    question, problem, counts = engine.question, engine.problem, engine.evidence.told()
     noun = "block" if question.design.averages else "replicate"
     if question.design.averages:
         outcome = question.outcome if problem.bounded else Normal()
-        question, counts = replace(question, design=Independent(), outcome=outcome), engine.proof.results
+        question, counts = replace(question, design=Independent(), outcome=outcome), engine.evidence.proof.results
     goal, evidence = question.goal, question.outcome.evidence
-    if counts.sum() < problem.arms or evidence == "known" or question.stopping == "none" or problem.most_trials:
+    if (
+        counts.sum() < problem.arms
+        or evidence not in (*_INSTEAD, "pooled")
+        or question.stopping == "none"
+        or problem.most_trials
+    ):
         return []
     if problem.pooled:
         lacking = f"{TOO_FEW}: the spread is estimated from replicates. Give 2 of each arm, or a known --sigma."
@@ -75,14 +78,16 @@ def _decides(question: Question, counts: Sequence[int], are_best: Sequence[bool]
     goal, outcome = question.goal, question.outcome
     names = [goal.control_name or "control", *(f"{goal.control_name} {arm}" for arm in range(1, len(counts)))]
     method = resolve("auto", goal.kind, question.design.name, outcome.evidence)
-    engine = new_engine(replace(question, method=method, costs=None, max_cost=None, budget=None), names, 0)
+    engine = Engine(replace(question, method=method, costs=None, max_cost=None, budget=None), names, 0)
     worst, best, hair = outcome.low, outcome.high, 0.0
     if not outcome.is_bounded:
         size = 1 + abs(goal.centre or 0) + abs(engine.problem.threshold) + engine.problem.tolerance
         worst, best, hair = size if goal.centre is None else -_HUGE * size, _HUGE * size, _HAIR
-    stratum, groups = 0 if question.design.blocked else NO_STRATUM, []
+    rows = []
     for arm, (count, is_best) in enumerate(zip(counts, are_best, strict=True)):
         value = best if is_best == (goal.sign > 0) else worst
-        values, times = np.array([value, value + hair * abs(value)]), np.array([1, count - 1])
-        groups.append(Group(arm, values[times > 0], times[times > 0], np.full(min(2, count), stratum)))
-    return engine.look(groups).status != UNDECIDED
+        rows += [(arm, value, 1), (arm, value + hair * abs(value), count - 1)][:count]
+    arms, values, times = zip(*rows, strict=True)
+    return (
+        engine.look(Records.of(arms, values, times, 0 if question.design.blocked else NO_STRATUM)).status != UNDECIDED
+    )

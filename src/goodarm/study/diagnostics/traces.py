@@ -10,9 +10,9 @@ from goodarm.core.problem import to_core
 from goodarm.core.tally import add_results, new_tally
 from goodarm.designs import Items
 from goodarm.designs.scores import LOST
-from goodarm.results import Trace
 from goodarm.evidence import over_items
 from goodarm.evidence.bounds import mean_bounds
+from goodarm.results import Trace
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD
 from goodarm.study.log.state import StudyState
 

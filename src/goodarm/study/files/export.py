@@ -63,6 +63,7 @@ def export_table(mark: str, state: StudyState, events: Sequence[Event]) -> pl.Da
         table = table.with_columns(pl.Series("cost", costs, nan_to_null=True))
     if state.substituted:
         table = table.with_columns(substituted=(pl.col("id") - 1).is_in(sorted(state.substituted)))
+    table = table.with_columns(pl.Series(name, cells, nan_to_null=True) for name, cells in ledger.columns.items())
     if ledger.sds:
         table = _with_summaries(table, ledger.sds, np.array(ledger.values))
     for strata in design_columns(state.question.design, ledger.strata):

@@ -13,6 +13,7 @@ from goodarm import checks
 from goodarm.core.arrays import Ints
 from goodarm.designs import Design, Items
 from goodarm.errors import ChoiceError, InputError, nothing_recorded
+from goodarm.premises.counts import uneven_blanks
 from goodarm.study import requests
 from goodarm.study.diagnostics.drift import check_shares, uneven_shares
 from goodarm.study.files.item_merging import merged_by_item, study_items
@@ -25,7 +26,6 @@ from goodarm.study.log.journal import Journal, Write
 from goodarm.study.log.revisions import revisions_in
 from goodarm.study.log.settings import storable
 from goodarm.study.log.state import StudyState
-from goodarm.premises.counts import uneven_blanks
 from goodarm.study.premises.review import CLEAR, worst
 from goodarm.study.premises.tables import OF_BLANKS, batches_of
 from goodarm.tables import Observations, Source, load_table, read_observations
@@ -268,6 +268,7 @@ def _event(seen: Observations, arms: Ints, offsets: list[int] | None, reading: M
         sds=None if seen.sds is None else [None if math.isnan(sd) else sd for sd in seen.sds[some].tolist()],
         rows=seen.rows[some] if seen.counts else None,
         batches=None if seen.blocks is not None or (batches := batches_of(seen)) is None else batches[some],
+        columns={name: column[some] for name, column in seen.columns.items()} or None,
         file=seen.place,
         extra={name: cells(column) for name, column in seen.extra.items()},
         key_columns=seen.key_columns or None,

@@ -8,6 +8,8 @@ import numpy as np
 
 from goodarm.core.answers import Answer
 from goodarm.core.arrays import Floats, Ints
+from goodarm.core.groups import NO_STRATUM
+from goodarm.core.records import SD, Records
 
 # What became of a trial: its value, or the name of a status that has none.
 Disposition: TypeAlias = float | str
@@ -68,6 +70,7 @@ class Told(Event):
     file: str | None = None
     costs: Sequence[float | None] | None = None
     substituted: Sequence[int] | None = None
+    columns: Mapping[str, Sequence[Any]] | None = None  # None for a trial without a result
 
 
 @dataclass
@@ -94,6 +97,16 @@ class Recorded(Event):
     amended: Sequence[tuple[int, float]] | None = None
     batches: Sequence[int] | Ints | None = None
     blanks: Sequence[tuple[int, int]] | None = None
+    columns: Mapping[str, Sequence[float] | Floats] | None = None
+
+    def records(self) -> Records:
+        """Return its results, with the corrections that they inherit."""
+        columns = {**(self.columns or {}), **({} if self.sds is None else {SD: self.sds})}
+        times, strata = 1 if self.times is None else self.times, NO_STRATUM if self.strata is None else self.strata
+        results = Records.of(self.arms, self.values, times, strata, columns)
+        for offset, value in self.amended or ():
+            results.values[offset] = value
+        return results
 
     @property
     def size(self) -> int:
@@ -117,6 +130,7 @@ class Amended(Event):
 
     id: int
     disposition: Disposition
+    columns: Mapping[str, float] | None = None
 
 
 @dataclass

@@ -7,12 +7,12 @@ from goodarm import specs
 from goodarm.core.answers import STATUS_WORDS, Answer
 from goodarm.designs import DESIGNS
 from goodarm.errors import StorageError
+from goodarm.evidence.registry import resolved
+from goodarm.evidence.rule import Priors
 from goodarm.goals import GOALS
 from goodarm.methods.registry import is_built_in, resolve
 from goodarm.outcomes import OUTCOMES
 from goodarm.question import Question
-from goodarm.evidence.rule import Priors
-from goodarm.evidence.table import resolved
 from goodarm.storage import Entry
 from goodarm.storage.log import DamageError
 from goodarm.study.log import format_1

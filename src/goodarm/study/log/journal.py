@@ -58,7 +58,7 @@ class Journal:
         self._length = 1  # how many entries the state has taken in, with the first
         self._saved = 0  # the size of the study at the last snapshot that this process knows of
         self._has_turn = False  # whether it holds the log's lock, so that there can be no news
-        self._snapshots = log.durable and is_built_in(settings.question.method) and not settings.question.design.blocked
+        self._snapshots = log.durable and is_built_in(settings.question.method)
 
     def current(self) -> StudyState:
         """Return the state, with every event so far. The caller holds `lock`."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from goodarm.designs import Items
 from goodarm.errors import InputError
-from goodarm.evidence.table import AUTO
+from goodarm.evidence.registry import AUTO
 from goodarm.study.log.events import Pinned
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState

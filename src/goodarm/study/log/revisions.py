@@ -1,9 +1,15 @@
 """What later events say of earlier ones. Replay gathers that first, and then goes through the log once."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
+from goodarm.core.arrays import Ints
+from goodarm.core.records import Records
+from goodarm.study.ledger import DROPPED, RECORDED, REPLACED
 from goodarm.study.log.events import Amended, ArmAdded, Disposition, Event, Recorded, Retired, Told, Undone
 
 Placed: TypeAlias = tuple[int, Event]  # with its position in the log
@@ -20,6 +26,7 @@ class Revisions(NamedTuple):
     replaced: Sequence[int] = ()
     retired: Sequence[str] = ()
     added: Sequence[ArmAdded] = ()  # if any arm is retired, since the rules then get all the others at once
+    columns: Mapping[int, Mapping[str, float]] = {}  # amended with the dispositions
 
 
 def revisions_in(events: Sequence[Event]) -> Revisions:
@@ -39,6 +46,7 @@ def revisions_among(picked: Sequence[Placed], since: Callable[[int], Iterable[Pl
     if undone and any(position > first and isinstance(event, Amended) for position, event in picked):
         events = chain((placed for placed in picked if placed[0] < first), since(first))  # tells matter from here on
     corrections: dict[int, Disposition] = {}
+    columns: dict[int, Mapping[str, float]] = {}
     untold: set[int] = set()
     replaced: list[int] = []
     for position, event in events:
@@ -49,9 +57,28 @@ def revisions_among(picked: Sequence[Placed], since: Callable[[int], Iterable[Pl
         elif isinstance(event, Amended) and position not in undone:
             corrections.pop(event.id, None)  # the latest comes last, which settles a row of counts
             corrections[event.id] = event.disposition
+            columns |= {event.id: event.columns} if event.columns else {}
         elif isinstance(event, Recorded) and position not in undone:
             replaced += event.replaces or ()
     standing = [event for position, event in picked if position not in undone]
     retired = [event.name for event in standing if isinstance(event, Retired)]
     added = [event for event in standing if retired and isinstance(event, ArmAdded)]
-    return Revisions(undone, corrections, sorted(replaced), retired, added)
+    return Revisions(undone, corrections, sorted(replaced), retired, added, columns)
+
+
+def revise(
+    results: Records, statuses: Ints, rows: Sequence[int] | Ints | None, first: int, revisions: Revisions
+) -> None:
+    """Correct, drop and replace recorded results, whose ids begin at `first`, as later events say."""
+    for id_, disposition in revisions.corrections.items():
+        if 0 <= (offset := id_ - first) < len(statuses):
+            # Counts come and go by the row: a day's successes without its failures would prove anything.
+            whole = offset if rows is None else np.equal(rows, rows[offset])
+            statuses[whole] = DROPPED if isinstance(disposition, str) else RECORDED
+            if not isinstance(disposition, str):
+                results.values[offset] = disposition
+            for name, cell in revisions.columns.get(id_, {}).items():
+                results.columns[name][offset] = cell
+    replaced = revisions.replaced
+    ids = replaced[bisect_left(replaced, first) : bisect_left(replaced, first + len(statuses))]
+    statuses[np.array(ids, np.int64) - first] = REPLACED

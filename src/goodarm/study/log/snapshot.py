@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from goodarm.core.answers import Answer
-from goodarm.core.states import arrays_of, with_arrays
 from goodarm.storage.log import Snapshot
 from goodarm.study.log.events import ArmAdded
 from goodarm.study.log.settings import Settings
@@ -23,7 +22,7 @@ from goodarm.study.premises.watch import Watch
 def tag() -> str:
     """Return a hash of the code that a state comes from. Other code ignores the snapshot, and replays the log."""
     digest, package = hashlib.sha256(), Path(__file__).parents[2]
-    for folder in ("core", "goals", "outcomes", "designs", "methods", "stopping", "study"):
+    for folder in ("core", "goals", "outcomes", "designs", "methods", "evidence", "premises", "study"):
         for path in sorted((package / folder).rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()
@@ -32,7 +31,6 @@ def tag() -> str:
 def dump(state: StudyState, settings: Settings, length: int) -> Snapshot:
     """Return a snapshot of the state after that many entries."""
     ledger, engine, first = state.ledger, state.engine, len(settings.names)
-    engine.catch_up()
     notes = {
         "length": length,  # the archive has checksums, and the row has none
         "added": [
@@ -53,13 +51,13 @@ def dump(state: StudyState, settings: Settings, length: int) -> Snapshot:
         "trials_with": ledger.trials_with,
         "sds": list(ledger.sds.items()),
         "asked": ledger.asked,
-        "batches": (ledger.batches, ledger._last_batch),
+        "batches": (ledger.batches, ledger._last_batch, ledger._held),
         "blanks": list(ledger.blanks.items()),
         "paid": list(state.spending.paid.items()),
         "watch": vars(state.watch),
         "declared": (state.split, state.skips_blanks, state.contents),
     }
-    arrays = [np.array(column) for column in ledger.columns] + list(arrays_of((engine.evidence(), engine.method_state)))
+    arrays = [np.array(column) for column in ledger.arrays] + engine.saved()
     data = io.BytesIO()
     np.savez(data, np.frombuffer(json.dumps(notes).encode(), np.uint8), *arrays)
     return Snapshot(length, data.getvalue())
@@ -82,23 +80,19 @@ def load(saved: Snapshot, settings: Settings) -> StudyState | None:
         state.spending.committed, state.spending.cost, state.spending.is_known = notes["spending"]
         state.substituted = set(notes["substituted"])
         ledger, engine = state.ledger, state.engine
-        for column in ledger.columns:
+        for column in ledger.arrays:
             column.frombytes(next(arrays).tobytes())
-        for array in arrays_of(engine.evidence()):
-            array[...] = next(arrays)
-        engine.method_state = with_arrays(engine.method_state, lambda _: next(arrays))
+        engine.load(arrays)
     except Exception:
         return None
     engine.rng_state = notes["rng"]
     state.answer = Answer(notes["answer"][0], tuple(notes["answer"][1]))
-    engine.restore(ledger, state.answer)
-    engine.refresh()
     state.cautions, state.workers = notes["cautions"], dict(notes["workers"])
     ledger.queues.update((name, deque(queue)) for name, queue in notes["queues"])
     ledger.sds.update(notes["sds"])
     ledger.next_index.update(notes["next_index"])
     ledger.trials_with, ledger.asked = notes["trials_with"], notes["asked"]
-    ledger.batches, ledger._last_batch = notes["batches"]
+    ledger.batches, ledger._last_batch, ledger._held = notes["batches"]
     ledger.blanks.update(dict(notes["blanks"]))
     state.spending.paid, state.watch = dict(notes["paid"]), Watch(**notes["watch"])
     state.watch.passed = state.watch.passed and (state.watch.passed[0], state.watch.passed[1])

@@ -2,20 +2,16 @@
 
 import dataclasses
 import math
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from goodarm.core.answers import UNDECIDED, WAIT, Answer
-from goodarm.core.arrays import Flags
-from goodarm.core.groups import NO_STRATUM, Group
-from goodarm.goals.base import ONE_ARM
-from goodarm.evidence.summaries import grouped_with
-from goodarm.evidence.table import AUTO
+from goodarm.core.answers import NO_ARM, UNDECIDED, WAIT, Answer
+from goodarm.core.groups import NO_STRATUM
+from goodarm.core.records import NO_COLUMNS, NO_RECORDS, Records
+from goodarm.evidence.registry import AUTO
 from goodarm.study.engine import Engine
-from goodarm.study.engines import new_engine
-from goodarm.study.ledger import CANCELLED, DROPPED, PENDING, RECORDED, REPLACED, STATUS_NAMES, TOLD, UNDONE, Ledger
+from goodarm.study.ledger import CANCELLED, PENDING, RECORDED, STATUS_NAMES, TOLD, UNDONE, Ledger
 from goodarm.study.log.events import (
     Adopted,
     ArmAdded,
@@ -29,7 +25,7 @@ from goodarm.study.log.events import (
     Recorded,
     Told,
 )
-from goodarm.study.log.revisions import Revisions
+from goodarm.study.log.revisions import Revisions, revise
 from goodarm.study.log.settings import Settings
 from goodarm.study.premises.live import gravest_doubt, needs_replicates
 from goodarm.study.premises.watch import Watch, overturns
@@ -56,12 +52,10 @@ class StudyState:
         self.retired: list[str] = []
         self.substituted: set[int] = set()  # the rows whose values stand in for failures
         self.spending = Spending(self.question, self.names)
-        design = self.question.design  # an item's place in the order is fixed, so there no arm waits for another
-        joins_arms = self.question.goal.claims != ONE_ARM or self.question.outcome.pooled or design.blocked
-        one_queue = joins_arms and not design.most_trials
-        self.ledger = Ledger(one_queue=one_queue, blocks=design.blocked)
-        self._engine = new_engine(self.question, self.names, self.seed)
-        self.answer = self._engine.look([])
+        joins_arms = self.question.evidence.joins_arms(self.question.metric)
+        self.ledger = Ledger(self.question.columns, one_queue=joins_arms, blocks=self.question.design.blocked)
+        self._engine = Engine(self.question, self.names, self.seed)
+        self.answer = self._engine.look(NO_RECORDS)
         if revisions.retired:
             self.retire(revisions.retired, revisions.added)
 
@@ -113,48 +107,43 @@ class StudyState:
 
     def ask(self, request: Ask) -> Asked | None:
         """Choose and open new trials. That comes to nothing if the method must wait."""
-        engine, ledger, design = self.engine, self.ledger, self.question.design
-        first, arms = len(ledger.arms), self._choose(request.most)
+        ledger, (arms, strata) = self.ledger, self._choose(request.most)
         if not arms:
             return None
-        if design.blocked:
+        if self.question.design.blocked:
             arms = np.random.default_rng([self.seed, ledger.batches]).permutation(arms).tolist()
-        batch = ledger.next_batch
-        for arm in arms:
-            self._open(arm, engine.stratum(ledger.next_index[arm], ledger.batches), batch, request.worker)
-        ledger.batches += 1
-        strata = None if ledger.strata[first] == NO_STRATUM else tuple(ledger.strata[first:])
+        first = len(ledger.arms) + 1
+        self._open(arms, strata, request.worker)
+        shared = None if strata[0] == NO_STRATUM else tuple(strata)
         return Asked(
-            first + 1, tuple(arms), engine.rng_state, request.worker, strata, request.sheet or None, request.key
+            first, tuple(arms), self._engine.rng_state, request.worker, shared, request.sheet or None, request.key
         )
 
-    def _choose(self, most: int) -> list[int]:
+    def _choose(self, most: int) -> tuple[list[int], list[int]]:
         engine, spending, limit = self.engine, self.spending, self.question.max_cost
         arms: list[int] = []
+        strata: list[int] = []
         while len(arms) < most and spending.allows(limit) and (arm := engine.choose(arms, most)) != WAIT:
             if self.watch.replicated is not None and self.ledger.pending_count + len(arms) < _REPLICATES:
                 arm = self.watch.replicated
-            engine.count(arm)
+            strata.append(engine.open(arm, self.ledger.batches))
             spending.commit(arm, 1)
             arms.append(arm)
-        return arms
+        return arms, strata
 
     def _open_logged(self, event: Asked) -> None:
         """Open trials that were chosen earlier."""
-        engine, strata, batch = self.engine, event.strata, self.ledger.next_batch
-        is_counted = self.question.design.blocked and not self.retired and self._chooses_again(event.arms)
-        for place, arm in enumerate(event.arms):
-            stratum = strata[place] if strata else NO_STRATUM
-            if not is_counted:
-                engine.recount(arm, stratum)
+        engine, strata = self.engine, event.strata or (NO_STRATUM,) * len(event.arms)
+        if not (self.question.design.blocked and not self.retired and self._chooses_again(event.arms)):
+            for arm, stratum in zip(event.arms, strata, strict=True):
+                engine.reopen(arm, stratum)
                 self.spending.commit(arm, 1)
-            self._open(arm, stratum, batch, event.worker)
+        self._open(event.arms, strata, event.worker)
         engine.rng_state = event.rng
-        self.ledger.batches += 1
 
     def _chooses_again(self, arms: Sequence[int]) -> bool:
         """Count a block's trials if the method chooses the same. They were shuffled, so the log has not their order."""
-        chosen = self._choose(len(arms))
+        chosen, _ = self._choose(len(arms))
         if sorted(chosen) == sorted(arms):
             return True
         for arm in chosen:
@@ -162,16 +151,19 @@ class StudyState:
             self.spending.commit(arm, -1)
         return False
 
-    def _open(self, arm: int, stratum: int, batch: int, worker: str | None) -> None:
-        is_alone = worker is not None and not self.question.design.blocked  # a runner's jobs only start together
-        row = self.ledger.open(arm, stratum, self.ledger.next_batch if is_alone else batch)
-        if worker is not None:
-            self.workers[row] = worker
+    def _open(self, arms: Sequence[int], strata: Sequence[int], worker: str | None) -> None:
+        ledger = self.ledger
+        is_batch = worker is None or self.question.design.blocked  # a runner's jobs only start together
+        for place, arm in enumerate(arms):
+            row = ledger.open(arm, strata[place], joins=is_batch and place > 0)
+            if worker is not None:
+                self.workers[row] = worker
+        ledger.batches += 1
 
     def apply(self, event: Event, revisions: Revisions = _UNREVISED) -> None:
         """Take in one event. What it says of earlier ones takes effect through `revisions`."""
         if type(event) is Told:  # these two make up nearly all of a long log, and a pattern takes longer to match
-            self._settle(event, revisions.corrections)
+            self._settle(event, revisions)
         elif type(event) is Asked:
             self._open_logged(event)
         else:
@@ -199,8 +191,15 @@ class StudyState:
                 if self.question.method.needs_budget:
                     self.engine.restart_method(self.question)
 
-    def _settle(self, event: Told, corrections: Mapping[int, Disposition]) -> None:
-        ledger, engine, costs, arms, told = self.ledger, self.engine, event.costs, [], []
+    def _settle(self, event: Told, revisions: Revisions) -> None:
+        ledger, engine, costs, corrections, arms, told = (
+            self.ledger,
+            self.engine,
+            event.costs,
+            revisions.corrections,
+            [],
+            [],
+        )
         for place, id_ in enumerate(event.ids):
             row, disposition = id_ - 1, corrections.get(id_, event.dispositions[place])
             self.workers.pop(row, None)
@@ -209,68 +208,46 @@ class StudyState:
             if isinstance(disposition, str):
                 ledger.settle(row, STATUS_NAMES.index(disposition), 0.0)
                 engine.withdraw(arm, ledger.strata[row], failed=disposition != "cancelled")
-            else:
-                ledger.settle(row, TOLD, disposition)
-                told.append(row)
+                continue
+            ledger.settle(row, TOLD, disposition)
+            told.append(row)
+            for name, column in ledger.columns.items():
+                amended = revisions.columns.get(id_)
+                column[row] = amended[name] if amended else (event.columns or {})[name][place]
         if event.substituted:
             self.substituted.update(id_ - 1 for id_ in event.substituted if id_ not in corrections)
         released = ledger.release(arms)
-        is_whole = released == told
-        if is_whole and len(told) == 1:
+        if len(told) == 1 and released == told:
             row = told[0]
-            if (answer := engine.take_alone(ledger.arms[row], ledger.values[row], ledger.strata[row])) is not None:
-                self._conclude(answer, alone=True)
-                return
-        groups = ledger.groups(told)
-        engine.steer(groups, asked=True)
-        while len(released) > 1 and (end := ledger.cut(released, engine.until_due)) < len(released):
-            engine.look(ledger.groups(released[:end]))
-            released, is_whole = released[end:], False
-        self._look(groups if is_whole else ledger.groups(released), alone=len(event.ids) == 1)
+            columns = {name: column[row] for name, column in ledger.columns.items()} if ledger.columns else NO_COLUMNS
+            self._conclude(engine.take(ledger.arms[row], ledger.values[row], ledger.strata[row], columns), alone=True)
+            return
+        engine.steer(ledger.records(told), asked=True)
+        while len(released) > 1 and (end := ledger.cut(released, engine.evidence.until_due)) < len(released):
+            engine.look(ledger.records(released[:end]))
+            released = released[end:]
+        self._look(ledger.records(released), alone=len(event.ids) == 1)
 
     def _record(self, event: Recorded, revisions: Revisions, status: int) -> None:
-        arms, values = np.asarray(event.arms, np.int64), np.array(event.values, np.float64)
-        times = np.ones(len(arms), np.int64) if event.times is None else np.asarray(event.times, np.int64)
-        strata = np.broadcast_to(NO_STRATUM if event.strata is None else event.strata, len(arms))
-        batches = np.broadcast_to(0 if event.batches is None else event.batches, len(arms))
+        ledger, results = self.ledger, event.records()
+        batches = np.broadcast_to(0 if event.batches is None else event.batches, event.size)
         if self.question.design.blocked:  # a file numbers its own blocks from 0
-            batches, strata = strata, strata + self.ledger.batches
-            self.ledger.batches = int(strata.max(initial=self.ledger.batches - 1)) + 1
-        statuses, rows = np.full(len(arms), status), np.asarray(() if event.rows is None else event.rows)
-        first, corrections, replaced = len(self.ledger) + 1, revisions.corrections, revisions.replaced
-        for offset, value in event.amended or ():
-            values[offset] = value
-        for id_, disposition in corrections.items() if status == RECORDED else ():
-            if 0 <= (offset := id_ - first) < len(arms):
-                # Counts come and go by the row: a day's successes without its failures would prove anything.
-                whole = rows == rows[offset] if len(rows) else offset
-                statuses[whole] = DROPPED if isinstance(disposition, str) else RECORDED
-                if not isinstance(disposition, str):
-                    values[offset] = disposition
-        if replaced and status == RECORDED:
-            ids = replaced[bisect_left(replaced, first) : bisect_left(replaced, first + len(arms))]
-            statuses[np.array(ids, np.int64) - first] = REPLACED
-        kept, waits = (
-            statuses == RECORDED,
-            self.ledger.record(arms, values, times, strata, batches, statuses, counts=len(rows) > 0),
-        )
+            batches, results = results.strata, results._replace(strata=results.strata + ledger.batches)
+            ledger.batches = int(results.strata.max(initial=ledger.batches - 1)) + 1
+        statuses = np.full(event.size, status)
+        if status == RECORDED:
+            revise(results, statuses, event.rows, len(ledger) + 1, revisions)
+        kept, waits = statuses == RECORDED, ledger.record(results, batches, statuses, counts=event.rows is not None)
         if kept.any():
-            self.ledger.blanks.update(dict(event.blanks or ()))
-        sds = None if event.sds is None else np.array(event.sds, float)
-        if sds is not None:
-            self.ledger.sds.update((row, sd) for row, sd in enumerate(sds.tolist(), first - 1) if not math.isnan(sd))
+            ledger.blanks.update(dict(event.blanks or ()))
+        counting = results if kept.all() else results.only(kept)
+        self.engine.steer(counting, asked=False)
+        self.spending.record(counting)
+        self._look(results.only(kept & ~waits) if waits.any() else counting, at_once=True)
 
-        def groups_of(some: Flags) -> list[Group]:
-            return grouped_with(None if sds is None else sds[some], arms[some], values[some], times[some], strata[some])
-
-        groups = groups_of(kept)
-        self.engine.steer(groups, asked=False)
-        self.spending.record(groups)
-        self._look(groups_of(kept & ~waits) if waits.any() else groups, at_once=True)
-
-    def _look(self, groups: Sequence[Group], *, alone: bool = False, at_once: bool = False) -> None:
-        if groups or self.engine.has_news:
-            self._conclude(self.engine.look(groups), alone=alone, at_once=at_once)
+    def _look(self, results: Records, *, alone: bool = False, at_once: bool = False) -> None:
+        if len(results.arms) or self.engine.evidence.has_news:
+            self._conclude(self.engine.look(results), alone=alone, at_once=at_once)
 
     def _conclude(self, answer: Answer, *, alone: bool = False, at_once: bool = False) -> None:
         """Take a look's answer for the verdict, if it passes the checks. `at_once`, none may be delayed."""
@@ -287,7 +264,9 @@ class StudyState:
             watch.take(gravest_doubt(self, answer), results, has_answer=has_answer, may_delay=may_delay, papers=papers)
             if has_answer and may_delay and not (papers or watch.withheld) and needs_replicates(self, answer):
                 watch.replicate(
-                    answer.arms[0] if answer.arms else self.engine.arm_of(int(self.engine.proof.means.argmax()))
+                    answer.arms[0]
+                    if answer.arms
+                    else self.engine.arm_of(int(self.engine.evidence.proof.means.argmax()))
                 )
             watch.passed = len(self.ledger), results
         if answer.status != UNDECIDED and not watch.has_doubt:
@@ -312,7 +291,7 @@ class StudyState:
         self.retired = [name for name in names if name in arms]
         self.spending.leave_out(self.retired, question.costs)
         self._engine.leave_out(question, arms, {arms.index(name) for name in self.retired})
-        self.answer = self._engine.look([])
+        self.answer = self._engine.look(NO_RECORDS)
 
     def add_arm(self, added: ArmAdded) -> None:
         """Add an arm, which reopens a verdict that speaks of all arms."""
@@ -325,6 +304,12 @@ class StudyState:
             self.spending.add_arm(added.cost or 0.0, is_retired=added.name in self.retired)
         if not self.question.goal.outlasts_new_arm(self.answer):
             self.answer = Answer()
+
+    def is_taken(self, arm: int, item: int) -> bool:
+        """Say whether an arm has met an item, or is meeting it now. The engine knows nothing of a retired one."""
+        if (slot := self.engine.slots[arm]) != NO_ARM:
+            return self.engine.schedule.is_taken(slot, item)
+        return arm << 32 | item in self.ledger.held_items()[1]
 
     def disposition_of(self, row: int) -> Disposition | None:
         """Return what became of a trial, or None while it is pending."""

@@ -10,12 +10,12 @@ import numpy as np
 from goodarm.core.answers import BAD, UNDECIDED, Answer
 from goodarm.designs import Items
 from goodarm.outcomes import Normal
+from goodarm.premises.sample import Doubt, Sample
+from goodarm.premises.spreads import is_confirmed
 from goodarm.question import Question
 from goodarm.study.engine import Engine
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD, Ledger
 from goodarm.study.premises.review import Tallies, of_the_counts, of_the_order, of_the_outcome, worst
-from goodarm.premises.sample import Doubt, Sample
-from goodarm.premises.spreads import is_confirmed
 from goodarm.study.spending import Spending
 from goodarm.wording import quote
 
@@ -50,9 +50,9 @@ def gravest_doubt(state: Live, answer: Answer) -> Doubt:
     arms, statuses, values, times, batches = (
         np.array(column) for column in (ledger.arms, ledger.statuses, ledger.values, ledger.times, ledger.batch_of)
     )
-    sds = np.full(len(arms), math.nan)
+    sds, columns = np.full(len(arms), math.nan), {name: np.array(cells) for name, cells in ledger.columns.items()}
     sds[list(ledger.sds)] = list(ledger.sds.values())
-    rows = Sample(state.names, arms.astype(np.int64), values, times, sds, batches.astype(np.int64))
+    rows = Sample(state.names, arms.astype(np.int64), values, times, sds, batches.astype(np.int64), columns)
     counts = (statuses == TOLD) | (statuses == RECORDED)
     if state.retired:
         counts &= ~np.isin(arms, [state.numbers.get(name, -1) for name in state.retired])
@@ -60,7 +60,7 @@ def gravest_doubt(state: Live, answer: Answer) -> Doubt:
         counts[list(queue)] = False
     sample = rows if counts.all() else rows.only(counts)
     if isinstance(question.design, Items):  # a verdict allows for failures there
-        in_random_order = rows.only(counts & (statuses == TOLD) & question.design.generalize)
+        in_random_order = rows.only(counts & (statuses == TOLD))
         return worst([*of_the_order(question, in_random_order, answer), *_prices(state, answer)])
     blanks = np.zeros(len(state.names))
     if answer.status != UNDECIDED and not state.skips_blanks:
@@ -81,7 +81,7 @@ def gravest_doubt(state: Live, answer: Answer) -> Doubt:
 def needs_replicates(state: Live, answer: Answer) -> bool:
     """Say whether an answer hangs on a stated sigma that too few replicates have tested."""
     question, engine = state.question, state.engine
-    tally, problem = engine.proof, engine.problem
+    tally, problem = engine.evidence.proof, engine.problem
     if problem.bounded or not problem.spread_known or problem.blocked or tally.residuals[1] > 100:
         return False
     if is_confirmed(float((tally.squares / problem.sigmas**2).sum()), tally.residuals[1]):
@@ -89,7 +89,7 @@ def needs_replicates(state: Live, answer: Answer) -> bool:
     wider = replace(question, outcome=Normal((_SAFETY * question.outcome.sigmas(state.names)).tolist()))
     cautious, ledger = Engine(wider, state.names, 0), state.ledger
     rows = np.flatnonzero(np.isin(ledger.statuses, (TOLD, RECORDED))).tolist()
-    return cautious.look(ledger.groups(rows)).status != answer.status
+    return cautious.look(ledger.records(rows)).status != answer.status
 
 
 def _followed(state: Live, sample: Sample, answer: Answer) -> Sample:
@@ -113,7 +113,7 @@ def _prices(state: Live, answer: Answer) -> list[Doubt]:
     found, engine = answer.arms[0], state.engine
     prices, errors = state.spending.measured()
     slots = np.array(engine.slots[: len(prices)])
-    is_open = (slots >= 0) & (engine.proof.labels[slots] != BAD)
+    is_open = (slots >= 0) & (engine.evidence.proof.labels[slots] != BAD)
     if (control := state.question.goal.control_name) is not None:
         is_open[state.numbers[control]] = False
     savings = np.where(is_open, prices[found] / _DEARER - prices - 3 * np.hypot(errors, errors[found]), 0.0)

@@ -8,15 +8,11 @@ import numpy as np
 from goodarm.core.answers import NO_ARM, NONE, UNDECIDED, Answer
 from goodarm.core.arrays import Floats, Ints
 from goodarm.goals.base import ONE_ARM
-from goodarm.question import Question
-from goodarm.premises.batches import batches_differ
 from goodarm.premises.counts import uneven_blanks, uneven_split
 from goodarm.premises.sample import Doubt, Sample
-from goodarm.premises.shape import coarse, skewed
-from goodarm.premises.spreads import unequal_spreads, wider_than_stated
+from goodarm.question import Question
 
 CLEAR = 0.006  # the chance below which a check that is made once withholds a verdict
-_MOST_IN_BLOCKS = 8  # arms that are checked one by one, where all share their noise
 
 
 class Tallies(NamedTuple):
@@ -34,40 +30,24 @@ def worst(doubts: Sequence[Doubt]) -> Doubt:
 
 
 def of_the_outcome(question: Question, sample: Sample, answer: Answer) -> list[Doubt]:
-    """Check what an outcome without a range takes for granted."""
-    outcome, left = question.outcome, 1.0
-    if outcome.is_bounded or not len(sample.arms):
-        return []
-    if question.design.averages:
-        return skewed(sample.block_means(), together=False)
-    sigmas = outcome.sigmas(sample.names)
-    doubts = coarse(sample) if np.isnan(sigmas[0]) else []
-    if question.design.blocked:
-        sample, left = sample.levelled()
-    if not np.isnan(sigmas[0]):
-        return wider_than_stated(sample, sigmas, left)
-    doubts += skewed(sample, together=left > 0.7)
-    return doubts + (unequal_spreads(sample, _rested_on(question, sample, answer), left) if outcome.pooled else [])
+    """Check what the evidence supposes of the noise."""
+    suspects = _rested_on(question, sample, answer)
+    return question.evidence.noise_doubts(question.metric, sample, suspects) if len(sample.arms) else []
 
 
 def of_the_order(
     question: Question, sample: Sample, answer: Answer, column: str | None = None, *, steered: bool = False
 ) -> list[Doubt]:
     """Check that batches are alike and that nothing drifts, as far as the design does not allow for it."""
-    if not len(sample.arms) or (question.design.blocked and not question.design.averages):
-        return []
-    if question.design.averages or question.design.most_trials:
-        units = sample.block_means() if question.design.averages else sample
-        arms = _rested_on(question, units, answer)
-        arms = arms[np.argsort(-units.counts[arms], kind="stable")[:_MOST_IN_BLOCKS]]
-        mend = "Find out what changed, and start a new study."
-        each = (batches_differ(units.only(units.arms == arm), (), mend) for arm in arms.tolist())
-        return [Doubt(len(arms) * chance, text) for doubts in each for chance, text in doubts]
     how = "blocks=True (--blocks), in a new study" if column is None else f"block_column (--block-column {column})"
     mend = f"Take each plate, day or batch as a block: give {how}."
     mend += f" For a verdict on these batches alone, give --ignore {column}." * (column is not None)
-    arms = _rested_on(question, sample, answer)
-    return batches_differ(sample, () if question.goal.claims == ONE_ARM else arms.tolist(), mend, steered=steered)
+    suspects = _rested_on(question, sample, answer)
+    return (
+        question.evidence.order_doubts(question.metric, sample, suspects, mend, steered=steered)
+        if len(sample.arms)
+        else []
+    )
 
 
 def of_the_counts(question: Question, sample: Sample, answer: Answer, tallies: Tallies) -> list[Doubt]:

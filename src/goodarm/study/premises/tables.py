@@ -10,10 +10,10 @@ import polars as pl
 from goodarm.core.answers import Answer
 from goodarm.core.arrays import Ints
 from goodarm.designs import Items
-from goodarm.question import Question
 from goodarm.premises.counts import ANY, Split, checked_split, uneven_split
-from goodarm.study.premises.review import CLEAR, Tallies, of_the_counts, of_the_order, of_the_outcome, worst
 from goodarm.premises.sample import Sample
+from goodarm.question import Question
+from goodarm.study.premises.review import CLEAR, Tallies, of_the_counts, of_the_order, of_the_outcome, worst
 from goodarm.tables import Observations
 from goodarm.tables.grid import fold
 from goodarm.tables.periods import ranks_in_time
@@ -44,7 +44,7 @@ def withheld(
     """Say why a table contradicts a premise of its verdict, if it does."""
     sds = np.full(len(seen.arms), math.nan) if seen.sds is None else seen.sds
     blocks = np.zeros_like(seen.arms) if seen.blocks is None else seen.blocks
-    sample, design = Sample(seen.names, seen.arms, seen.values, seen.times, sds, blocks), question.design
+    sample, design = Sample(seen.names, seen.arms, seen.values, seen.times, sds, blocks, seen.columns), question.design
     if isinstance(design, Items):
         if not design.generalize:  # counting allows for any missing score
             return None

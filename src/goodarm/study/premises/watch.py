@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from goodarm.study.premises.review import CLEAR
 from goodarm.premises.sample import Doubt
+from goodarm.study.premises.review import CLEAR
 
 # Check j ends a study below this chance over j(j + 1). So all of them together end a sound one about that seldom.
 _STRONG = 1e-3

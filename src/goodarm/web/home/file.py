@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Json
 
-from goodarm.errors import InputError
 from goodarm.analysis.tables import analysis, read_for
+from goodarm.errors import InputError
 from goodarm.tables.trace import Trace
 from goodarm.views.page import page_html
 from goodarm.web.documents import Strict

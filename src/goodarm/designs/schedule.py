@@ -1,0 +1,65 @@
+"""Who meets what, in one live study."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, Self
+
+from numpy.typing import NDArray
+
+from goodarm.core.arrays import Flags
+from goodarm.core.problem import Problem
+from goodarm.core.records import Records
+from goodarm.core.tally import Tally
+
+
+class Pick(Protocol):
+    """Asks the method for an arm, of all or from `among` some."""
+
+    def __call__(self, among: Flags | None = None, /) -> int: ...
+
+
+class Schedule:
+    """Lays out batches and hands out strata. Arms go by their slots. This one follows the method, and keeps nothing."""
+
+    shown = 0  # how many strata have been given away, where a new arm could be fitted to them
+
+    def __init__(self, problem: Problem, stratum: Callable[[int, int], int]) -> None:
+        self.problem, self._stratum = problem, stratum
+
+    def choose(self, pick: Pick, tally: Tally, batch: Sequence[int], size: int) -> int:
+        """Return the arm that joins those of a `batch` that is to have that size, or WAIT."""
+        return pick()
+
+    def open(self, slot: int, index: int, batch: int) -> int:
+        """Return the stratum of a new trial, given its number within its arm and its batch's."""
+        return self._stratum(index, batch)
+
+    def reopen(self, slot: int, stratum: int) -> bool:
+        """Take note of a trial that was opened earlier, or of none for a retired arm. Say whether it counts."""
+        return True
+
+    def free(self, slot: int, stratum: int) -> bool:
+        """Take back a trial that will have no result. Say whether it counted."""
+        return True
+
+    def record(self, results: Records) -> None:
+        """Take note of results that nobody asked for."""
+
+    def is_taken(self, slot: int, stratum: int) -> bool:
+        """Say whether an arm may not meet a stratum, as it has done so or is doing it now."""
+        return False
+
+    def places(self, slots: Any, strata: Any) -> Any:
+        """Return a stratum, or each in an array, as the evidence knows it."""
+        return strata
+
+    def saved(self) -> Sequence[NDArray[Any]]:
+        """Return all that it has noted, for `load`."""
+        return ()
+
+    def load(self, saved: Sequence[NDArray[Any]]) -> None:
+        """Take over what a schedule of these arms, or of the first of them, has saved."""
+
+    def copy(self) -> Self:
+        """Return a schedule that later trials leave alone."""
+        return copy.copy(self)
