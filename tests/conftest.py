@@ -1,6 +1,7 @@
 import os
 import signal
 
+import pytest
 from hypothesis import settings
 
 # The tests fill every core with processes, each of which would start a pool of threads that it never uses.
@@ -14,3 +15,12 @@ if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_I
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def unchecked(monkeypatch):
+    """Let live studies pass every check of their premises, to test a method or a rule by itself."""
+    from goodarm.study.premises.sample import Doubt  # NumPy must load after its threads are limited
+
+    monkeypatch.setattr("goodarm.study.log.state.gravest_doubt", lambda *_: Doubt(1.0, ""))
+    monkeypatch.setattr("goodarm.study.log.state.needs_replicates", lambda *_: False)

@@ -24,9 +24,11 @@ on_windows = pytest.mark.skipif(not WINDOWS, reason="This is Windows' own.")
 SETTINGS = {"goal": ga.Above(0.5), "outcome": ga.Binary(), "stopping": "none", "budget": 4}
 RUN = "run --arms a,b --above 0.5 --binary --stopping none --budget 4 --study study.db --resume --json".split()  # noqa: SIM905
 
-# It starts a grandchild, which lives as long as its connection to the test.
+# It starts a grandchild, which lives as long as its connection to the test. An heir's trial ends at once.
 HANG = """
-import subprocess, sys
+import os, subprocess, sys
+if "HEIR" in os.environ:
+    sys.exit(print(0))
 code = f"import socket; socket.create_connection(('127.0.0.1', {sys.argv[1]})).recv(1)"
 subprocess.run([sys.executable, "-c", code])
 """
@@ -136,7 +138,7 @@ def test_a_runs_trial_is_taken_over_only_once_it_is_killed(tmp_path, start, list
         doomed.kill()
         doomed.wait()
         assert not WINDOWS or has_ended(connection)
-    heir = start("-m", "goodarm", *RUN, "--", sys.executable, "-c", "print(0)")
+    heir = start("-m", "goodarm", *RUN, "--", *hang(listener), HEIR="1")
     result = json.loads(heir.communicate(timeout=60)[0])
     assert (result["trials"], result["pending"]) == (4, 0)
     assert os.listdir(tmp_path) == ["study.db"]

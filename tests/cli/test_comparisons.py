@@ -51,7 +51,7 @@ def test_the_flags_put_the_question_and_check_gives_its_answer(goodarm, tmp_path
         ("--beats old --costs old=1,a=2,a=3", 'two prices for "a"'),
         ("--beats old --max-cost 5", "needs the price"),
         ("--beats old --block-size 1", "--block-size"),
-        ("--above 1 --blocks", "--beats"),
+        ("--above 1 --blocks --stopping glr", '"glr"'),
     ],
 )
 def test_a_question_that_makes_no_sense_is_refused_before_it_is_stored(goodarm, tmp_path, flags, cause):

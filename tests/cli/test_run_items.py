@@ -29,7 +29,7 @@ LOG = """sh -c 'printf "%s|%s\\n" "$1" "$2" >> calls; echo 1' sh {item_id} {item
 )
 def test_an_item_reaches_the_command_as_text(goodarm, name, content, options, call):
     Path(name).write_bytes(content.encode())
-    printed = goodarm(f"{RUN} --items {name} {options} -- {LOG}")
+    printed = goodarm(f"{RUN} --items {name} --no-generalize {options} -- {LOG}")
     assert (printed.status, Path("calls").read_text()) == (0, call + "\n")
     assert "on this item" in " ".join(printed.out.split())
 
@@ -43,6 +43,7 @@ def test_an_item_reaches_the_command_as_text(goodarm, name, content, options, ca
         ("--items 0 -- echo {item}", "number of items"),
         ("--items 3 -- echo 1", "{item}"),
         ("--generalize -- echo 1", "--items"),
+        ("--no-generalize -- echo 1", "--items"),
         ("--retry-timeouts -- echo 1", "--retries"),
     ],
 )
@@ -74,7 +75,7 @@ def test_after_a_kill_only_the_calls_in_flight_are_repeated(goodarm):
         'echo "$1 $2" >> calls\nif [ "$3" = 25 ] && mkdir killed; then kill -9 $PPID; fi\necho $(( ($1 + $2) % 2 ))\n'
     )
     line = "run --arms 0,1 --near-best 0.001 --binary --items set.txt --jobs 4 --study s.db --resume --json"
-    line += " -- sh call.sh {arm} {item} {trial}"
+    line += " --no-generalize -- sh call.sh {arm} {item} {trial}"
     package = os.pathsep.join([str(Path(ga.__file__).parents[1]), *sys.path])
     killed = subprocess.run(
         [sys.executable, "-m", "goodarm", *shlex.split(line)], env=os.environ | {"PYTHONPATH": package}, check=False
@@ -96,5 +97,6 @@ def test_after_a_kill_only_the_calls_in_flight_are_repeated(goodarm):
 
 @pytest.mark.parametrize(("goal", "status", "steers"), [("--near-best 0.1", 0, True), ("--beats 1", 3, False)])
 def test_a_gate_that_the_current_arm_would_pass_is_pointed_to_beats(goodarm, goal, status, steers):
-    printed = goodarm(f"run --arms 0,1 {goal} --binary --items 2 --check -- sh -c 'echo $0' {{arm}} {{item}}")
+    line = f"run --arms 0,1 {goal} --binary --items 2 --no-generalize --check"
+    printed = goodarm(f"{line} -- sh -c 'echo $0' {{arm}} {{item}}")
     assert (printed.status, "use --beats" in printed.err) == (status, steers)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from statistics import NormalDist
 
 import pytest
 
@@ -165,7 +166,8 @@ def test_a_budget_is_refunded_by_cancelling_and_can_be_raised(goodarm, rows):
 
 def test_a_confirmation_skips_the_slow_parts_of_a_result(goodarm, monkeypatch):
     goodarm(NORMAL)
-    monkeypatch.setattr("goodarm.study.summary._Workings", pytest.fail)
+    for part in ("_evidence", "outlines", "notes", "next", "gap"):
+        monkeypatch.setattr(f"goodarm.study.summary._Workings.{part}", property(pytest.fail))
     assert goodarm("record s.db a 0.1").status == 0
 
 
@@ -213,25 +215,37 @@ def test_export_keeps_names_in_a_pipe_and_disarms_them_on_a_terminal(goodarm):
 @pytest.mark.parametrize("outcome", ["--binary", "--bounded 0 1", "--sigma 1", "--normal"])
 def test_ask_and_tell_load_nothing_heavy_up_to_the_verdict(goodarm, goal, outcome):
     goodarm(f"new s.db --arms a,b {goal} {outcome} --seed 0")
+    results = [0] * 200 + [1]
+    if outcome == "--normal":
+        results = [NormalDist(0, 0.5).inv_cdf(rank / 202) for rank in range(1, 202)]
     code = """if True:
         import sys
         from goodarm.cli import main
-        lines = ["ask s.db", "record s.db a" + " 0" * 200 + " 1", "record s.db b" + " 1" * 200 + " 0"]
+        lines = ["ask s.db", f"record s.db a {sys.argv[1]}", f"record s.db b {sys.argv[2]}"]
         lines += ["tell s.db 1 1", "ask s.db", "tell s.db 404 1 --json"]
         assert not any(main(line.split()) for line in lines)
         print({"scipy", "numba", "polars", "matplotlib"} & set(sys.modules))
     """
-    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    low, high = " ".join(map(str, results)), " ".join(str(1 - result) for result in results)
+    printed = subprocess.check_output([sys.executable, "-c", code, low, high], text=True)
     assert "Found" in printed
     assert printed.splitlines()[-1] == "set()"
 
 
 def test_a_verdict_comes_with_its_cautions(goodarm):
-    goodarm("new n.db --arms a --above 0 --normal")
+    for line in ("new n.db --arms a --above 0.5 --binary", "ask n.db", "tell n.db 1 --failed"):
+        goodarm(line)
     recorded = goodarm("record n.db a" + " 1 1 1 0" * 20)
     assert "Found" in recorded.out
-    assert "Note: The results look discrete" in recorded.err
+    assert "Note: 1 trial gave no result" in recorded.err
     assert goodarm("status n.db").err == recorded.err
+
+
+def test_the_change_that_withholds_a_verdict_says_why(goodarm):
+    goodarm("new n.db --arms a --above 0 --normal")
+    recorded = goodarm("record n.db a" + " 1 1 1 0" * 20)
+    assert "not normal" in goodarm("status n.db").out
+    assert "withheld" in recorded.out
 
 
 def test_history_lists_each_change_and_amend_takes_one_back(goodarm, rows):

@@ -49,12 +49,14 @@ def test_uniform_goes_round_in_one_order():
     assert arms == arms[:5] * 4
 
 
+@pytest.mark.usefixtures("unchecked")
 def test_apgai_leaves_an_arm_that_was_ruled_out_and_then_looks_good():
     study = ga.Study(names(2), goal=GOAL, outcome=ga.Normal(1), method="apgai", seed=0)
     study.record("0", [-3.0] * 10)
     study.record("0", [9.0] * 10)
     drive(study, normal_arms([2, -1]), limit=500)
-    assert study.result().verdict == "none"
+    assert study.done
+    assert study.result().withheld.startswith("Earlier results showed that no arm")
     assert study.result().contradicted
 
 

@@ -29,11 +29,16 @@ def test_takes_the_arm_of_largest_index(method):
 
 @pytest.mark.parametrize("method", [*INDICES, "tas", "sticky-tas", "murphy", "pkgai"])
 @pytest.mark.parametrize("later_mean", [-0.001, 2])
+@pytest.mark.usefixtures("unchecked")
 def test_an_arm_that_was_wrongly_ruled_out_does_not_hold_up_the_verdict(method, later_mean):
     study = ga.Study(names(3), goal=ga.Above(0), outcome=ga.Normal(1), method=method, budget=2000, seed=0)
     study.record("0", [-10] * 5)
     study.record("0", [10 + 2 * later_mean] * 5)
     assert study.result().bad == ["0"]
     history = drive(study, normal_arms([later_mean, -0.5, -0.5]))
-    assert study.result().verdict == "none"
+    result = study.result()
+    if later_mean > 0:
+        assert result.withheld.startswith("Earlier results showed that no arm")
+    else:
+        assert result.verdict == "none"
     assert sum(arm == 0 for arm, _ in history) <= np.sqrt(len(history) + 10)

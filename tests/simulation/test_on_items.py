@@ -28,33 +28,35 @@ def nested(count, **means):
     return {name: [int(item < round(mean * count)) for item in range(count)] for name, mean in means.items()}
 
 
+@pytest.mark.parametrize("generalize", [False, True])
 @pytest.mark.parametrize("goal", GOALS, ids=repr)
-def test_a_simulated_run_takes_the_calls_of_a_live_search(goal):
-    table = nested(60, a=0.3, b=0.8, c=0.5)
-    runs = ga.simulate(instance_of(table), goal=goal, costs=COSTS, runs=1, seed=5)
+def test_a_simulated_run_takes_the_calls_of_a_live_search(goal, generalize):
+    table, settings = nested(60, a=0.3, b=0.8, c=0.5), {"goal": goal, "costs": COSTS, "generalize": generalize}
+    runs = ga.simulate(instance_of(table), runs=1, seed=5, **settings)
     seeds, outcomes = generators(5, 0)
-    seed, rows = int(seeds.integers(2**63)), outcomes.choice(60, 60, replace=False)
-    study = ga.Study(list(table), goal=goal, outcome=ga.Binary(), items=60, costs=COSTS, seed=seed)
+    seed, rows = int(seeds.integers(2**63)), outcomes.choice(60, 60, replace=generalize)
+    study = ga.Study(list(table), outcome=ga.Binary(), items=60, seed=seed, **settings)
     calls = []
     while not study.done:
         calls.append((trial := study.ask()).arm)
         study.tell(trial, table[trial.arm][rows[trial.item_id]])
     assert (runs.trials[0], runs.costs[0]) == (len(calls), sum(COSTS[arm] for arm in calls))
-    assert (runs.full_run, runs.error_rate, runs.unfinished) == (180, 0, 0)
+    assert (runs.full_run, runs.error_rate, runs.unfinished) == (180, 0, study.result().verdict == "undecided")
+    assert generalize or not runs.unfinished
 
 
 @pytest.mark.parametrize("goal", GOALS, ids=repr)
 def test_ties_end_within_the_full_run_and_are_judged_by_the_runs_own_items(goal):
     means = {"a": 0.3, "b": 0.5, "c": 0.5}
     for arms in (instance_of(nested(20, **means)), ga.Instance.binary(means)):
-        runs = ga.simulate(arms, goal=goal, items=10, costs=COSTS, delta=1e-30, runs=4, seed=0)
+        runs = ga.simulate(arms, goal=goal, items=10, generalize=False, costs=COSTS, delta=1e-30, runs=4, seed=0)
         assert (runs.error_rate, runs.unfinished) == (0, 0)
         assert runs.trials.max() <= runs.full_run == 30
 
 
 def test_a_wrong_best_guess_is_counted():
     arms = instance_of(nested(100, a=0.5, b=0.52))
-    curve = ga.simulate(arms, goal=ga.NearBest(0), checkpoints=[4, 200], runs=12, seed=0).curve
+    curve = ga.simulate(arms, goal=ga.NearBest(0), generalize=False, checkpoints=[4, 200], runs=12, seed=0).curve
     assert curve.error[0] > 0 == curve.error[1]
     assert curve.simple_regret[0] == pytest.approx(0.02 * curve.error[0])
 
@@ -86,7 +88,7 @@ def test_repeats_are_averaged_and_items_that_an_arm_lacks_are_left_out():
 @pytest.mark.parametrize(
     ("more", "cause"),
     [
-        ({"items": 11}, "has 10 items"),
+        ({"items": 11, "generalize": False}, "has 10 items"),
         ({"items": [1, 2]}, "number of items"),
         ({"checkpoints": [21]}, "full run"),
         ({"blocks": True}, "Leave out blocks"),
@@ -102,7 +104,7 @@ def test_what_cannot_be_simulated_is_refused(more, cause):
 def test_every_scenario_of_a_plan_ends_within_the_full_run(goal):
     baseline = None if goal.centre is not None else 0.4
     settings = {"outcome": ga.Binary(), "margin": 0.2, "baseline": baseline, "costs": COSTS}
-    plan = ga.plan(3, goal=goal, items=10, runs=2, seed=0, **settings)
+    plan = ga.plan(3, goal=goal, items=10, generalize=False, runs=2, seed=0, **settings)
     assert all(0 < each.planned.q95 <= 30 and each.uniform is None for each in plan.scenarios.values())
     assert plan.to_dict()["full_run"] == 30
     assert "of the full run's 30" in " ".join(str(plan).split())

@@ -1,4 +1,7 @@
-"""The compiled loop and a live study run one text, so the same outcomes must give the same trials and verdict."""
+"""The compiled loop and a live study run one text, so the same outcomes must give the same trials and verdict.
+
+The loop checks no premise, so here the live study checks none.
+"""
 
 import numpy as np
 import pytest
@@ -12,6 +15,8 @@ from goodarm.question import pose
 from goodarm.simulation.chunks import Simulator
 from goodarm.simulation.task import Task
 from tests.support.driving import drive, names
+
+pytestmark = pytest.mark.usefixtures("unchecked")
 
 MEANS = np.array([0.45, 0.7, 0.2, 0.55, 0.4])
 SIGMAS = [0.5, 0.7, 0.5, 1.0, 0.3]

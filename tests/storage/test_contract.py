@@ -9,6 +9,7 @@ import pytest
 
 import goodarm as ga
 from goodarm.study.log import journal
+from goodarm.study.log.formats import FORMAT
 from tests.support.postgres import run_sql
 from tests.support.storage import new_study, play, refused, told, value_of
 
@@ -56,13 +57,15 @@ def test_rule_3_early_results_wait_for_the_trial_before_them(storage, again):
     assert again(study).result().verdict == "found"
 
 
-def test_rule_4_a_verdict_stays(storage, again):
+def test_rule_4_a_verdict_stays_until_it_is_contradicted(storage, again):
     study = new_study(storage)
     study.record("b", [1] * 40)
     study = again(study)
+    assert (study.result().verdict, study.result().arm) == ("found", "b")
     study.record("b", [0] * 900)
     study = again(study)
-    assert (study.result().verdict, study.result().arm, study.result().contradicted) == ("found", "b", True)
+    assert (study.result().verdict, study.result().arm, study.result().contradicted) == ("undecided", None, True)
+    assert '"b" is above 0.5, and later ones contradict it' in study.result().withheld
     with pytest.warns(ga.GoodarmWarning, match="has its verdict"):
         study.ask()
 
@@ -192,9 +195,9 @@ def test_opening_where_there_is_no_study_makes_none(database):
 
 def test_a_newer_format_is_refused(database):
     new_study(database)
-    run_sql(database, f"UPDATE {{log}} SET body = '{json.dumps({'format': 3})}'")
+    run_sql(database, f"UPDATE {{log}} SET body = '{json.dumps({'format': FORMAT + 1})}'")
     for opening in (ga.Study.open, lambda place: new_study(place, resume=True)):
-        with refused("format 3.*Upgrade"):
+        with refused(f"format {FORMAT + 1}.*Upgrade"):
             opening(database)
 
 

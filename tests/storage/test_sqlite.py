@@ -133,7 +133,7 @@ def test_a_read_only_study_gives_its_result_and_refuses_changes(file_mode, folde
 
 def test_a_file_cut_short_anywhere_is_refused_and_left_as_it_is(sqlite):
     study = play(new_study(sqlite), 30)
-    study.record("a", [1 / 3] * 1200)
+    study.record("a", [1 / 3, 2 / 3] * 600)
     play(study, 2).close()
     whole = sqlite.read_bytes()
     for size in [1, 15, 99, *range(2048, len(whole), 2048), len(whole) - 1]:

@@ -9,6 +9,7 @@ from goodarm.tables import read_several
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 ABOVE = {"goal": ga.Above(0.5), "outcome": ga.Binary()}
+COUNTED = {"item_column": "question", "generalize": False, **ABOVE}
 
 
 def long(scores, item="question"):
@@ -21,12 +22,12 @@ def summary(result):
 
 
 def test_a_full_table_gives_the_exact_verdict_and_says_whether_it_generalizes():
-    close = ga.analyze(long({"a": [1] * 6 + [0] * 4}), item_column="question", **ABOVE)
+    close = ga.analyze(long({"a": [1] * 6 + [0] * 4}), **COUNTED)
     assert (close.verdict, close.proven, close.arms[0].low) == ("found", True, 0.6)
-    assert "not proven for others" in close.notes[-1]
-    clear = ga.analyze(long({"a": [1] * 60 + [0] * 4}), item_column="question", **ABOVE)
+    assert "not proven for other items" in close.notes[-1]
+    clear = ga.analyze(long({"a": [1] * 60 + [0] * 4}), **COUNTED)
     assert "would also hold" in clear.notes[-1]
-    general = ga.analyze(long({"a": [1] * 6 + [0] * 4}), item_column="question", generalize=True, **ABOVE)
+    general = ga.analyze(long({"a": [1] * 6 + [0] * 4}), item_column="question", **ABOVE)
     assert general.verdict == "undecided"
 
 
@@ -72,10 +73,10 @@ def test_generalizing_keeps_its_error_rate_when_items_are_repeated():
 
 def test_empty_cells_count_as_the_worst():
     table = long({"a": [1] * 4 + [None] * 6, "b": [0] * 10})
-    result = ga.analyze(table, item_column="question", **ABOVE)
+    result = ga.analyze(table, **COUNTED)
     assert result.verdict == "undecided"
     assert '"a" has no score on 6 of the 10 items, and the verdict depends' in result.notes[-1]
-    result = ga.analyze(long({"a": [1] * 6 + [None] * 5, "b": [0] * 10 + [None]}), item_column="question", **ABOVE)
+    result = ga.analyze(long({"a": [1] * 6 + [None] * 5, "b": [0] * 10 + [None]}), **COUNTED)
     assert result.arm == "a"
     assert 'Left out 1 item without any result, such as "q10".' in result.notes
 
@@ -109,7 +110,7 @@ def test_look_alikes_are_trials(name, levels):
     ("keywords", "cause"),
     [
         ({"generalize": True}, "speaks of a set of items"),
-        ({"item_column": "question", "final": True}, "--final has no test for items"),
+        ({"item_column": "question", "final": True}, "one paired look already"),
         ({"item_column": "question", "outcome": ga.Normal()}, "cannot leave a range"),
         ({"item_column": "question", "block_column": "", "goal": ga.NearBest(0.1)}, "its own block"),
         ({"item_column": ""}, "is empty"),

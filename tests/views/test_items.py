@@ -22,7 +22,7 @@ def test_a_search_sets_its_trials_and_their_cost_beside_the_full_runs():
     result = search(ga.Beats("old"), costs=PRICES)
     cost = sum(PRICES[arm.arm] * arm.trials for arm in result.arms)
     assert not result.certain
-    assert '"new" is better than "old" on these 1,000 items, with 95% confidence' in result.sentence
+    assert '"new" is better than "old" on items like these 1,000, with 95% confidence' in result.sentence
     taken = f"{result.trials / 3000:.1%} of them and {cost / 10_000:.1%} of the cost"
     assert result.sentence.endswith(f"The full run is 3,000 trials at a cost of 10,000: this took {taken}.")
     assert "<dt>full run</dt><dd>3,000</dd>" in result._repr_html_()
@@ -30,12 +30,12 @@ def test_a_search_sets_its_trials_and_their_cost_beside_the_full_runs():
 
 @pytest.mark.parametrize("goal", [ga.Above(0.7), ga.Above(0.8), ga.Beats("old"), ga.NearBest(0, top=2)], ids=repr)
 def test_a_verdict_by_counting_states_no_confidence_unless_it_is_to_generalize(goal):
-    assert "for certain" in search(goal, 10).sentence
-    assert not search(goal, 10, generalize=True).certain
+    assert "for certain" in search(goal, 10, generalize=False).sentence
+    assert not search(goal, 10).certain
 
 
 def test_a_verdict_by_bets_becomes_certain_once_the_rest_is_run():
-    study = ga.Study(["a"], items=200, goal=ga.Above(0.5), outcome=ga.Binary(), seed=0)
+    study = ga.Study(["a"], items=200, generalize=False, goal=ga.Above(0.5), outcome=ga.Binary(), seed=0)
     certain = []
     for _ in range(110):
         study.tell(study.ask(), 1)
@@ -44,15 +44,17 @@ def test_a_verdict_by_bets_becomes_certain_once_the_rest_is_run():
 
 
 def test_a_wrong_verdict_is_not_called_certain_when_the_items_run_out():
-    study = ga.Study(["a"], items=100, goal=ga.Above(0.5), outcome=ga.Binary(), seed=0)
+    study = ga.Study(["a"], items=100, generalize=False, goal=ga.Above(0.5), outcome=ga.Binary(), seed=0)
     for told in range(100):
         study.tell(study.ask(), told < 50)
     assert (study.result().verdict, study.result().certain) == ("found", False)
 
 
 def test_the_scope_leads_a_claim_of_several_parts_and_ends_the_gap():
-    assert search(ga.NearBest(0.02, top=2)).sentence.startswith('Found: on these 1,000 items, "new" and "old" are')
-    assert " of the best on these 1,000 items." in search(ga.NearBest(0.02), budget=9).sentence
+    for generalize, scope in [(True, "on items like these 1,000"), (False, "on these 1,000 items in this run")]:
+        top, early = search(ga.NearBest(0.02, top=2), generalize=generalize), {"budget": 9, "generalize": generalize}
+        assert top.sentence.startswith(f'Found: {scope}, "new" and "old" are')
+        assert f" of the best {scope}." in search(ga.NearBest(0.02), **early).sentence
 
 
 def test_a_failed_item_needs_no_assumption_about_its_cause():

@@ -48,7 +48,8 @@ def test_the_table_is_short_and_safe_whatever_the_arms():
 
 
 def test_rounding_never_claims_more_than_was_proven():
-    assert (fixed(0.799, 2, towards=-1), fixed(0.801, 2, towards=1), fixed(-0.001, 2)) == ("0.79", "0.81", "0.00")
+    assert (fixed(0.799, 2, towards=-1), fixed(0.801, 2, towards=1), fixed(-1e-17, 2)) == ("0.79", "0.81", "0.00")
+    assert fixed(-0.001, 2) == "-0.001"
     assert (confidence(0.05), confidence(1e-6)) == ("95%", "99.9999%")
 
 
