@@ -145,7 +145,7 @@ class Result:
         read: Which columns and rows `analyze` read, and what it left out. None for a live study.
         cost: The price of all trials that were run, if the study has `costs` or a `Score` gave one.
         substituted: The number of failed trials that `on_failure` turned into values. They are among `trials`.
-        prices: With `costs`, the price of a trial of each arm: the mean of those that its `Score`s gave, if any did.
+        prices: With `costs`, the price of a trial of each arm: the mean of the costs that its trials gave, if any did.
         batches: For a verdict on a threshold, how many batches it rests on, if its results came in batches.
         ran: How many trials the search ran that returned this. None unless it is from `find`.
         retired: The arms that were retired. The verdict speaks of the rest.
