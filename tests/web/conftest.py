@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -5,6 +6,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.browser import CHROMIUM, FIREFOX, WIDE
 from tests.support.ci import lacking
+from tests.support.serving import home_client
+from tests.web.previewing import YIELDS
 
 
 @pytest.fixture(scope="module")  # for longer, its event loop would stand in the way of other tests'
@@ -30,3 +33,16 @@ def page(browser):
         page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "beforeunload" else faults.append(dialog))
         yield page
     assert faults == []
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    with home_client(tmp_path_factory.mktemp("studies")) as client:
+
+        def reading(content, question=YIELDS, look=None, window=None, **how):
+            query = {"name": "t.csv", "how": json.dumps(how), "asked": json.dumps({"question": question, "look": look})}
+            answer = client.post("/page/file", content=content, params=query | (window or {}))
+            assert answer.is_success, answer.text
+            return answer.json()
+
+        yield reading

@@ -153,9 +153,10 @@ def test_an_error_that_may_pass_has_a_status_of_its_own(client, study, monkeypat
     assert (answer.status_code, answer.json()) == (status, {"error": "Not now."})
 
 
-def test_the_description_lists_the_five_routes_and_the_token(client):
+def test_the_description_lists_the_six_routes_and_the_token(client):
     description = client.get("/openapi.json").json()
-    assert set(description["paths"]) == {f"/api/{name}" for name in ("ask", "tell", "record", "amend", "result")}
+    names = ("ask", "tell", "record", "amend", "declare", "result")
+    assert set(description["paths"]) == {f"/api/{name}" for name in names}
     assert description["security"] == [{"token": []}]
     assert client.get("/docs").status_code == 404
 

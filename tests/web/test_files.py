@@ -143,15 +143,23 @@ def test_shapes_rows_and_words_are_chosen_from_the_file_itself(page, tmp_path):
         page.get_by_label("The number for I").fill("0")
         press(page, 'Count "I" as')
         expect(page.get_by_role("cell", name="I → 0")).to_be_visible()
-        expect(page.get_by_label("Others like them")).to_be_visible()
+        expect(page.get_by_label("Items like these")).to_be_checked()
         expect(page.get_by_label("this is the one final look")).to_be_hidden()
+        page.get_by_label("Pass or fail").check()
+        page.get_by_label("One that beats a control").check()
+        page.get_by_role("combobox", name="Control").select_option("small")
+        press(page, "Get the verdict")
+        expect(page.locator(".sentence")).to_contain_text("within noise")
+        page.get_by_label("Only if scores never change").check()
+        press(page, "Get the verdict")
+        expect(page.locator(".sentence")).to_contain_text("on these 3 items in this run, for certain")
         look(page, "file-items")
 
 
 def test_a_verdict_goes_as_soon_as_the_reading_changes_even_if_a_turn_of_the_table_overtakes_it(page, tmp_path):
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link.replace("/?", "/file?"))
-        choose(page, "runs.csv", "arm,value\n" + "a,1\n" * 20 + "a,lost\n" * 20)
+        choose(page, "runs.csv", "arm,value\n" + "a,0\n" + "a,1\n" * 19 + "a,lost\n" * 20)
         press(page, '"lost" means no result')
         page.get_by_label("Pass or fail").check()
         page.get_by_label("One that reaches a target").check()

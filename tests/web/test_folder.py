@@ -273,7 +273,7 @@ def test_locked_studies_hold_up_no_other(folder, monkeypatch):
 
 def test_the_description_has_each_studys_routes(client):
     description = client.get("/openapi.json").json()
-    routes = {f"/api/studies/{{name}}/{verb}" for verb in ("ask", "tell", "record", "amend", "result")}
+    routes = {f"/api/studies/{{name}}/{verb}" for verb in ("ask", "tell", "record", "amend", "declare", "result")}
     assert set(description["paths"]) == {"/api/studies", *routes}
     result = description["paths"]["/api/studies/{name}/result"]["get"]
     assert [parameter["name"] for parameter in result["parameters"]] == ["name", "short"]

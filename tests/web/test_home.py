@@ -85,7 +85,7 @@ def test_on_a_phone_a_study_is_found_among_many_and_only_a_proof_looks_like_one(
     page.set_viewport_size(NARROW)
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link)
-        badges = {"thumb": "Not proven", "none": "None is good", "spent": "At its limit", odd: "In doubt"}
+        badges = {"thumb": "Not proven", "none": "None is good", "spent": "At its limit", odd: "Withheld"}
         for name, badge in badges.items():
             expect(card(page, name).locator(".badge")).to_have_text(badge)
         look(page, "home-many")

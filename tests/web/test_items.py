@@ -7,7 +7,7 @@ from tests.support.serving import client_for, stored_study
 
 @pytest.fixture
 def path(tmp_path):
-    return stored_study(tmp_path, items=dict.fromkeys(["q1", "q2", "<q3>"]))
+    return stored_study(tmp_path, items={"q1": "x", "q2": "y", "<q3>": "z"})
 
 
 def test_the_interface_and_the_page_name_each_trials_item(path):

@@ -100,7 +100,7 @@ def test_any_of_9250_arms_is_found_and_has_its_figures():
 
 def test_results_are_found_and_sorted_by_item_and_block():
     items = Lists(
-        ga.Study(["a"], goal=ga.Above(0.5), outcome=ga.Binary(), items=dict.fromkeys(["Q-b", "Q-a", "other"], ""))
+        ga.Study(["a"], goal=ga.Above(0.5), outcome=ga.Binary(), items={"Q-b": "x", "Q-a": "y", "other": "z"})
     )
     items.study.record("a", {"Q-b": 1, "Q-a": 0, "other": 1})
     assert (items.ids(search="q-", by="stratum"), items.ids(search="pass")) == ([2, 1], [1, 3])

@@ -10,6 +10,7 @@ import pytest
 
 import goodarm as ga
 from goodarm.web.home import forecasts
+from goodarm.web.home.drafts import Guessed
 from tests.support.postgres import postgres_schema
 from tests.support.serving import home_client
 
@@ -59,6 +60,24 @@ def test_items_go_by_their_ids_and_the_seed_fixes_the_trials(client):
     assert {trial["item"] for trial in asked[0]} == set("uvwxyz")
 
 
+@pytest.mark.parametrize(
+    ("said", "general"), [({}, True), ({"generalize": None}, True), ({"generalize": False}, False)]
+)
+def test_items_generalize_in_a_study_and_in_its_estimate_unless_the_body_opts_out(client, tmp_path, said, general):
+    client.post("/api/studies", json=SCREEN | {"items": 9} | said)
+    assert question(tmp_path).design.generalize is general
+    settings = Guessed(**DRAFT, items=9, distance=30.0, **said).plan_keywords()
+    assert ga.plan(**settings, runs=2, seed=0, jobs=1, progress=False)._question.design.generalize is general
+
+
+def test_a_threshold_in_blocks_is_estimated_and_asks_for_whole_blocks(client, tmp_path):
+    assert client.post("/api/studies", json=SCREEN | {"blocks": 6}).status_code == 201
+    assert question(tmp_path).design.averages
+    assert [trial["block"] for trial in client.post("/api/studies/screen/ask").json()["trials"]] == [1] * 6
+    guessed = Guessed(**DRAFT, blocks=6, distance=35.0, spread=5.0)
+    assert forecasts._answer(guessed.plan_keywords() | {"runs": 2})["state"] == "ready"
+
+
 def test_a_study_is_never_overwritten(client, tmp_path):
     client.post("/api/studies", json=SCREEN | {"key": "k"})
     stored = (tmp_path / "screen.db").read_bytes()
@@ -97,7 +116,7 @@ def test_requests_that_come_together_make_one_study(client, tmp_path, key, statu
         ({"pooled": True}, '"pooled" applies only with "normal"'),
         ({"confidence": 95}, "such as 0.95"),
         ({"cheapest": True}, 'Give "costs".'),
-        ({"blocks": True}, '"beats"'),
+        ({"split": "even"}, 'The field "split" is'),
         ({"blocks": "yes"}, 'The field "blocks" is'),
         ({"items": ["x", "x"]}, '"x" is listed twice'),
         ({"items": [1.5]}, 'The field "items" is'),
@@ -135,6 +154,7 @@ def test_whatever_the_form_can_send_is_said_back_or_refused_in_its_own_words(cli
         {},
         {"blocks": True},
         {"items": 9},
+        {"items": 9, "generalize": False},
         {"max_arms": 10**6},
         {"costs": dict.fromkeys("abc", 2), "max_cost": 1},
     ]
@@ -143,7 +163,9 @@ def test_whatever_the_form_can_send_is_said_back_or_refused_in_its_own_words(cli
         said |= {
             *client.post("/page/new/sentence", json={"arms": list("abc")} | goal | outcome | design).json().values()
         }
-    assert "On average, is any arm above 0.5 on these 9 items, with 95% confidence?" in said
+    assert "On average, is any arm above 0.5 on items like these 9, with 95% confidence?" in said
+    assert "On average, is any arm above 0.5 on these 9 items in this run, with 95% confidence?" in said
+    assert "On average, is any arm above 0.5 in a typical block, with 95% confidence?" in said
     assert [words for words in said if re.search(JARGON, words)] == []
 
 

@@ -54,7 +54,6 @@ def test_a_table_with_costs_becomes_a_search_for_the_cheapest_that_is_no_worse(f
     says(form, "a table with a column of costs")
     field(form, "Cost of one trial").select_option("cost")
     field(form, "On a fixed test set").check()
-    field(form, "The verdict is for all").check()
     for label, text in {
         "Items": "q1\nq2\nq3\n",
         "Spending": "40",
@@ -63,6 +62,8 @@ def test_a_table_with_costs_becomes_a_search_for_the_cheapest_that_is_no_worse(f
     }.items():
         field(form, label).fill(text)
     says(form, "on items like these 3, with 99.9% confidence, within a cost of 40?")
+    field(form, "Scores never change, and these items alone matter").check()
+    says(form, "on these 3 items in this run, with")
     look(form, "new-full")
     press(form, "Create the study")
     expect(form.get_by_role("alert").last).to_contain_text("Choose another name")
@@ -75,7 +76,7 @@ def test_a_table_with_costs_becomes_a_search_for_the_cheapest_that_is_no_worse(f
     question = made(form, tmp_path, "Modèles (June)")
     assert question.goal == ga.Beats("<b>large</b>", -0.029, cheapest=True)
     assert question.costs == {"<b>large</b>": 0.5, "medium": 0.1, "small": 0.02}
-    assert (question.design.ids, question.design.generalize) == (("q1", "q2", "q3"), True)
+    assert (question.design.ids, question.design.generalize) == (("q1", "q2", "q3"), False)
     assert (question.max_cost, question.max_arms, question.delta) == (40, 5, 0.001)
 
 
@@ -148,3 +149,14 @@ def test_the_form_asks_each_kind_of_question_and_hidden_fields_do_not_count(form
     look(form, "new-refused")
     fill(noise="pooled")
     says(form, "the lowest 2, to within 1.5, comparing arms within each block")
+    fill(goal="target", outcome="bounded", tolerance="")
+    says(form, "below 0.7 in a typical block, with 95% confidence?")
+    expect(form.get_by_text("Arms are compared within each block")).to_be_hidden()
+    look(form, "new-blocks")
+
+
+def test_times_costs_and_revenue_are_sent_to_a_capped_number(form):
+    form.get_by_label("a time, cost or revenue").check()
+    expect(form.get_by_label("Highest possible")).to_be_visible()
+    expect(form.get_by_text("settle on a cap beforehand")).to_be_visible()
+    expect(form.get_by_label("Never a time, a cost or revenue")).to_have_value("normal")

@@ -191,15 +191,15 @@ def test_a_slow_save_loses_no_record_and_a_withdrawn_verdict_leaves_the_page(pag
         page.route("**/page/record*", lambda route: held.append(route), times=1)
         page.get_by_text("Record a result that").click()
         page.get_by_label("Arm", exact=True).fill("a")
-        for text in ("1", "620"):
+        for text in ("20", "38"):
             page.get_by_label("Result", exact=True).fill(text)
             page.keyboard.press("Enter")
         while not held:
             page.wait_for_timeout(20)
         held[0].continue_()
         expect(page.locator("#record .said")).to_contain_text("Found")
-        assert fates(path) == [("recorded", 1), ("recorded", 620)]
-        study.amend(2, 6.2)
+        assert fates(path) == [("recorded", 20), ("recorded", 38)]
+        study.amend(2, 3.8)
         expect(page.locator(".sentence")).to_contain_text("Undecided")
         expect(page.locator("#record .said")).to_have_text("")
 

@@ -17,6 +17,7 @@ JARGON = re.compile(r"--[a-z]|\b(tell|told|amend|cancelled|never run|history sho
 SPEAKING = [
     *("study/requests.py", "study/desk.py", "study/history.py", "views/sentence.py", "views/news.py"),
     *("views/premises.py", "study/diagnostics/cautions.py", "study/diagnostics/replicates.py"),
+    *("study/summary.py", "study/premises/counts.py", "study/premises/live.py", "study/premises/spreads.py"),
 ]
 
 
@@ -45,7 +46,7 @@ def test_every_phrase_is_still_one_of_the_librarys():
     said = "\n".join(message for path in modules for message in messages(path))
     assembled = {"was cancelled.", "was failed.", "is now cancelled.", "is now failed."}
     assembled.add("tell them, or close them as spoiled or never run")
-    assembled |= {"max_arms is", "The baseline is"}
+    assembled |= {"max_arms is", "The baseline is", "give blocks=True (--blocks), in a new study"}
     assert {phrase for phrase in PHRASES if phrase not in said} == assembled
 
 

@@ -9,50 +9,16 @@ import openpyxl
 import pytest
 
 import goodarm as ga
-from goodarm.study.desk import Desk
 from goodarm.tables import Upload
-from tests.support.serving import client_for, home_client
+from tests.web.previewing import YIELDS, Uploads
 
-YIELDS = {"above": 40, "bounded": [0, 100]}
 RATES = {"near_best": 0.01, "binary": True}
-
-
-class Uploads:
-    def __init__(self, study):
-        self.study, self.client, self.mark = study, client_for(study), Desk(study).mark
-
-    def _post(self, route, content, how, **query):
-        query = {"study": self.mark, "name": "t.csv", "how": json.dumps(how), **query}
-        return self.client.post(f"/page/{route}", content=content, params=query).json()
-
-    def preview(self, content, **how):
-        return self._post("upload/preview", content, how)
-
-    def store(self, content, view):
-        answer = self._post("upload", content, view["how"], seal=view["effect"]["seal"])
-        return answer.get("error") or " ".join(answer["said"])
-
-    def upload(self, content, **how):
-        return self.store(content, self.preview(content, **how))
 
 
 @pytest.fixture
 def uploads(tmp_path):
     with ga.Study(["a", "b"], goal=ga.Above(90), outcome=ga.Bounded(0, 100), storage=tmp_path / "s.db") as study:
         yield Uploads(study)
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    with home_client(tmp_path_factory.mktemp("studies")) as client:
-
-        def reading(content, question=YIELDS, look=None, window=None, **how):
-            query = {"name": "t.csv", "how": json.dumps(how), "asked": json.dumps({"question": question, "look": look})}
-            answer = client.post("/page/file", content=content, params=query | (window or {}))
-            assert answer.is_success, answer.text
-            return answer.json()
-
-        yield reading
 
 
 def fates(view):

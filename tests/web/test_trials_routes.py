@@ -7,6 +7,7 @@ from html import unescape
 import pytest
 
 import goodarm as ga
+from goodarm.views.news import IS_WITHHELD
 from tests.support.serving import client_for, stored_study
 
 
@@ -99,8 +100,8 @@ def test_only_a_verdict_that_stands_says_to_stop():
     study.record(other, [-5] * 50)
     assert state(client)["stop"].endswith("Until then it leaves out 50 later results.")
     tell(client, 4, "not run")
-    assert (state(client)["stop"], state(client)["headline"]["word"]) == (None, "In doubt")
-    assert post(client, "ask")["said"] == ["Asked for trial 55."]
+    assert (state(client)["proven"], state(client)["headline"]["word"]) == (False, "Withheld")
+    assert post(client, "ask")["said"] == ["Asked for trial 55.", IS_WITHHELD]
 
 
 def test_the_verdicts_stamp_changes_with_its_good_arms_so_that_old_news_of_it_goes():

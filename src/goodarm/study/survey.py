@@ -89,6 +89,7 @@ def _facts(study: Study) -> dict[str, Any]:
         "question": printable(result.question.goal.question),
         "verdict": result.verdict,
         "proven": result.proven,
+        "withheld": result.withheld,
         "contradicted": result.contradicted,
         "arm": result.arm,
         "best_guess": result.best_guess,

@@ -12,7 +12,7 @@ from starlette.datastructures import MutableHeaders
 from goodarm.errors import InputError
 from goodarm.study import Study
 from goodarm.study.desk import Desk
-from goodarm.web.documents import Amend, Ask, Error, Record, Result, Telling, Trial, Trials, check_json
+from goodarm.web.documents import Amend, Ask, Declare, Error, Record, Result, Telling, Trial, Trials, check_json
 from goodarm.web.latest import Latest
 from goodarm.wording import quote
 
@@ -87,6 +87,12 @@ def router(study: Study, desk: Desk) -> APIRouter:
     def amend(body: Amend, short: Short = False) -> Response:
         """Correct or drop a result. The evidence is weighed again, which may withdraw a verdict."""
         study.amend(body.id, body.value)
+        return latest[short].response()
+
+    @routes.post("/declare", response_model=Result)
+    def declare(body: Declare, short: Short = False) -> Response:
+        """Say what was intended, which can release a withheld verdict. Saying the same again changes nothing."""
+        study.declare(split=body.split, blanks=body.blanks)
         return latest[short].response()
 
     @routes.get("/result", response_model=Result)

@@ -4,7 +4,19 @@ import json
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
 
 from goodarm.errors import InputError
 from goodarm.wording import quote
@@ -14,12 +26,30 @@ _LARGEST_BATCH = 10_000
 _DEEPEST = 8
 SHAPES = _ONE, _MANY = "<one result>", "<many results>"
 
+
+def either(kinds: str) -> WrapValidator:
+    """Have a field that takes several types refuse a value once, and not once for each type."""
+
+    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(f"is {quote(value)}. Give {kinds}.") from None
+
+    return WrapValidator(validate)
+
+
 Id = Annotated[int, Field(ge=1, lt=2**53, description="A trial's id.")]
 Key = Annotated[str, Field(min_length=1, max_length=200)]
 Value = Annotated[
     float,
     BeforeValidator(lambda value: float(value) if isinstance(value, bool) else value),
     WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "boolean"}]}),
+]
+Split = Annotated[
+    list[float] | dict[str, float] | Literal["any"],
+    either('a share for each arm, as a list or by name, or "any"'),
+    Field(description='The intended shares of the results that are recorded, in order or by name, or "any".'),
 ]
 
 
@@ -114,6 +144,21 @@ class Amend(Strict):
     value: Value | None = Field(description="The right value, or null to drop the result.")
 
 
+class Declare(Strict):
+    """What the checks of a verdict may take for granted. Give `split`, `blanks` or both."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"split": {"old": 90, "new": 10}}]})
+
+    split: Split | None = None
+    blanks: Literal["skip"] | None = Field(None, description="Failing has nothing to do with a trial's result.")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.split is None and self.blanks is None:
+            raise ValueError('needs a "split", or "blanks": "skip".')
+        return self
+
+
 class Trial(BaseModel):
     """Try this arm once, and tell the result under this id."""
 
@@ -150,7 +195,7 @@ class Result(BaseModel):
 
     verdict: Literal["found", "none", "undecided"]
     proven: bool = Field(description="Whether the verdict carries the guarantee.")
-    withheld: str | None = Field(description="How the data contradict a premise of the proof, and what to do.")
+    withheld: str | None = Field(description="How the data contradict a premise, and what to do. Ask for no more.")
     arm: str | None = Field(description="The arm that was found.")
     best_guess: str | None = Field(description="The recommendation, which is no proof.")
     good: list[str]
@@ -162,7 +207,7 @@ class Result(BaseModel):
     waiting: int = Field(description="The number of results that count towards proof once earlier trials are told.")
     failed: int = Field(description="The number of failed trials and dropped results.")
     substituted: int = Field(description="The number of failures that were counted as a value.")
-    contradicted: bool = Field(description="Whether later results prove the verdict wrong, or a label before it.")
+    contradicted: bool = Field(description="Whether later results prove a label wrong, or a verdict, now withheld.")
     blocking: list[int] = Field(description="The pending trials that other results wait for.")
     missing: int
     read: str | None = Field(description="What was read from a table. A live study has null.")

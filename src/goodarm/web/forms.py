@@ -1,6 +1,6 @@
 """What the page's forms share. Results arrive as they were typed, and each answer is a few sentences to show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
@@ -17,11 +17,18 @@ from goodarm.wording import plain, printable
 Said = dict[str, list[str]]
 # The page's own words for a trial with no result. "Failed" would pass for a result where trials pass or fail.
 CLOSING_WORDS = {"failed": "spoiled", "cancelled": "not run"}
+WITHHELD = "The verdict is withheld: its cause and the mend are above."
+_MOST_SHARES = 50
 
 
 def in_words(given: Disposition) -> str:
     """Return what became of a trial, as the page says it."""
     return CLOSING_WORDS.get(given, given) if isinstance(given, str) else plain(given)
+
+
+def split_among(arms: Sequence[str]) -> list[str]:
+    """Return the arms that get a field for their share of a split: all, or none if they are too many to type."""
+    return list(arms) if len(arms) <= _MOST_SHARES else []
 
 
 def changing(desk: Desk) -> APIRouter:
@@ -41,5 +48,6 @@ def typed_result(study: Study, word: str, what: str) -> float:
 
 def change(study: Study, make: Callable[[], list[str]]) -> Said:
     """Make a change, and return what it says, with any news of the verdict."""
-    before = study.result()
-    return {"said": [for_page(printable(line)) for line in (*make(), *verdict_news(before, study.result()))]}
+    before, said, after = study.result(), make(), study.result()
+    news = verdict_news(before, after) + [WITHHELD] * bool(after.withheld and not before.withheld)
+    return {"said": [for_page(printable(line)) for line in (*said, *news)]}

@@ -26,12 +26,11 @@ PHRASES = {
     "is now cancelled.": "is now marked as not run.",
     "is now failed.": "is now marked as spoiled.",
     "To change that, use amend.": "To change that, correct it in the Results tab.",
-    "was never run, and another has its item now. Tell or amend that one.": (
-        "was not run, and another has its item now. Enter or correct the result of that one."
-    ),
     "or tell or amend its trial.": "or enter or correct the result of its trial.",
     "or tell or amend that trial": "or enter or correct the result of that trial",
+    "Tell or amend the one": "Enter or correct the result of the one",
     "no value of its own to amend.": "no value of its own to correct.",
+    "amend those that": "correct those that",
     "amend that result": "correct that result",
     "Give new results a new key, or amend the old ones.": "Correct the old ones in the Results tab.",
     "Amend the failed trials: their scores": "Give the spoiled trials results in the Results tab: their scores",
@@ -77,11 +76,21 @@ PHRASES = {
     "Give baseline, a guess of its mean.": "Fill in its usual average.",
     "The baseline is": "The control's usual average is",
     " To see how many, simulate an earlier run's scores, with their item column.": "",
-    # Cautions
-    "Normal() can then give wrong verdicts. Use Binary() or Bounded(low, high) if the outcome has a range.": (
-        "This study takes them to be bell-shaped, so its verdict can be wrong. "
-        f"If they pass or fail, or have a fixed range, {_NEW_STUDY}."
+    # Withheld verdicts
+    " with split (--split ARM=SHARE,ARM=SHARE), or --split any if the": ": the arms' shares, or that the",
+    " (--split).": ".",
+    "Amend those trials to the results": "In the Results tab, give those trials the results",
+    ': declare(blanks="skip") (amend --blanks skip).': ".",
+    "Amend any slip": "Correct any slip",
+    "Use Binary() (--binary) or Bounded(low, high) (--bounded LOW HIGH),": (
+        "Ask anew with “Pass or fail” or “A number within limits”,"
     ),
+    "use Bounded(low, high) (--bounded LOW HIGH).": "ask anew with “A number within limits”.",
+    "Give a sigma that": "Ask anew with a sigma that",
+    ": Normal() (--normal).": ".",
+    ": Normal() (--normal, without --pooled).": ": ask anew, and say that it may differ by arm.",
+    "give blocks=True (--blocks), in a new study": "start a new study “In blocks”",
+    # Cautions
     "so Normal() cannot estimate": "so this study cannot estimate",
     "Use Binary(), Bounded(low, high) or Normal(sigma).": (
         f"If results pass or fail, or have a fixed range or a known spread, {_NEW_STUDY}."
@@ -93,7 +102,6 @@ PHRASES = {
     " (--sigma)": "",
     " (--normal --pooled, or --sigma)": "",
     " (analyze --final)": "",
-    " (--generalize)": "",
     "`goodarm export` saves all that is sound.": "Whoever runs this server can still save all that is sound.",
 }
 # What stands in quotes is the user's own text, which may have quotes within it, and is passed over.

@@ -3,27 +3,14 @@
 from dataclasses import fields
 from typing import Annotated, Any
 
-from pydantic import Field, Strict, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import Field, Strict
 
 from goodarm.choices import GoalChoice, OutcomeChoice
 from goodarm.errors import InputError
 from goodarm.web import documents
 from goodarm.wording import quote
 
-
-def either(kinds: str) -> WrapValidator:
-    """Have a field that takes several types refuse a value once, and not once for each type."""
-
-    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
-        try:
-            return handler(value)
-        except ValidationError:
-            raise ValueError(f"is {quote(value)}. Give {kinds}.") from None
-
-    return WrapValidator(validate)
-
-
-Amount = Annotated[float | str, either('a number, or a percentage such as "5%"')]
+Amount = Annotated[float | str, documents.either('a number, or a percentage such as "5%"')]
 _Range = Annotated[tuple[float, float], Strict(False)]  # JSON has lists only
 
 
@@ -44,9 +31,11 @@ class Question(documents.Strict):
     minimize: bool = Field(False, description="With `beats` or `near_best`: lower is better.")
 
     binary: bool = Field(False, description="A result is 0 or 1.")
-    bounded: _Range | None = Field(None, description="A result lies in this range.")
+    bounded: _Range | None = Field(
+        None, description="A result lies in this range. Cap times, costs and revenue to fit."
+    )
     sigma: float | None = Field(None, description="Results are normal, with this standard deviation.")
-    normal: bool = Field(False, description="Results are normal, with an unknown spread.")
+    normal: bool = Field(False, description="Results are normal, with an unknown spread. Times and money are not.")
     pooled: bool = Field(False, description="With `normal`: all arms share one spread.")
 
     confidence: float = Field(0.95, description="The chance that no wrong verdict is ever given.")

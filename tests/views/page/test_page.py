@@ -61,6 +61,17 @@ def test_the_page_holds_the_verdict_plots_assumptions_and_settings():
     assert summary_html(result) + evidence_html(result) in html
 
 
+@pytest.mark.parametrize("view", [page_html, ga.Result._repr_html_])
+def test_a_withheld_verdict_gives_its_cause_as_text_and_no_arm_to_try(view):
+    result = recorded({"<i>a": [-1.1, -0.9] * 200, "<i>b": [1, 3, 4, 7, 9] * 8}, ga.Above(0), ga.Normal(1))
+    page = Page(view(result))
+    assert {"Withheld: there is no verdict after 440 trials.", result.withheld} <= set(page.texts)
+    assert "<i>b" in result.withheld
+    assert "i" not in page.tags
+    assert "verdict doubtful" in page.values("class")
+    assert "next" not in page.values("class")
+
+
 @pytest.mark.parametrize("stopping", ["heuristic", "none"])
 def test_a_rule_without_a_proof_promises_no_error_rate(stopping):
     assert "%" not in premises.promise(recorded({"a": [1] * 50}, stopping=stopping))

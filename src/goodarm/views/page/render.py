@@ -14,7 +14,7 @@ from goodarm.views import premises
 from goodarm.views.arms import how_to_read, labels, leading, pictured, shares, short_names, span, table, the_rest
 from goodarm.views.items import full_run
 from goodarm.views.numbers import money
-from goodarm.wording import printable
+from goodarm.wording import counted, printable
 
 Reword = Callable[[str], str]  # puts advice in the words of the place where it is shown
 
@@ -82,12 +82,15 @@ def _verdict(result: Result, reword: Reword) -> dict[str, Any]:
     counts |= {"good": len(result.good), "bad": len(result.bad), "retired": len(result.retired)}
     counts = {"arms": len(result.outlines), "trials": result.trials} | {name: n for name, n in counts.items() if n}
     spent = {} if result.cost is None else {"cost": money(result.cost)}
+    withheld = f"Withheld: there is no verdict after {counted(result.trials, 'trial')}."
+    is_doubtful = result.withheld or result.contradicted
     return {
-        "sentence": reword(result.sentence),
+        "sentence": withheld if result.withheld else reword(result.sentence),
+        "cause": result.withheld and reword(result.withheld),
         "read": result.read and reword(result.read),
-        "tone": "doubtful" if result.contradicted else result.verdict if result.proven else "undecided",
+        "tone": "doubtful" if is_doubtful else result.verdict if result.proven else "undecided",
         "counts": {name: f"{count:,}" for name, count in counts.items()} | spent,
-        "next": short_names(result, result.next, _NAME_LETTERS),
+        "next": [] if result.withheld else short_names(result, result.next, _NAME_LETTERS),
         "notes": [reword(printable(note)) for note in result.notes],
     }
 

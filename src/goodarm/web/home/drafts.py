@@ -11,8 +11,8 @@ from goodarm.errors import InputError
 from goodarm.study import Study
 from goodarm.study.requests import named_arms
 from goodarm.views.numbers import confidence
-from goodarm.web.documents import Key
-from goodarm.web.questions import Amount, Question, either
+from goodarm.web.documents import Key, Split, either
+from goodarm.web.questions import Amount, Question
 from goodarm.wording import counted, plain, quote, suggest
 
 _Blocks = Annotated[bool | int, either("true, false or a whole number")]
@@ -30,7 +30,11 @@ class Draft(Question):
     max_arms: int | None = Field(None, description="Leave room to add arms, up to this many in all.")
     blocks: _Blocks = Field(False, description="Each batch is a block. A number gives their usual size.")
     items: _Items | None = Field(None, description="A fixed test set: its items' ids, or how many there are.")
-    generalize: bool = Field(False, description="Give a verdict on all items like these, and not on this set.")
+    generalize: bool | None = Field(
+        None,
+        description="By default a verdict is on items like these. Give false only if scores never change, and these "
+        "items alone matter: it is then on these items in this run.",
+    )
 
     def keywords(self) -> dict[str, Any]:
         """Return the arguments of `Study`."""
@@ -56,7 +60,7 @@ class Draft(Question):
         clauses = [
             "By pass rate from 0 to 1" if question.outcome.is_binary else "On average",
             asked[0].lower() + asked[1:] + question.design.scope,
-            "comparing arms within each block" * question.design.blocked,
+            "comparing arms within each block" * question.design.cancels_levels,
             f"with {confidence(question.delta)} confidence",
             "within " * bool(limits) + " and ".join(limits),
         ]
@@ -75,6 +79,7 @@ class NewStudy(Draft):
     )
 
     name: str = Field(description="In a folder, that of its file less .db. In a database, its study= parameter.")
+    split: Split | None = None
     seed: int | None = Field(None, description="Fixes the randomness.")
     key: Key | None = Field(None, description="Makes a retry safe: the same body is answered as it was the first time.")
 

@@ -12,6 +12,7 @@ from goodarm.tables.trace import Trace
 from goodarm.views.page import page_html
 from goodarm.web.documents import Strict
 from goodarm.web.downloads import drawn
+from goodarm.web.forms import split_among
 from goodarm.web.preview.reading import Reading, Sent, Window
 from goodarm.web.preview.view import view_of
 from goodarm.web.preview.words import plainly
@@ -23,7 +24,7 @@ class _Look(Strict):
     """What `analyze` asks beyond the question."""
 
     final: bool = False
-    generalize: bool = False
+    generalize: bool | None = None
     max_arms: int | None = None
 
 
@@ -54,13 +55,15 @@ def router() -> APIRouter:
             question = asked.question.keywords() if asked.question else {}
             columns = {**how.keywords(), "trace": trace}
             if question and asked.look:
-                result = analysis(file, columns, stopping="auto", delta=None, **question, **asked.look.model_dump())
+                settings = {**question, **asked.look.model_dump(), "split": how.split}
+                result = analysis(file, columns, stopping="auto", delta=None, **settings)
                 report = drawn(partial(page_html, name=file.name, reword=plainly), result)
             else:
                 read_for(question.get("goal"), question.get("outcome"), file, columns)
         except InputError as refusal:
             error = refusal
         takes = {"blocks": True, "items": True, "costs": True, "range": bool(asked.question and asked.question.bounded)}
-        return view_of(file, how, window, trace, error) | {"report": report, "takes": takes}
+        view = view_of(file, how, window, trace, error)
+        return view | {"report": report, "takes": takes, "split_among": split_among(trace.arms)}
 
     return routes

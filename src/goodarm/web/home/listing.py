@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from goodarm.study.catalog import Catalog
 from goodarm.study.survey import Survey
 from goodarm.web.documents import Error
+from goodarm.web.phrases import for_page
 
 
 class Standing(BaseModel):
@@ -20,7 +21,8 @@ class Standing(BaseModel):
     question: str | None = None
     verdict: Literal["found", "none", "undecided"] | None = None
     proven: bool | None = Field(None, description="Whether the verdict carries the guarantee.")
-    contradicted: bool | None = Field(None, description="Whether later results prove the verdict wrong.")
+    withheld: str | None = Field(None, description="Why its verdict is withheld, and what to do. It is then undecided.")
+    contradicted: bool | None = Field(None, description="Whether later results prove a label or a verdict wrong.")
     arm: str | None = Field(None, description="The arm that was found.")
     best_guess: str | None = Field(None, description="The recommendation, which is no proof.")
     sentence: str | None = Field(None, description="The verdict in words.")
@@ -56,6 +58,9 @@ def router(catalog: Catalog) -> APIRouter:
 
     @routes.get("/page/studies", include_in_schema=False)
     def home() -> dict[str, object]:
-        return {"studies": studies().studies, "default": catalog.site.default}
+        listed = studies().studies
+        for study in listed:
+            study.withheld = study.withheld and for_page(study.withheld)
+        return {"studies": listed, "default": catalog.site.default}
 
     return routes

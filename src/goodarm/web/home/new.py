@@ -81,7 +81,7 @@ class _Maker:
         name = unicodedata.normalize("NFC", new.name)  # as the catalog will list it
         with self._lock:
             if (objection := self.objection(name)) is None:
-                Study(**new.keywords(), seed=new.seed, storage=self._catalog.storage(name)).close()
+                Study(**new.keywords(), split=new.split, seed=new.seed, storage=self._catalog.storage(name)).close()
                 self._digests[name] = new.digest()
             elif new.key is None or self._digests.get(name) != new.digest():
                 return refusal(409, objection)

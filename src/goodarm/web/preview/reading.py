@@ -12,7 +12,7 @@ from goodarm.tables import Upload, load_table, shapes
 from goodarm.tables.table import expected
 from goodarm.tables.vocabulary import Vocabulary
 from goodarm.tables.where import conditions
-from goodarm.web.documents import Strict
+from goodarm.web.documents import Split, Strict
 
 _LISTS = ("arm_column", "block_column", "item_column", "key_column")
 _SINGLES = {
@@ -26,7 +26,7 @@ _SINGLES = {
 
 
 class Reading(Strict):
-    """The reader's keywords. An empty name stands for a column that is needed and has not been chosen yet."""
+    """The reader's keywords, and the split. An empty name stands for a column that is needed and not chosen yet."""
 
     arm_column: list[str] | None = None
     value_column: str | None = None
@@ -48,21 +48,23 @@ class Reading(Strict):
     encoding: str | None = None
     missing: list[str] | None = None
     values: dict[str, float] | None = None
+    blanks: float | str | None = None
     percent: str | None = None
     decimal: str | None = None
     similar_names: str | None = None
     clip: bool | None = None
+    split: Split | None = None
 
     def keywords(self) -> dict[str, Any]:
         """Return what was said, or refuse a shape whose columns are still to be chosen."""
-        given = self.model_dump(include={*Reading.model_fields, "key_column"}, exclude_none=True)
+        given = self.model_dump(include={*Reading.model_fields, "key_column"} - {"split"}, exclude_none=True)
         for key, held in _SINGLES.items():
             if given.get(key) == "":
                 raise InputError(f"Choose the column that holds the {held}.")
         if self.counts == {}:
             raise InputError("Add each column that counts a rating, with the rating's value.")
         # To the reader, an empty list of columns to ignore would vouch for all the others.
-        return {key: value for key, value in given.items() if value or key in (*_LISTS, "cumulative")}
+        return {key: value for key, value in given.items() if value or key in (*_LISTS, "cumulative", "blanks")}
 
 
 class UploadReading(Reading):

@@ -50,7 +50,16 @@ _PHRASES = {
     "cheapest needs the": "Finding the cheapest needs the",
     "Give --costs instead.": "Give a table with a column of arms.",
     "Leave out --cost-column.": "Leave out the column of costs.",
-    "give --generalize, which": "ask about other items like these, which",
+    "leave out --no-generalize": "ask about items like these",
+    "Say what was intended:": f"Say {_UNDER} what was intended:",
+    ": blanks (--blanks VALUE).": f", {_UNDER}.",
+    "give --blanks skip.": "say so there.",
+    "--blanks VALUE is for results, and these columns hold counts. Leave it out.": (
+        "An empty result can count as a value, but an empty count cannot. Remove that choice."
+    ),
+    "The value of --blanks": "The value for empty results",
+    "give block_column (--block-column ": f"{_UNDER}, choose the column of blocks (",
+    "these batches alone, give --ignore": "these batches alone, leave out the column",
     "Use Normal(pooled=True), a sigma, or a range.": _SPREAD,
     "Give Normal(pooled=True), a sigma, or a range.": _SPREAD,
     "Give Binary() or Bounded(low, high).": "Choose pass or fail, or a number within limits.",

@@ -2,6 +2,7 @@
 
 from goodarm.web.sections import (
     arms,
+    declare,
     history,
     overview,
     plates,
@@ -13,6 +14,7 @@ from goodarm.web.sections import (
 
 ROUTERS = (
     arms.router,
+    declare.router,
     history.router,
     overview.router,
     plates.router,

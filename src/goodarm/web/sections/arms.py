@@ -13,7 +13,7 @@ from goodarm.study.edits import Edits, Effect
 from goodarm.study.listing import Listing
 from goodarm.views.arms import how_to_read, labels, pictured, shares, span, table
 from goodarm.web.documents import Strict
-from goodarm.web.forms import Said, change, changing
+from goodarm.web.forms import WITHHELD, Said, change, changing
 from goodarm.web.lists import PAGE, Cell, Column, Wanted, arm_cell
 from goodarm.wording import counted, printable, quote
 
@@ -64,7 +64,8 @@ def router(study: Study, desk: Desk) -> APIRouter:
     @routes.get("/page/retiring")
     def retiring(name: str) -> dict[str, str]:
         effect = edits.effect_of_retiring(name)
-        meaning = f"Retire {quote(name)}? It gets no more trials, and its results stay. {_RETIRING[effect]}"
+        follows = WITHHELD if listing.result().withheld else _RETIRING[effect]
+        meaning = f"Retire {quote(name)}? It gets no more trials, and its results stay. {follows}"
         return {"effect": effect, "meaning": printable(meaning)}
 
     @changes.post("/retire")
@@ -95,7 +96,7 @@ def _adding(result: Result, effect: Effect) -> dict[str, Any]:
             "This study's proof leaves no room for another arm. To try more, start a new study with room for them."
         )
     else:
-        meaning = f"There is room for {counted(room, 'more arm')}. {_ADDING[effect]}"
+        meaning = f"There is room for {counted(room, 'more arm')}. {WITHHELD if result.withheld else _ADDING[effect]}"
         meaning += " For the proof to hold, it must not be designed from the results so far." * question.goal.ranks
     return {"room": room, "has_costs": question.costs is not None, "effect": effect, "meaning": meaning}
 

@@ -14,10 +14,11 @@ from goodarm.study.desk import Desk
 from goodarm.study.worklist import Worklist
 from goodarm.views.page import page_html, summary_html
 from goodarm.web.downloads import download, drawn, table_download
-from goodarm.web.forms import CLOSING_WORDS
+from goodarm.web.forms import CLOSING_WORDS, split_among
 from goodarm.web.latest import Latest
 from goodarm.web.phrases import for_page
 from goodarm.web.rows import row_of
+from goodarm.web.sections.declare import to_declare
 from goodarm.wording import counted, printable
 
 _MOST_PENDING = 400  # a 384-well plate is listed whole
@@ -54,15 +55,19 @@ def _overview(study: Study, desk: Desk) -> dict[str, Any]:
     revision, result = desk.revision(), study.result()
     pending, held_up = desk.oldest_pending(_MOST_PENDING), Worklist(study).held_up()
     outcome, good = result.question.outcome, sorted(result.good) if result.arm else []
+    wanted, headline = to_declare(result), _headline(result)
     return {
         "study": desk.mark,
         "name": printable(desk.title),
         "revision": revision,
         "version": _version(desk, revision),
         "summary": summary_html(result, reword=for_page, folded=True),
-        "verdict": f"{result.verdict} {result.arm} {result.contradicted} {len(result.retired)} {good}",
-        "headline": _headline(result),
+        "verdict": f"{headline['word']} {result.arm} {len(result.retired)} {good}",
+        "headline": headline,
         "proven": result.proven,
+        "withheld": result.withheld is not None,
+        "to_declare": wanted,
+        "split_among": split_among([arm.arm for arm in result.outlines]) if wanted == "split" else [],
         "stop": _when_to_stop(result),
         "binary": outcome.is_binary,
         "range": "1 or 0" if outcome.is_binary else outcome.span if outcome.is_bounded else "",
@@ -79,16 +84,19 @@ def _overview(study: Study, desk: Desk) -> dict[str, Any]:
 def _headline(result: Result) -> dict[str, str]:
     """Return the verdict in a word or two, and its arm if it is of one."""
     arm = printable(result.arm) if result.arm and len(result.good) == 1 else ""
-    if result.contradicted:
-        return {"tone": "doubtful", "word": "In doubt", "arm": ""}
+    if result.withheld or result.contradicted:
+        return {"tone": "doubtful", "word": "Withheld" if result.withheld else "In doubt", "arm": ""}
     if result.proven:
         return {"tone": result.verdict, "word": "Found" if result.arm else "None is good", "arm": arm}
     return {"tone": "undecided", "word": "Undecided" if result.verdict == "undecided" else "Not proven", "arm": arm}
 
 
 def _when_to_stop(result: Result) -> str | None:
-    """Say why the study has stopped and, after a proof, what becomes of pending trials. A doubtful one has not."""
-    if result.verdict == "undecided" or result.contradicted:
+    """Say why the study has stopped and, after a proof, what becomes of pending trials."""
+    if result.withheld:
+        kept = " Still enter any result that you have." * bool(result.pending)
+        return f"More trials like these will not help. The cause and the mend are above.{kept}"
+    if result.verdict == "undecided":
         return None
     if not result.proven:
         return (

@@ -10,7 +10,7 @@ from goodarm.study import Study
 from goodarm.study.desk import Desk
 from goodarm.study.log.events import Disposition
 from goodarm.study.worklist import Worklist
-from goodarm.views.news import NEEDS_NO_MORE, short_batch
+from goodarm.views.news import IS_WITHHELD, NEEDS_NO_MORE, short_batch
 from goodarm.web.documents import Ask, Id, Key, Strict
 from goodarm.web.forms import CLOSING_WORDS, Said, change, changing, typed_result
 from goodarm.wording import counted, plain, quote
@@ -59,8 +59,9 @@ def router(study: Study, desk: Desk) -> APIRouter:
         if block is not None:
             which += f", as block {block}. Lay them out in this order, which is random"
         said = [f"Asked for {which}.", *short_batch(len(ids), wanted)]
-        if worklist.is_decided and (result := study.result()).proven and not result.contradicted:
-            said.append(NEEDS_NO_MORE)
+        if study.done:
+            result = study.result()
+            said += [NEEDS_NO_MORE] * result.proven + [IS_WITHHELD] * bool(result.withheld)
         return {"said": said, "first": ids[0], "last": ids[-1]}
 
     @routes.post("/tell")

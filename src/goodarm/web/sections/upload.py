@@ -5,13 +5,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query
 from pydantic import Json
 
+from goodarm.checks import MOST_ARMS
 from goodarm.errors import ChoiceError, InputError
 from goodarm.study import Study
 from goodarm.study.desk import Desk
 from goodarm.study.intake import Intake, Plan, Preview
+from goodarm.study.premises.counts import checked_split
+from goodarm.study.worklist import Worklist
 from goodarm.tables import Upload
 from goodarm.tables.trace import Trace
-from goodarm.web.forms import Said, change, changing
+from goodarm.web.forms import Said, change, changing, split_among
 from goodarm.web.preview.reading import Sent, UploadReading, Window
 from goodarm.web.preview.view import view_of
 from goodarm.web.preview.words import plainly
@@ -28,14 +31,18 @@ def router(study: Study, desk: Desk) -> APIRouter:
     """Return the routes that take a file."""
     routes, intake = changing(desk), Intake(study)
 
+    def names() -> list[str]:
+        return Worklist(study).names_with("", MOST_ARMS)
+
     @routes.post("/upload/preview")
     def preview(file: Sent, how: _How, window: Annotated[Window, Depends()]) -> dict[str, Any]:
-        trace, error, effect = Trace(), None, None
+        trace, error, effect, arms = Trace(), None, None, names()
         try:
             if how.holds is None:
                 how.holds = _kind(intake, file, how)
             if how.holds == "others" and how.recalled is None:
                 how = how.recalling(intake.recalled(file, how.keywords()), file)
+            checked_split(how.split, arms)
             found = intake.preview(_plan(file, how), trace)
             effect, trace.notes = _effect(found), found.receipt.notes
         except InputError as refusal:
@@ -47,12 +54,15 @@ def router(study: Study, desk: Desk) -> APIRouter:
             "costs": question.costs is not None,
             "range": question.outcome.is_bounded and not question.outcome.is_binary,
         }
-        return view_of(file, how, window, trace, error) | {"effect": effect, "takes": takes}
+        view = view_of(file, how, window, trace, error)
+        return view | {"effect": effect, "takes": takes, "split_among": split_among(arms)}
 
     @routes.post("/upload")
     def upload(file: Sent, how: _How, seal: Annotated[str, Query(pattern=r"^[1-9]\d{0,14}-\w+$")]) -> Said:
         def storing() -> list[str]:
+            checked_split(how.split, names())
             receipt = intake.store(_plan(file, how), seal)
+            study.declare(split=how.split)
             return ["This file is saved."] if receipt is None else [plainly(str(receipt))]
 
         return change(study, storing)

@@ -44,7 +44,7 @@ byId("asking").addEventListener("change", () => {
 
 onSubmit(weigh, () => attempt(weigh, async () => {
   const values = valuesOf(weigh);
-  const look = { final: values.look === "final", generalize: values.about === "others", max_arms: Number(values.max_arms) || null };
+  const look = { final: values.look === "final", generalize: values.about === "these" ? false : undefined, max_arms: Number(values.max_arms) || null };
   const view = await preview.read(undefined, { asked: asked(look) });
   if (JSON.stringify(values) !== JSON.stringify(valuesOf(weigh))) return showReport(null);
   if (!view?.report) throw new Error(view?.refusal ? `There is no verdict yet. ${view.refusal}${view.choices.length ? " Choose above the table." : ""}` : "There is no verdict yet. Check the reading above, and try again.");

@@ -9,6 +9,13 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** Return a button that the focus comes back to when it is drawn anew. */
+export function button(words, onclick, key = words) {
+  const made = element("button", { type: "button", className: "quiet", onclick }, words);
+  made.dataset.key = key;
+  return made;
+}
+
 /** Do a form's work, show what came of it, and return whether it went through. */
 export async function attempt(form, work) {
   const said = form.querySelector(".said");

@@ -15,6 +15,7 @@ const pageOf = (name) => linkTo(`studies/${encodeURIComponent(name)}/`);
 function standing(study) {
   if (study.error) return ["Cannot be opened", "doubtful"];
   if (!study.verdict) return ["Opening…", "none"];
+  if (study.withheld) return ["Withheld", "doubtful"];
   if (study.contradicted) return ["In doubt", "doubtful"];
   if (study.verdict !== "undecided") {
     if (!study.proven) return ["Not proven", "doubtful"];
@@ -27,6 +28,7 @@ function standing(study) {
 function answer(study) {
   if (study.error) return "It has been left as it is. Pass this on to whoever looks after the server:";
   if (!study.verdict) return "It is large, or another program is using it.";
+  if (study.withheld) return study.withheld;
   if (study.verdict !== "undecided" || study.contradicted) return study.sentence;
   if (!study.trials) return "No results yet.";
   return `No verdict yet.${study.best_guess === null ? "" : ` The best guess so far is "\u2068${study.best_guess}\u2069".`}`;
@@ -65,7 +67,7 @@ function fill(card, study) {
   write(".figures", figures(study));
   write("time", changed ? `Changed ${ago(changed)}` : "");
   Object.assign(card.querySelector("time"), { dateTime: study.changed ?? "", title: changed?.toLocaleString() ?? "" });
-  const hidden = !study.budget || study.verdict !== "undecided";
+  const hidden = !study.budget || study.verdict !== "undecided" || Boolean(study.withheld);
   Object.assign(card.querySelector("progress"), { hidden, max: study.budget ?? 1, value: study.spent ?? 0 });
 }
 

@@ -34,7 +34,7 @@ async function settings() {
     max_arms: number("room") ? arms.length + number("room") : null,
     blocks: values.design === "blocks" && (number("block_size") ?? true),
     items: values.items ? itemsOf(values.items) : null,
-    generalize: "generalize" in values,
+    generalize: "exact" in values ? false : undefined,
   };
 }
 

@@ -1,7 +1,7 @@
 // A file and how the server read it, in templates/preview.html. Every mark is the server's: nothing is read here.
 
-import { element } from "./forms.js";
-import { button, choicesInForce, controls, numberField, withChoice } from "./reading.js";
+import { button, element } from "./forms.js";
+import { choicesInForce, controls, numberField, valueOfBlanks, withChoice } from "./reading.js";
 import { send } from "./server.js";
 
 const LARGEST = 50e6;
@@ -148,10 +148,11 @@ export class Preview {
       const [input, take] = numberField(`The number for ${word}`, (number) => this.#choose(withChoice(how, { values: { [word]: number } })));
       return element("span", { className: "fields" }, button(words, take), input);
     };
+    const filling = choices.some(([, choice]) => choice.blanks) && valueOfBlanks("Their value", (blanks) => this.#choose({ ...how, blanks }));
     const line = account ?? (effect && "This is a sheet of this study's trials.");
     const lines = [...(how.recalled ? ["The choices of the last upload were taken over, since this file has its columns."] : []), ...notes];
     return [
-      refusal && element("div", { className: "doubt" }, element("p", {}, refusal), element("div", { className: "fields" }, ...choices.map(offer))),
+      refusal && element("div", { className: "doubt" }, element("p", {}, refusal), element("div", { className: "fields" }, filling, ...choices.map(offer))),
       line && element("p", { className: "account" }, line),
       lines.length > 0 && element("ul", { className: "notes" }, ...lines.map((note) => element("li", {}, note))),
     ];

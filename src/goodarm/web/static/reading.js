@@ -1,6 +1,7 @@
 // The controls that say how to read a file, in plain words. `how` holds the keywords of web/preview/reading.py.
 
-import { element } from "./forms.js";
+import { button, element } from "./forms.js";
+import { splitFields } from "./split.js";
 
 const LAYOUTS = {
   results: ["one result", {}],
@@ -59,6 +60,7 @@ export function choicesInForce(how) {
     return `${not ? "Without" : "Only"} rows where “${column}” is ${value ? `“${value}”` : "empty"}`;
   };
   const plain = { replace: "It replaces the earlier results", new: "These are new results, however alike" };
+  const stated = (key, words) => (key in how ? [[words(how[key]), omitting(how, key)]] : []);
   return [
     ...Object.entries(plain).filter(([key]) => how[key]).map(([key, words]) => [words, omitting(how, key)]),
     ...Object.entries(SETTINGS).filter(([key]) => key in how).map(([key, [label, values]]) => [`${label} ${values.find(([value]) => value === how[key])?.[1] ?? how[key]}`, omitting(how, key)]),
@@ -67,6 +69,8 @@ export function choicesInForce(how) {
     ...listed("missing", (word) => (word === "*" ? "Starred values are left out" : `“${word}” means no result`)),
     ...numbered("values", (word, value) => `“${word}” counts as ${value}`),
     ...numbered("counts", (name, value) => `“${name}” counts ratings of ${value}`),
+    ...stated("blanks", (blanks) => (blanks === "skip" ? "Empty results are left out" : `Empty results count as ${blanks}`)),
+    ...stated("split", (split) => (split === "any" ? "The shares were free" : `Intended shares: ${Object.entries(split).map(([arm, share]) => `“${arm}” ${share}`).join(", ")}`)),
   ];
 }
 
@@ -78,19 +82,18 @@ function menu(label, options, chosen, choose = () => {}) {
   return Object.assign(element("label", {}, label, select), { select, chosen: () => options[select.selectedIndex][0] });
 }
 
-/** Return a button that the focus comes back to when it is drawn anew. */
-export function button(words, onclick, key = words) {
-  const made = element("button", { type: "button", className: "quiet", onclick }, words);
-  made.dataset.key = key;
-  return made;
-}
-
 /** Return a field for a number, and what calls back with it if it is filled in. */
 export function numberField(label, take) {
   const input = element("input", { type: "number", step: "any", ariaLabel: label });
   const submit = () => (input.value === "" ? input.focus() : take(Number(input.value)));
   input.onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), submit());
   return [input, submit];
+}
+
+/** Return the button and the field that give empty results a value. */
+export function valueOfBlanks(label, take) {
+  const [input, submit] = numberField(label, take);
+  return element("span", { className: "fields" }, button("Count empty results as", submit), input);
 }
 
 const pairs = (names) => names.map((name) => [name, name || "(empty)"]);
@@ -102,7 +105,7 @@ function group(title, ...rows) {
 }
 
 /** Return the controls that bear on a file. Each calls `read` with a new reading. */
-export function controls({ how, offers, takes }, read) {
+export function controls({ how, offers, takes, split_among }, read) {
   const { names, jobs } = offers;
   const layout = layoutOf(how);
   const among = (...layouts) => layouts.includes(layout);
@@ -186,7 +189,7 @@ export function controls({ how, offers, takes }, read) {
         among("successes", "summary") && needed("total_column", "Numbers of trials are in"),
       ),
       among("ratings") && addRating(),
-      (takes.blocks || how.block_column) && explained("A block is a plate, day or site whose results share conditions. Arms are then compared only within a block.", columns("block_column", "Blocks are named in", "No blocks", how.holds && "The whole file is one block")),
+      (takes.blocks || how.block_column) && explained("A block is a plate, day or site whose results share conditions. Arms are then compared only within a block, and a target is for a typical block.", columns("block_column", "Blocks are named in", "No blocks", how.holds && "The whole file is one block")),
       (takes.items || how.item_column) && explained("An item is a test question or case that each arm was scored on. Arms are then compared item by item.", columns("item_column", "Items are named in", found("item") ? automatic("item") : "No items", how.wide && (among("across") ? "Each row is an item" : "Each column is an item"))),
       how.holds && !takes.items && explained("If this file will grow, what tells an arm's rows apart, such as a date or a sample's id. Only new rows are then added.", columns("key_column", "A row is identified by", "Nothing")),
       row(
@@ -196,5 +199,10 @@ export function controls({ how, offers, takes }, read) {
     ),
     group("Rows", offers.levels.length > 0 && addCondition(), row(option("cumulative", among("successes", "ratings")), option("summary_rows"), option("fill_down"), option("similar_names"))),
     group("Values", offers.words.length > 0 && addMeaning(), cells),
+    among("results", "across", "repeats") && group("Empty results", explained(
+      "If a trial timed out or did not pass, give it the value that it deserves, such as the time limit or 0. Leave them out only if being empty has nothing to do with the result.",
+      [valueOfBlanks("The value of an empty result", (blanks) => read({ ...how, blanks })), button("Leave them out", () => read({ ...how, blanks: "skip" }))],
+    )),
+    !found("item") && !how.item_column && group("Intended shares of the trials", splitFields(split_among, how.split, (split) => read({ ...how, split }))),
   ];
 }

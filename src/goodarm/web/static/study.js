@@ -6,6 +6,7 @@ import { download } from "./server.js";
 import "./tabs.js";
 
 import "./arms.js";
+import "./declare.js";
 import "./history.js";
 import "./plates.js";
 import "./plots.js";

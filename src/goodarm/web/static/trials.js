@@ -31,18 +31,18 @@ function start() {
   if (!state.block_size) return;
   [ask.n.min, ask.n.value] = [2, Math.min(state.block_size, ask.n.max)];
   byId("blocked").hidden = false;
-  record.hidden = true; // a result outside any block would count for nothing
+  record.hidden = true; // a result must come with the rest of its block
 }
 
 function show() {
   const [rows, unsaved] = [pending.all, pending.typed().length];
-  wantsMore &&= Boolean(state.stop);
+  wantsMore &&= Boolean(state.stop) && !state.withheld;
   byId("stop").hidden = !state.stop;
   byId("stop").className = state.proven ? "proven" : "";
-  byId("stop-title").textContent = state.proven ? "You can stop" : "Stopped, with no proof";
+  byId("stop-title").textContent = state.proven ? "You can stop" : state.withheld ? "The verdict is withheld" : "Stopped, with no proof";
   byId("why").textContent = state.stop;
   ask.hidden = Boolean(state.stop) && !wantsMore;
-  byId("more").hidden = wantsMore;
+  byId("more").hidden = wantsMore || state.withheld;
   ask.go.classList.toggle("quiet", Boolean(state.stop || state.pending.length));
   byId("idle").hidden = Boolean(rows.length || state.stop);
   byId("listed").hidden = byId("saving").hidden = !rows.length;

@@ -26,6 +26,7 @@ function showEffect(view) {
   if (!effect) return;
   const lines = Object.entries(LINES).filter(([key]) => effect.counts[key]);
   const items = lines.map(([key, words]) => element("li", {}, element("strong", {}, figure(effect.counts[key])), ` ${words[Number(effect.counts[key] > 1)]}.`));
+  if (effect.seal && view.how.split) items.push(element("li", {}, "The intended shares are declared for the whole study."));
   const parts = [element("ul", {}, ...items), effect.replaced.length > 0 && replacedOf(effect), !effect.seal && element("p", {}, "This file has nothing new to save.")];
   byId("effect-lines").replaceChildren(...parts.filter(Boolean));
   upload.elements.save.hidden = !effect.seal;
