@@ -306,7 +306,7 @@ class Result:
     @property
     def next(self) -> list[str]:
         """The arms worth trying next."""
-        return self._details.next
+        return [] if self.withheld else self._details.next
 
     @property
     def contradicted(self) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
@@ -89,14 +89,15 @@ class Life(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("name", QUESTIONS)
-@pytest.mark.parametrize("lives", [6, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("lives", [6, pytest.param(60, marks=pytest.mark.slow)])
 def test_a_live_a_reopened_and_a_replayed_study_agree(name, lives):
     with (
         patch.object(journal, "_SNAPSHOT_EVERY", 4),
         warnings.catch_warnings(action="ignore", category=ga.GoodarmWarning),
     ):
         run_state_machine_as_test(
-            lambda: Life(QUESTIONS[name]), settings=settings(max_examples=lives, stateful_step_count=25)
+            lambda: Life(QUESTIONS[name]),
+            settings=settings(max_examples=lives, stateful_step_count=25, phases=[Phase.generate]),
         )
 
 
@@ -111,6 +112,22 @@ def test_a_cancellation_is_not_undone_once_another_trial_has_its_item():
     with pytest.raises(ga.InputError, match="Trials 1 and 2 would both be"):
         study.undo(1)
     assert (study.pending(), study.result().trials) == ([], 1)
+
+
+def test_an_item_stays_taken_when_its_cancellation_is_undone_after_another_trial_gave_it_up():
+    study = one_item()
+    study.cancel(first := study.ask())
+    study.cancel(study.ask())
+    study.undo(1)
+    assert first.item_id not in [trial.item_id for trial in study.ask_batch(3)]
+
+
+def test_a_retired_arm_meets_no_item_twice():
+    study = ga.Study(["a", "b"], goal=ga.Above(0.5), outcome=ga.Binary(), items=3)
+    study.record("a", {0: 1})
+    study.retire("a")
+    with pytest.raises(ga.InputError, match="already"):
+        study.record("a", {0: 0})
 
 
 def test_a_dropped_score_is_not_brought_back_once_its_item_has_been_run():

@@ -101,6 +101,12 @@ def test_declaring_the_split_releases_the_verdict_until_that_is_undone(tmp_path)
     assert study.result().withheld
 
 
+def test_a_split_that_is_stated_after_the_verdict_is_checked_too():
+    study = ga.Study(["a", "b"], **AB)
+    study.record_file(traffic(9000, 9000), split=[90, 10], **COUNTS)
+    assert ("stated split" in study.result().withheld, study.result().next) == (True, [])
+
+
 @pytest.mark.parametrize("split", [[1], {"a": 1}, {"a": 1, "c": 1}, [1, 0], "half"])
 def test_a_split_that_does_not_fit_the_arms_is_refused(split):
     with pytest.raises(ga.InputError, match=r"split|share"):

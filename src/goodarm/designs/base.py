@@ -15,6 +15,7 @@ class Design:
 
     name: ClassVar[str]
     is_independent: ClassVar[bool] = False  # whether every trial is a fresh draw of its arm
+    has_items: ClassVar[bool] = False  # whether no arm meets a stratum twice
     blocked: ClassVar[bool] = False  # whether a batch is laid out, and weighed, as a whole
     cancels_levels: ClassVar[bool] = False  # whether arms are compared within blocks, and have no means of their own
     averages: ClassVar[bool] = False  # whether an arm's mean in a block counts as one result

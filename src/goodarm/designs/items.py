@@ -40,7 +40,7 @@ class Items(Design):
     generalize: bool = True
     salt: int | None = field(default=None, repr=False, compare=False)
 
-    name = "items"
+    name, has_items = "items", True
     is_table: ClassVar[bool] = False
     without_evidence = (
         "The proof for a set of items needs scores that cannot leave a range. "
@@ -143,7 +143,7 @@ def check_copies(design: Design, contents: Sequence[Any] | None) -> None:
     """Refuse to generalize from a set that is mostly copies."""
     if isinstance(design, Items) and design.generalize and contents:
         texts = set(map(written, contents))
-        if 2 * len(texts) <= len(contents) and not any(OPAQUE in text for text in texts):
+        if texts != {written(None)} and 2 * len(texts) <= len(contents) and not any(OPAQUE in text for text in texts):
             raise InputError(
                 f"Only {len(texts):,} of the {len(contents):,} items differ, and copies say nothing new of other "
                 "items. Give each once, and let evaluate average its repeats."

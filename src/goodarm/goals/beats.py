@@ -165,14 +165,15 @@ class Beats(Labelling):
     def comparisons(self, proof: Proof, scale: Scale, arms: Ints, *, labelled: bool) -> dict[str, Floats]:
         """Return the differences and lifts. Their bounds include what labels proved at earlier looks."""
         columns, labels = differences(proof, scale, arms), proof.tally.labels[arms] * labelled
-        name = "lift" if self.relative else "difference"
-        worst, best = (f"{name}_low", f"{name}_high")[:: self.sign]
-        lows, highs = self.sign * columns[worst], self.sign * columns[best]
-        return columns | {
-            worst: self.sign
-            * np.where((labels == GOOD) & ~(highs < self.accepted), np.fmax(lows, self.accepted), lows),
-            best: self.sign * np.where((labels == BAD) & ~(lows > self.by), np.fmin(highs, self.by), highs),
-        }
+        for name in ("difference", "lift"):
+            is_own = (name == "lift") == self.relative  # a margin of 0 is the same in the other's terms
+            worst, best = (f"{name}_low", f"{name}_high")[:: self.sign]
+            lows, highs = self.sign * columns[worst], self.sign * columns[best]
+            is_good = (labels == GOOD) & ~(highs < self.accepted) & (is_own | (~np.isnan(lows) & (not self.accepted)))
+            is_bad = (labels == BAD) & ~(lows > self.by) & (is_own | (~np.isnan(highs) & (not self.by)))
+            columns[worst] = self.sign * np.where(is_good, np.fmax(lows, self.accepted), lows) + 0.0
+            columns[best] = self.sign * np.where(is_bad, np.fmin(highs, self.by), highs) + 0.0
+        return columns
 
     def _amount(self, margin: float) -> str:
         return f"{plain(round(100 * margin, 10))}%" if self.relative else plain(margin)

@@ -39,7 +39,7 @@ class FailurePolicy:
         self._retries = option.replace("on_failure", "retries").replace("on-failure", "retries")
         self._skip = on_failure == "skip"
         self._stand_in = stand_in(on_failure, study.question.outcome, option)
-        self._has_items = bool(study.question.design.most_trials)
+        self._has_items = study.question.design.has_items
         self._failed: set[int] = set()  # by id, since one may be noted again after an outage
         self._first = ""
         self._run = 0

@@ -74,6 +74,6 @@ def item_world(design: Items, table: Floats | None) -> WorldMaker:
     if design.count > table.shape[1] and not design.generalize:
         raise InputError(
             f"The table has {table.shape[1]:,} items, and {design.count:,} are asked for. Give no more than it has, "
-            "or draw a larger set of items like them with generalize (--generalize)."
+            "or leave out --no-generalize, and a larger set of items like them is drawn."
         )
     return partial(RealItems, table=table)

@@ -145,7 +145,7 @@ class Desk:
             undone = revisions_in(events).undone
         for event in events:
             if isinstance(event, Recorded) and event.key is not None and self._read not in undone:
-                strata = () if event.strata is None else event.strata
+                strata = event.strata if event.strata is not None and self._study.question.design.has_items else ()
                 items = [str(self._study.question.design.trial_fields(item)["item_id"]) for item in strata]
                 self._keyed[int(event.arms[0]), event.key] = list(event.values), items
             self._read += 1

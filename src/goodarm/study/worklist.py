@@ -26,12 +26,6 @@ class Worklist:
     def __init__(self, study: Study) -> None:
         self._journal = study._journal
 
-    @property
-    def is_decided(self) -> bool:
-        """Whether there is a verdict."""
-        with self._journal.lock:
-            return self._journal.current().is_decided
-
     def ask(self, count: int, key: str | None, since: int) -> Batch:
         """Return new trials, or those that this key has got since that revision of the study."""
         earlier: list[Asked] = []

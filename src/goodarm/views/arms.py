@@ -107,9 +107,9 @@ def how_to_read(result: Result) -> str:
         )
     if question.design.averages:
         parts.append("An arm's mean in a block counts as one result.")
-    if question.design.most_trials and control is not None:
+    if question.design.has_items and control is not None:
         parts.append("A mean is over the items that its arm has met, and a difference over those that both have.")
-    elif question.design.most_trials:
+    elif question.design.has_items:
         parts.append("A mean is over the items that its arm has met, which may be easier or harder than the rest.")
     if question.costs is not None:
         parts.append("The price is that of one trial.")

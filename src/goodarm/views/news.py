@@ -9,6 +9,8 @@ IS_WITHHELD = "The study's verdict is withheld, and more trials like these will 
 
 def verdict_news(before: Result, after: Result) -> list[str]:
     """Say if a verdict was withdrawn, and if one was reached."""
+    if after.withheld and not before.withheld:
+        return [after.sentence]
     if (before.verdict, before.arm) == (after.verdict, after.arm) and (
         before.verdict == "undecided" or before.question.goal.wanted == 1 or before.good == after.good
     ):

@@ -32,7 +32,7 @@ def decimals_beside(decimals: int, lines: Iterable[float]) -> int:
 def fixed(value: float | None, decimals: int, *, towards: int = 0) -> str:
     """Write a number. A bound is rounded `towards` −1 or 1, so that it never claims more than was proven.
 
-    A number that is not 0 gets the decimals to show that.
+    An estimate that is not 0 gets the decimals to show that.
     """
     if value is None:
         return "–"
@@ -40,7 +40,7 @@ def fixed(value: float | None, decimals: int, *, towards: int = 0) -> str:
     if decimals > 9 or abs(value) >= 1e15:
         return f"{Context(6, rounding).create_decimal(plain(value)):g}"
     rounded = Decimal(plain(value)).quantize(Decimal(1).scaleb(-decimals), rounding)
-    if not rounded and abs(value) > _NOISE * 10**-decimals:
+    if not (rounded or towards) and abs(value) > _NOISE * 10**-decimals:
         rounded = Context(1, rounding).create_decimal(plain(value))
     return f"{rounded + 0:,f}"
 

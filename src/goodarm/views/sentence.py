@@ -58,7 +58,7 @@ def _run_out(result: Result) -> str | None:
     if result.pending or (result.next and not design.is_table) or len(pair) < 1 + (goal.centre is None):
         return None
     means = [fixed(arm.mean, decimals(result)) for arm in pair]
-    opening = f"On all {counted(design.count, 'item')}, {quote(pair[0].arm)}"
+    opening = f"On {'all ' * (design.count > 1)}{counted(design.count, 'item')}, {quote(pair[0].arm)}"
     if goal.centre is not None:
         return f"{opening} scored {means[0]}, but its gap to the threshold is within noise."
     if pair[0].mean == pair[1].mean:

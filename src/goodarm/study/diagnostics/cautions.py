@@ -45,7 +45,7 @@ def _all_equal(name: str, results: int) -> str:
 
 def dropped_trials(failed: int, question: Question) -> str:
     """Return the caution for trials that failed or were dropped."""
-    if question.design.most_trials:
+    if question.design.has_items:
         return f"{counted(failed, 'trial')} gave no score. A verdict holds whatever the missing scores would have been."
     return f"{counted(failed, 'trial')} gave no result. That biases the answer, unless it is unrelated to the outcome."
 

@@ -21,7 +21,7 @@ TOO_FEW = "No verdict is possible yet, whatever the results"
 _ONE_LOOK = "for a single look at a design that was fixed beforehand (analyze --final)."
 _INSTEAD = {
     "unknown": f" Fewer would do if all arms share one spread (--pooled), if it is known (--sigma), or {_ONE_LOOK}",
-    "bounded": f" Fewer may do if the noise is bell-shaped (--normal --pooled, or --sigma), or {_ONE_LOOK}",
+    "bounded": f" Fewer may do with a narrower range, or {_ONE_LOOK}",
     "binary": f" Fewer may do {_ONE_LOOK}",
 }
 

@@ -35,7 +35,7 @@ class Write(Protocol):
 
 def _check_items(before: StudyState, after: StudyState) -> None:
     """Refuse a revision that would bring back a trial whose item another has taken since."""
-    if after.question.design.most_trials and (pairs := set(after.ledger.doubled()) - set(before.ledger.doubled())):
+    if after.question.design.has_items and (pairs := set(after.ledger.doubled()) - set(before.ledger.doubled())):
         first, second = min(pairs)
         arm, item = after.ledger.arms[first], after.question.design.trial_fields(after.ledger.strata[first])["item_id"]
         raise InputError(
@@ -262,7 +262,7 @@ class Journal:
         if not self._snapshots or size - self._saved < gap:
             return False
         # Of an item's two results, the one told first counts, and only the log knows which that was.
-        self._snapshots = not (state.question.design.most_trials and state.ledger.doubled())
+        self._snapshots = not (state.question.design.has_items and state.ledger.doubled())
         return self._snapshots
 
     def _save_if_due(self, state: StudyState) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from goodarm.core.answers import NO_ARM, UNDECIDED, WAIT, Answer
 from goodarm.core.groups import NO_STRATUM
-from goodarm.core.records import NO_COLUMNS, NO_RECORDS, Records
+from goodarm.core.records import NO_COLUMNS, Records
 from goodarm.evidence.registry import AUTO
 from goodarm.study.engine import Engine
 from goodarm.study.ledger import CANCELLED, PENDING, RECORDED, STATUS_NAMES, TOLD, UNDONE, Ledger
@@ -55,7 +55,7 @@ class StudyState:
         joins_arms = self.question.evidence.joins_arms(self.question.metric)
         self.ledger = Ledger(self.question.columns, one_queue=joins_arms, blocks=self.question.design.blocked)
         self._engine = Engine(self.question, self.names, self.seed)
-        self.answer = self._engine.look(NO_RECORDS)
+        self.answer = self._engine.look(self.ledger.records(()))
         if revisions.retired:
             self.retire(revisions.retired, revisions.added)
 
@@ -182,6 +182,7 @@ class StudyState:
                 self.contents |= event.contents
             case Declared():
                 self.split, self.skips_blanks = event.split or self.split, self.skips_blanks or bool(event.blanks)
+                self.watch.passed = None
                 if self.watch.has_doubt:
                     self._conclude(self.answer, at_once=True)
             case BudgetSet():
@@ -260,7 +261,7 @@ class StudyState:
             if watch.has_doubt:
                 answer = self.engine.look_again()
             has_answer, papers = answer.status != UNDECIDED, self.question.stopping not in AUTO
-            may_delay = not at_once and not self.question.design.most_trials and self.room > 0
+            may_delay = not at_once and not self.question.design.has_items and self.room > 0
             watch.take(gravest_doubt(self, answer), results, has_answer=has_answer, may_delay=may_delay, papers=papers)
             if has_answer and may_delay and not (papers or watch.withheld) and needs_replicates(self, answer):
                 watch.replicate(
@@ -291,7 +292,7 @@ class StudyState:
         self.retired = [name for name in names if name in arms]
         self.spending.leave_out(self.retired, question.costs)
         self._engine.leave_out(question, arms, {arms.index(name) for name in self.retired})
-        self.answer = self._engine.look(NO_RECORDS)
+        self.answer = self._engine.look(self.ledger.records(()))
 
     def add_arm(self, added: ArmAdded) -> None:
         """Add an arm, which reopens a verdict that speaks of all arms."""

@@ -74,7 +74,7 @@ def _overview(study: Study, desk: Desk) -> dict[str, Any]:
         "bounds": [outcome.low, outcome.high] if outcome.is_bounded else None,
         "words": [*CLOSING_WORDS.values(), *(TRUTHS if outcome.is_binary else ())],
         "block_size": desk.batch_size if result.question.design.blocked else None,
-        "has_items": bool(result.question.design.most_trials),
+        "has_items": result.question.design.has_items,
         "signed": outcome.low < 0,
         "pending": [row_of(listed) | {"holds_up": held_up.get(listed.id, 0)} for listed in pending],
         "unlisted": max(0, result.pending - _MOST_PENDING),

@@ -41,7 +41,7 @@ def router(study: Study, desk: Desk) -> APIRouter:
     """Return the routes that list and correct results."""
     routes, changes, listing, edits = APIRouter(), changing(desk), Listing(study), Edits(study)
     design, outcome = study.question.design, study.question.outcome
-    stratum = "Block" if design.blocked else "Item" if design.most_trials else None
+    stratum = "Block" if design.blocked else "Item" if design.has_items else None
     columns = [Column("Id", "id"), Column("Arm", "arm", "arm"), Column("Result", "value", "value")]
     columns[2:2] = [Column(stratum, "stratum", "stratum")] if stratum else []
 

@@ -7,10 +7,10 @@ from pydantic import Json
 
 from goodarm.checks import MOST_ARMS
 from goodarm.errors import ChoiceError, InputError
+from goodarm.premises.counts import checked_split
 from goodarm.study import Study
 from goodarm.study.desk import Desk
 from goodarm.study.intake import Intake, Plan, Preview
-from goodarm.study.premises.counts import checked_split
 from goodarm.study.worklist import Worklist
 from goodarm.tables import Upload
 from goodarm.tables.trace import Trace
@@ -50,7 +50,7 @@ def router(study: Study, desk: Desk) -> APIRouter:
         question = study.question
         takes = {
             "blocks": question.design.blocked,
-            "items": bool(question.design.most_trials),
+            "items": question.design.has_items,
             "costs": question.costs is not None,
             "range": question.outcome.is_bounded and not question.outcome.is_binary,
         }
