@@ -9,7 +9,7 @@ STUDIES = studies
 FLAGS =
 BIN := $(VENV)/bin
 
-.PHONY: demo serve test lint docs bench
+.PHONY: demo serve test test-all lint docs bench
 
 demo: $(VENV)/installed
 	PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
@@ -19,6 +19,9 @@ serve: $(VENV)/installed-web
 	$(BIN)/goodarm serve "$(STUDIES)" $(FLAGS)
 
 test: $(VENV)/installed-dev
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
+
+test-all: $(VENV)/installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/installed-dev

@@ -9,7 +9,6 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 import pytest
-from goodarm.study.engines import new_engine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +17,7 @@ from goodarm.designs import Items
 from goodarm.designs.items import ItemTable
 from goodarm.evidence.over_items import ItemClaim, Weighing
 from goodarm.evidence.rule import PRIORS
+from goodarm.study.engine import Engine
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 
@@ -261,7 +261,7 @@ LEVEL = math.log(20)
 def weighing_of(count, *, by=0.0, debut=0, design=Items, priors=PRIORS):
     """Return the evidence on a sample, where arm 1 must beat arm 0 by that share."""
     question = ga.Study(["a", "b"], goal=ga.Beats("a", by, relative=True), outcome=ga.Bounded(0, 1), items=1).question
-    weighing = Weighing(new_engine(question, ["a", "b"], 0).problem, priors, design(count, generalize=True))
+    weighing = Weighing(Engine(question, ["a", "b"], 0).problem, priors, design(count, generalize=True))
     weighing.debuts[1] = debut
     return weighing
 

@@ -10,7 +10,7 @@ from scipy import optimize
 import goodarm as ga
 from goodarm.evidence import bets, binary_pairs, bounded_pairs, glr, known_spread, unknown_spread
 from goodarm.evidence.bounds import mean_bounds
-from goodarm.goals.base import Evidence
+from goodarm.goals.base import Proof
 from tests.support import evidence
 from tests.support.weighing import PRIORS, problem_of, tally_of
 
@@ -25,7 +25,7 @@ def gap_of(rule, arms, **settings):
     problem = problem_of(len(arms), **settings)
     tally, bounds = tally_of(problem, *arms), np.zeros((2, len(arms)))
     test = partial(rule.test, rule.start(problem, PRIORS), problem, tally)
-    return ga.NearBest(0).gap(Evidence(problem, tally, *bounds, test, None), 0)
+    return ga.NearBest(0).gap(Proof(problem, tally, *bounds, test, None), 0)
 
 
 @pytest.mark.parametrize("delta", [0.3, 1e-12])

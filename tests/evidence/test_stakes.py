@@ -61,7 +61,7 @@ def test_a_pair_is_won_where_the_least_product_of_its_wealths_reaches_the_level(
 
 @pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 def test_the_shares_of_delta_add_up_to_no_more_than_it():
-    held = played(0, 400)[0].rule_state.stakes
+    held = played(0, 400)[0].evidence.state.stakes
     placed = np.exp(held.weights[: held.due[1]])
     assert len(placed) == 6
     assert math.exp(held.fixed) * (len(ARMS) - 1) + math.exp(held.reserve) == pytest.approx(0.1)
@@ -70,7 +70,7 @@ def test_the_shares_of_delta_add_up_to_no_more_than_it():
 
 
 def test_room_for_more_arms_leaves_no_reserve():
-    assert played(0, 40, max_arms=7)[0].rule_state.stakes.due[1] == 0
+    assert played(0, 40, max_arms=7)[0].evidence.state.stakes.due[1] == 0
 
 
 @pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")

@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from goodarm.study.engines import new_engine
 from scipy.optimize import brentq
 from scipy.stats import binom, nct, t
 
@@ -15,6 +14,7 @@ from goodarm.designs import Items
 from goodarm.designs.items import ItemTable
 from goodarm.evidence.over_items import ItemClaim, Weighing
 from goodarm.evidence.rule import PRIORS
+from goodarm.study.engine import Engine
 from tests.support.data import data_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
@@ -119,7 +119,7 @@ def graded(gain, spread):
 @cache
 def two_arms():
     question = ga.Study(["a", "b"], goal=ga.Beats("a"), outcome=ga.Bounded(0, 1), items=1).question
-    return new_engine(question, ["a", "b"], 0).problem
+    return Engine(question, ["a", "b"], 0).problem
 
 
 def proofs(draw, count, claim, runs, *, design=Items, delta=0.05, lost=0.0):

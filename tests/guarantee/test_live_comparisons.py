@@ -110,7 +110,7 @@ def test_blocks_whose_levels_drift_with_their_shares(name, noise):
     assert not exceeds(DELTA, count_wrong(QUESTIONS[name], noise, life, blocks=True), RUNS)
 
 
-def test_the_same_drift_misleads_a_study_without_blocks():
+def test_the_same_drift_misleads_an_unchecked_study_without_blocks(unchecked):
     assert exceeds(DELTA, count_wrong(QUESTIONS["A/A"], "known", drifting(5)), RUNS)
 
 

@@ -10,8 +10,8 @@ import goodarm as ga
 from goodarm.cli import main
 from goodarm.evidence import bets
 from goodarm.evidence.bounds import alike
+from goodarm.evidence.independent import IndependentResults
 from goodarm.goals import differences
-from goodarm.study.engine import Engine
 from tests.support.serving import client_for, stored_study
 
 UNIT = ga.Bounded(0, 1)
@@ -41,7 +41,7 @@ def counting(monkeypatch, module, name):
         (ga.NearBest(0.01, top=2), UNIT, "stakes"),
     ],
 )
-def test_the_gap_is_that_of_testing_every_arm_and_no_sifted_arm_would_fail(goal, outcome, stopping, monkeypatch):
+def test_the_gap_is_that_of_testing_every_arm_and_no_screened_arm_would_fail(goal, outcome, stopping, monkeypatch):
     study = filled(goal, 40, 60, outcome, stopping=stopping)
     gap, engine = study.result().gap, study._journal.current().engine.copy()
     leader, test = int(engine.evidence.proof.leader[0]), engine.evidence.proven_test()
@@ -50,7 +50,7 @@ def test_the_gap_is_that_of_testing_every_arm_and_no_sifted_arm_would_fail(goal,
     screened = engine.evidence.shortcuts().screen(leader, rest, 0.7 * gap)
     assert not (screened & ~passing).any()
     assert 0.7 * passing.sum() < screened.sum() < len(rest)
-    monkeypatch.setattr(Engine, "shortcuts", lambda self: None)
+    monkeypatch.setattr(IndependentResults, "shortcuts", lambda self: None)
     assert study.result().gap == gap
 
 

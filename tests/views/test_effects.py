@@ -87,13 +87,13 @@ def test_a_blocked_report_states_its_assumptions_and_bounds_no_mean(goal):
     ("value", "towards", "text"),
     [
         (0.00042, 0, "0.0004"),
-        (0.00049, -1, "0.0004"),
-        (-0.00049, 1, "-0.0004"),
+        (0.00049, -1, "0.00"),
+        (-0.00049, 0, "-0.0005"),
         (0.00042, 1, "0.01"),
         (5e-17, 0, "0.00"),
     ],
 )
-def test_a_small_number_does_not_print_as_zero(value, towards, text):
+def test_a_small_estimate_does_not_print_as_zero_and_a_bound_is_rounded_outwards(value, towards, text):
     assert fixed(value, 2, towards=towards) == text
 
 

@@ -10,6 +10,7 @@ from goodarm.core.answers import NO_ARM
 from goodarm.core.arrays import Ints
 from goodarm.core.problem import Problem
 from goodarm.core.records import Records
+from goodarm.core.tally import Tally
 from goodarm.designs.schedule import Schedule
 
 
@@ -22,6 +23,9 @@ class ItemOrder(Schedule):
         self._ahead: set[tuple[int, int]] = set()  # the places that arms have taken beyond their fronts
         # When a cancellation is undone, the trials that had its item meanwhile hold it too, until they are cancelled.
         self._shared: list[tuple[int, int]] = []
+
+    def furthest_behind(self, tally: Tally) -> int:
+        return int(self.fronts.argmin())
 
     def open(self, slot: int, index: int, batch: int) -> int:
         place = self.fronts.item(slot)

@@ -30,6 +30,10 @@ class Schedule:
         """Return the arm that joins those of a `batch` that is to have that size, or WAIT."""
         return pick()
 
+    def furthest_behind(self, tally: Tally) -> int:
+        """Return the arm that has got least far."""
+        return int(tally.counts.argmin())
+
     def open(self, slot: int, index: int, batch: int) -> int:
         """Return the stratum of a new trial, given its number within its arm and its batch's."""
         return self._stratum(index, batch)

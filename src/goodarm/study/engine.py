@@ -154,7 +154,7 @@ class Engine:
             if self.method.frugal:
                 tally = self.evidence.steering
                 if slot == WAIT and self._has_answer[0] and tally.eligible.any():  # no trial is of use after a verdict
-                    slot = int(tally.counts.argmin())
+                    slot = self.schedule.furthest_behind(tally)
                 self._choice = slot
         return self._arms[slot] if slot >= 0 else slot
 
