@@ -4,10 +4,20 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from goodarm.wording import Message, marked
+
 _NOTHING = " Nothing was recorded."
 
 
-class GoodarmError(Exception):
+class _Marked(Exception):
+    """It reads in Python's words, and keeps its marks for the other shells."""
+
+    def __init__(self, message: object = "") -> None:
+        super().__init__(str(Message(message)))
+        self.marked = marked(message)
+
+
+class GoodarmError(_Marked):
     """The base of every error that goodarm raises. Its message is one line with the cause and the mend.
 
     >>> import goodarm as ga
@@ -107,7 +117,7 @@ class OutageError(StorageError):
     """A study's server is out of reach, and may come back."""
 
 
-class GoodarmWarning(UserWarning):
+class GoodarmWarning(_Marked, UserWarning):
     """Something that the user should know, but that does not stop the work.
 
     >>> import warnings
@@ -132,5 +142,5 @@ def nothing_recorded(place: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = f"{place}{str(error).removesuffix(_NOTHING)}{_NOTHING}"
+        message = f"{place}{marked(error).removesuffix(_NOTHING)}{_NOTHING}"
         raise (ChoiceError(message, error.choices) if isinstance(error, ChoiceError) else InputError(message)) from None

@@ -16,7 +16,7 @@ from goodarm.core.answers import Verdict
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.errors import InputError
 from goodarm.question import Question
-from goodarm.wording import quote, suggest
+from goodarm.wording import PYTHON, Message, Wording, quote, suggest
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -152,6 +152,7 @@ class Result:
         final: The test that `analyze(final=True)` used. The verdict and the bounds then allow one look only.
         question: The settings, as `Study.question` has them.
         seed: The study's seed. None for a table from `analyze`, whose trials were chosen elsewhere.
+        wording: Whose names for settings its texts use: Python's, unless it is from `worded`.
 
     >>> import goodarm as ga
     >>> result = ga.analyze({"old": [0, 1] * 20, "new": [1] * 40}, goal=ga.Above(0.7), outcome=ga.Binary())
@@ -186,6 +187,17 @@ class Result:
     _found: list[str] = field(kw_only=True)
     _replay: Callable[[Sequence[int]], list[Trace]] | None = field(kw_only=True)
     _work_out: Callable[[], Workings] = field(kw_only=True)
+    wording: Wording = field(default=PYTHON, kw_only=True)
+
+    def __post_init__(self) -> None:
+        texts = {"withheld": self.withheld, "read": self.read}
+        vars(self).update({key: Message(text, self.wording) for key, text in texts.items() if text})
+
+    def worded(self, wording: Wording) -> Result:
+        """Return the same result, with its texts in the words of the command, the page or the HTTP interface."""
+        twin = replace(self, wording=wording)
+        vars(twin).update(vars(self) | vars(twin), _details=self._details)
+        return twin
 
     def _withholding(self, why: str | None) -> Result:
         """Return the same result with no verdict and no label, if there is a reason."""
@@ -321,14 +333,14 @@ class Result:
     @property
     def notes(self) -> list[str]:
         """Cautions about this result, as sentences."""
-        return self._details.notes
+        return [Message(note, self.wording) for note in self._details.notes]
 
     @property
     def sentence(self) -> str:
         """What is known, in plain words."""
         from goodarm.views.sentence import sentence
 
-        return sentence(self, self._found)
+        return Message(sentence(self, self._found), self.wording)
 
     def assert_found(self) -> None:
         """Raise an `AssertionError` that holds the sentence and the table, unless "found" is proven.
@@ -357,10 +369,11 @@ class Result:
     def to_dict(self, *, short: bool = False) -> dict[str, Any]:
         """Return the command line's JSON document. A `short` one leaves out `arms`."""
         document = {key: getattr(self, key) for key in _KEYS}
+        document |= {key: str(document[key]) for key in ("withheld", "read") if document[key]}
         if self.final:
             document |= {"final": True, "test": self.final.test, "approximate": self.final.approximate}
         arms = {} if short else {"arms": [arm.to_dict() for arm in self.arms]}
-        return {**document, **arms, "notes": self.notes}
+        return {**document, **arms, "notes": [*map(str, self.notes)]}
 
     def plot(self, *, which: str | None = None) -> Figure:
         """Draw the arms' intervals, the evidence over time, and where the trials went.

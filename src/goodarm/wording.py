@@ -1,9 +1,153 @@
-"""How a message shows a user's text, a count or a setting."""
+"""How a message shows a user's text, a count or a setting.
+
+Python, the command, the page and the HTTP interface each have their own names for things. So a message holds marks in
+place of those names, and each shell words the marks at its edge, with its `Wording`.
+
+To write a message, put marks in an f-string, and pass any text of the user's through `quote`:
+
+- `setting(name)` names a setting, `setting(name, value)` gives it a value, and `setting(name, ...)` asks for one.
+  The name is Python's keyword, which is the flag's name too. A goal or an outcome goes by its flag, such as "bounded".
+- `action(name)` says where something is done, as in "Raise it {action('set_budget')}."
+- `term(name)` is a word that differs between shells, such as "failed".
+
+`Wording.actions` and `Wording.terms` list the names. A new action needs a line there, in `cli/wording.py` and in
+`web/wording.py`.
+
+To hand a message to Python's users, wrap it in `Message`, which reads in Python's words and keeps the marks. Errors,
+warnings and results do so themselves. To build on any of these, write `f"{marked(error)} More."`.
+
+To show one, call the shell's wording: `COMMAND(error)`, `PAGE(note)`, `result.worded(API)`. Do that before `printable`,
+`shorten` or any wrapping, which would spoil the marks.
+
+>>> mend = Message(f"Give {setting('value_column', 'yield')}, or {setting('bounded', ...)}.")
+>>> print(mend)
+Give value_column="yield", or Bounded(low, high).
+>>> settings_named(mend)
+['value_column', 'bounded']
+"""
 
 import difflib
-from collections.abc import Iterable, Sequence
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 _LONGEST_QUOTE = 80
+# Unicode keeps its noncharacters for a program's own use. `printable` escapes them, so no user's text holds a mark.
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
+_MARK = re.compile(f"{_OPEN}(setting|action|term) (\\w+) ?([ -~]*){_CLOSE}")
+
+
+def setting(name: str, value: object = None) -> str:
+    """Mark a setting by its keyword. A value is as Python takes it, with `...` for what the user must fill in."""
+    if value is None:
+        return f"{_OPEN}setting {name}{_CLOSE}"
+    return f"{_OPEN}setting {name} {json.dumps(value, default=lambda _: None)}{_CLOSE}"
+
+
+def action(name: str) -> str:
+    """Mark where something is done. It reads as "with study.tell" or "in the Trials tab"."""
+    return f"{_OPEN}action {name}{_CLOSE}"
+
+
+def term(name: str) -> str:
+    """Mark a word that a shell may have its own for."""
+    return f"{_OPEN}term {name}{_CLOSE}"
+
+
+def marked(message: object) -> str:
+    """Return the text of a message, an error or a warning, with its marks."""
+    text: str = getattr(message, "marked", None) or str(message)
+    return text
+
+
+def settings_named(message: object) -> list[str]:
+    """Return the keywords of the settings that a message names, in order."""
+    return [name for kind, name, _ in _MARK.findall(marked(message)) if kind == "setting"]
+
+
+class Wording:
+    """Python's names for things. Each other shell has a subclass."""
+
+    actions: ClassVar[Mapping[str, str]] = {
+        "ask": "with study.ask",
+        "tell": "with study.tell",
+        "close": "with study.fail or study.cancel",
+        "tell_file": "with study.tell_file",
+        "record": "with study.record",
+        "record_file": "with study.record_file",
+        "amend": "with study.amend",
+        "undo": "with study.undo",
+        "history": "with study.changes",
+        "export": "with study.export",
+        "declare": "with study.declare",
+        "set_budget": "with study.set_budget(...)",
+        "set_max_cost": "with study.set_budget(max_cost=...)",
+        "analyze": "with analyze",
+    }
+    terms: ClassVar[Mapping[str, str]] = {"failed": "failed", "cancelled": "cancelled"}
+    # The flat settings that Python takes as a class.
+    _classes: ClassVar[Mapping[str, str]] = {
+        "above": "Above(threshold)",
+        "below": "Below(threshold)",
+        "beats": "Beats(control)",
+        "near_best": "NearBest(tolerance)",
+        "binary": "Binary()",
+        "bounded": "Bounded(low, high)",
+        "sigma": "Normal(sigma)",
+        "normal": "Normal()",
+        "pooled": "Normal(pooled=True)",
+    }
+
+    def __call__(self, message: object) -> str:
+        """Return a message, an error or a warning in these words."""
+        return _MARK.sub(self._word, marked(message))
+
+    def within(self, document: Any) -> Any:
+        """Return a document for JSON, with each `Message` in these words."""
+        if isinstance(document, dict):
+            return {key: self.within(value) for key, value in document.items()}
+        if isinstance(document, list | tuple):
+            return [self.within(value) for value in document]
+        return self(document) if isinstance(document, Message) else document
+
+    def name(self, key: str) -> str:
+        """Name a setting."""
+        return self._classes.get(key, key)
+
+    def given(self, key: str, value: Any) -> str:
+        """Show a setting with a value, in which None is for the user to fill in."""
+        return self._classes.get(key) or f"{key}={_literal(value)}"
+
+    def _word(self, mark: re.Match[str]) -> str:
+        kind, name, value = mark.groups()
+        if kind == "setting":
+            return printable(self.given(name, json.loads(value)) if value else self.name(name))
+        return self.actions[name] if kind == "action" else self.terms[name]
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_literal(key)}: {_literal(each)}' for key, each in value.items())}}}"
+    if isinstance(value, list):
+        return _literal(value[0]) if len(value) == 1 else f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    return "..." if value is None else repr(value)
+
+
+PYTHON = Wording()
+
+
+class Message(str):
+    """A text in one shell's words, which keeps its marks for the others."""
+
+    marked: str
+
+    def __new__(cls, text: object, wording: Wording = PYTHON) -> Self:
+        message = super().__new__(cls, wording(text))
+        message.marked = marked(text)
+        return message
 
 
 def printable(text: str) -> str:

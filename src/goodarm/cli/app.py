@@ -28,6 +28,7 @@ from goodarm.cli.serve import serve
 from goodarm.cli.simulate import simulate
 from goodarm.cli.status import status
 from goodarm.cli.tell import tell
+from goodarm.cli.wording import COMMAND
 from goodarm.cli.words import NumbersCommand, without_passwords
 from goodarm.errors import GoodarmError, GoodarmWarning, InputError
 
@@ -92,7 +93,7 @@ def main(args: Sequence[str] | None = None) -> int:
         say(f"Error: {message}{'' if message.endswith(('.', '?')) else '.'} See `{command} --help`.")
         return Status.BAD_INPUT
     except GoodarmError as error:
-        complain(str(error))
+        complain(COMMAND(error))
         return Status.BAD_INPUT if isinstance(error, InputError) else Status.FAILED
     except KeyboardInterrupt:
         return Status.INTERRUPTED

@@ -7,7 +7,8 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-from goodarm.wording import printable
+from goodarm.cli.wording import COMMAND
+from goodarm.wording import marked, printable
 
 if TYPE_CHECKING:
     from goodarm.results import Result
@@ -36,10 +37,11 @@ def checked_status(result: "Result", *, check: bool, check_all: bool) -> Status:
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, allow_nan=False, indent=2), flush=True)
+    print(json.dumps(COMMAND.within(document), allow_nan=False, indent=2), flush=True)
 
 
 def print_result(result: "Result", *, as_json: bool, short: bool = False) -> None:
+    result = result.worded(COMMAND)
     if as_json:
         print_json(result.to_dict(short=short))
     else:
@@ -51,15 +53,15 @@ def print_result(result: "Result", *, as_json: bool, short: bool = False) -> Non
 def say(line: str) -> None:
     """Print one line on standard error, if anything is still there to read it."""
     with suppress(OSError):
-        print(printable(line), file=sys.stderr, flush=True)
+        print(printable(COMMAND(line)), file=sys.stderr, flush=True)
 
 
 def show_notes(notes: Iterable[str]) -> None:
     """Print what was picked or passed over in a file, and what looks wrong."""
     for note in notes:
-        say(f"Note: {note}")
+        say(f"Note: {marked(note)}")
 
 
 def show_warning(message: Warning | str, *_where: object, **_how: object) -> None:
     """Print a warning as one line. It can stand in for `warnings.showwarning`."""
-    say(f"Warning: {message}")
+    say(f"Warning: {marked(message)}")

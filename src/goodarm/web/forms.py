@@ -11,12 +11,11 @@ from goodarm.study import Study
 from goodarm.study.desk import Desk
 from goodarm.study.log.events import Disposition
 from goodarm.views.news import verdict_news
-from goodarm.web.phrases import for_page
+from goodarm.web.wording import PAGE
 from goodarm.wording import plain, printable
 
 Said = dict[str, list[str]]
-# The page's own words for a trial with no result. "Failed" would pass for a result where trials pass or fail.
-CLOSING_WORDS = {"failed": "spoiled", "cancelled": "not run"}
+CLOSING_WORDS = PAGE.terms
 WITHHELD = "The verdict is withheld: its cause and the mend are above."
 _MOST_SHARES = 50
 
@@ -50,4 +49,4 @@ def change(study: Study, make: Callable[[], list[str]]) -> Said:
     """Make a change, and return what it says, with any news of the verdict."""
     before, said, after = study.result(), make(), study.result()
     news = verdict_news(before, after) + [WITHHELD] * bool(after.withheld and not before.withheld)
-    return {"said": [for_page(printable(line)) for line in (*said, *news)]}
+    return {"said": [printable(PAGE(line)) for line in (*said, *news)]}

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from goodarm.errors import BudgetError, GoodarmError, StorageError, WaitError
 from goodarm.web.documents import SHAPES
-from goodarm.web.phrases import for_page
+from goodarm.web.wording import API, PAGE
 from goodarm.wording import printable, quote
 
 _SEE = "/openapi.json describes the interface."
@@ -26,7 +26,7 @@ def answer_errors(app: FastAPI) -> None:
 
     @app.exception_handler(GoodarmError)
     async def ours(request: Request, error: GoodarmError) -> JSONResponse:
-        message = for_page(str(error)) if request.scope["path"].startswith("/page/") else str(error)
+        message = PAGE(error) if request.scope["path"].startswith("/page/") else API(error)
         if isinstance(error, StorageError):
             return refusal(503, message)
         return refusal(409 if isinstance(error, BudgetError | WaitError) else 400, message)
