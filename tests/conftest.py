@@ -22,5 +22,5 @@ def unchecked(monkeypatch):
     """Let live studies pass every check of their premises, to test a method or a rule by itself."""
     from goodarm.premises.sample import Doubt  # NumPy must load after its threads are limited
 
-    monkeypatch.setattr("goodarm.study.log.state.gravest_doubt", lambda *_: Doubt(1.0, ""))
-    monkeypatch.setattr("goodarm.study.log.state.needs_replicates", lambda *_: False)
+    monkeypatch.setattr("goodarm.study.log.watching.gravest_doubt", lambda *_: Doubt(1.0, ""))
+    monkeypatch.setattr("goodarm.study.log.watching.needs_replicates", lambda *_: False)

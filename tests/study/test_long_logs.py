@@ -7,7 +7,7 @@ import pytest
 import goodarm as ga
 from goodarm.cli.app import main
 from goodarm.storage.sql import SqlLog
-from goodarm.study.log import journal, replay
+from goodarm.study.log import journal, reading, replay
 from tests.support.postgres import postgres_study, run_sql
 from tests.support.storage import new_study, play, told, value_of
 
@@ -16,7 +16,7 @@ from tests.support.storage import new_study, play, told, value_of
 def database(request, tmp_path, monkeypatch):
     """A study of 30 results, which is long beside the pages and the gaps between snapshots."""
     monkeypatch.setattr(journal, "_SNAPSHOT_EVERY", 20)
-    monkeypatch.setattr(replay, "PAGE", 8)
+    monkeypatch.setattr(reading, "PAGE", 8)
     if request.param == "sqlite":
         yield grown(tmp_path / "study.db")
     else:
@@ -32,12 +32,13 @@ def grown(storage):
 
 @pytest.fixture
 def replays(monkeypatch):
-    """The logs that were replayed from their start, each with whether its lock was held meanwhile."""
+    """For each replay from the log's start, whether its lock was held meanwhile."""
     seen, advance = [], replay.Replay.advance
 
-    def noting(self, *stop):
-        seen.append(self._events.log._is_writing)
-        return advance(self, *stop)
+    def noting(self, *stop, **how):
+        if self.length == 1:
+            seen.append(self.events.log._is_writing)
+        return advance(self, *stop, **how)
 
     monkeypatch.setattr(replay.Replay, "advance", noting)
     return seen
@@ -66,13 +67,13 @@ def test_a_worker_that_must_replay_for_itself_does_so_without_the_lock(database,
 def test_what_others_write_while_an_amendment_is_replayed_counts(database, monkeypatch, amends_too):
     amender, other, advance = ga.Study.open(database), ga.Study.open(database), replay.Replay.advance
 
-    def meanwhile(self, *stop):
+    def meanwhile(self, *stop, **how):
         monkeypatch.setattr(replay.Replay, "advance", advance)
         writer = threading.Thread(target=lambda: (play(other, 6), amends_too and other.amend(2, 0.25)), daemon=True)
         writer.start()
         writer.join(60)
         assert not writer.is_alive()
-        return advance(self, *stop)
+        return advance(self, *stop, **how)
 
     monkeypatch.setattr(replay.Replay, "advance", meanwhile)
     amender.amend(1, 0.5)
@@ -95,4 +96,4 @@ def test_a_replay_holds_one_page_of_the_log_at_a_time(database, monkeypatch):
     sizes, run = [], SqlLog._run
     monkeypatch.setattr(SqlLog, "_run", lambda *arguments: sizes.append(len(rows := run(*arguments))) or rows)
     assert ga.Study.open(database).result().trials == 30
-    assert max(sizes) == replay.PAGE + 1  # with the row before it
+    assert max(sizes) == reading.PAGE + 1  # with the row before it

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 import goodarm as ga
-from goodarm.study.log import journal, replay
+from goodarm.study.log import journal, reading
+from goodarm.study.log.applying import apply_logged
 from goodarm.study.log.formats import read_event
-from goodarm.study.log.revisions import revisions_in
+from goodarm.study.log.revisions import UNREVISED, revisions_in
 from goodarm.study.log.state import StudyState
 from goodarm.study.summary import summarise
 from tests.support.ci import IN_CI
@@ -41,7 +42,7 @@ class Machine(RuleBasedStateMachine):
         )
         self.path, self.pending, self.told = Path(self.folder.name) / "study.db", [], {}
         self.patch.setattr(journal, "_SNAPSHOT_EVERY", 7)
-        self.patch.setattr(replay, "PAGE", 5)
+        self.patch.setattr(reading, "PAGE", 5)
         self.quiet.__enter__()
         warnings.simplefilter("ignore", ga.GoodarmWarning)
 
@@ -116,7 +117,7 @@ class Machine(RuleBasedStateMachine):
         rebuilt = StudyState(source.settings, revisions := revisions_in(events))
         # Without the logged verdicts, the rebuilt study has to reach them by itself.
         for position, event in enumerate(events, 1):
-            rebuilt.replay(position, event, revisions, weigh=True)
+            apply_logged(rebuilt, position, event, revisions, weigh=True)
         result = self.both(lambda study: study.result().to_dict())
         assert result == summarise(rebuilt).to_dict()
         assert self.both(lambda study: study.pending()) == self.pending
@@ -133,7 +134,7 @@ TestMachine.settings = settings(max_examples=30 if IN_CI else 10, stateful_step_
 def test_a_logged_verdict_wins_over_what_this_release_would_conclude():
     source = ga.Study(["a"], goal=ga.Above(0.5), outcome=ga.Binary())._journal
     state = StudyState(source.settings)
-    state.replay(1, read_event({"kind": "record", "arms": [0], "values": [1.0], "verdict": 0}))
+    apply_logged(state, 1, read_event({"kind": "record", "arms": [0], "values": [1.0], "verdict": 0}), UNREVISED)
     assert summarise(state).arm == "a"
 
 

@@ -6,6 +6,7 @@ from scipy import stats
 import goodarm as ga
 from goodarm.core.answers import FOUND
 from goodarm.evidence.summaries import worst_for_bets
+from goodarm.study.log.applying import apply
 from goodarm.study.log.events import Recorded
 from goodarm.study.log.settings import new_settings
 from goodarm.study.log.state import StudyState
@@ -90,7 +91,7 @@ def test_the_error_rate_holds_over_many_uploads(goal, outcome, draw):
         state = StudyState(new_settings(question, dict.fromkeys("ab"), 0, auto=True))
         for _ in range(6):
             both = np.array([draw(rng), draw(rng)])
-            state.apply(Recorded([0, 1], both.mean(axis=1), [both.shape[1]] * 2, sds=both.std(axis=1, ddof=1)))
+            apply(state, Recorded([0, 1], both.mean(axis=1), [both.shape[1]] * 2, sds=both.std(axis=1, ddof=1)))
         wrong += state.answer.status == FOUND
     assert stats.binomtest(wrong, runs, delta, alternative="greater").pvalue > 0.05
 

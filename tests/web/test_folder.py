@@ -246,7 +246,7 @@ def test_only_a_few_studies_stay_open_and_none_at_the_end(folder, monkeypatch):
         assert len(open_files()) == 2
         assert [trials(client, name) for name in "abcad"] == [0] * 5
         assert open_files() == {"a", "d"}
-        assert sum(study._journal._state is not None for study in studies) == 2
+        assert sum(study._journal._replay is not None for study in studies) == 2
     assert open_files() == set()
 
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import goodarm as ga
-from goodarm.study.log import replay
+from goodarm.study.log import reading
 from goodarm.tables import Upload
 from tests.support.browser import NARROW, look, press, tab
 from tests.support.serving import client_for, showing
@@ -119,7 +119,7 @@ def test_an_undo_heeds_a_colleagues_correction_and_passes_over_their_new_results
 
 
 def test_a_long_log_is_paged_and_read_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(replay, "PAGE", 16)
+    monkeypatch.setattr(reading, "PAGE", 16)
     with new_study(storage=tmp_path / "s.db") as study:
         times = [study.tell(study.ask(), 40) or time.time() for _ in range(70)]
         history = History(study)
@@ -131,8 +131,8 @@ def test_a_long_log_is_paged_and_read_once(tmp_path, monkeypatch):
             ({"until": 0}, 1),
         ):
             assert [row["change"] for row in history.get(**query)["changes"]] == list(range(top, 0, -1))[:20]
-        read, real = [], replay.read_event
-        monkeypatch.setattr(replay, "read_event", lambda entry: read.append(entry) or real(entry))
+        read, real = [], reading.read_event
+        monkeypatch.setattr(reading, "read_event", lambda entry: read.append(entry) or real(entry))
         study.record("a", 40)
         assert history.get()["count"] == 71
         assert len(read) == 1 + 20

@@ -158,10 +158,10 @@ def test_a_correction_that_lands_during_anothers_replay_is_not_overwritten(tmp_p
     advance = Replay.advance
     with lists.study, ga.Study.open(tmp_path / "s.db") as other:
 
-        def overtaken(*arguments):
+        def overtaken(*arguments, **keywords):
             monkeypatch.undo()
             other.amend(1, 50)
-            return advance(*arguments)
+            return advance(*arguments, **keywords)
 
         monkeypatch.setattr(Replay, "advance", overtaken)
         assert lists.correct(1, value="51").startswith("Refused: Someone else")

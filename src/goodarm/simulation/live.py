@@ -11,6 +11,8 @@ from goodarm.simulation.record import new_run_results, regret, score_checkpoints
 from goodarm.simulation.strata import StratifiedWorld, WorldMaker
 from goodarm.simulation.task import Task
 from goodarm.study.engine import Engine
+from goodarm.study.log.applying import apply
+from goodarm.study.log.asking import ask
 from goodarm.study.log.events import Ask, Told
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState
@@ -43,13 +45,13 @@ class LivePlayer:
             if place[0] < len(stops) and stops[place[0]] < state.spent + most:
                 judged = _judged(state.engine, state.answer, world)
                 score_checkpoints(self.record, stops, place, state.spent + most - 1, *judged)
-            if (asked := state.ask(Ask(most))) is None:
+            if (asked := ask(state, Ask(most))) is None:
                 break
             rows = range(state.spent - len(asked.arms), state.spent)
             results = [world.result(state.ledger.arms[row], state.ledger.strata[row]) for row in rows]
             told = Told([row + 1 for row in rows], [value for value, _ in results])
             told.columns = {name: [columns[name] for _, columns in results] for name in state.ledger.columns}
-            state.apply(told)
+            apply(state, told)
             yield run
         judged = _judged(state.engine, state.answer, world)
         score_checkpoints(self.record, stops, place, stops.max(initial=0), *judged)

@@ -51,8 +51,8 @@ class Log(ABC):
     def entries(self, start: int, most: int) -> list[Entry]:
         """Return up to `most` entries from that position on, which is at least 1. Fewer means that the log ends."""
 
-    def picked(self, kinds: Collection[str], key: str) -> Iterator[tuple[int, Entry]]:
-        """Yield, in order and with their positions, at least the entries that are of these kinds or have the key."""
+    def picked(self, kinds: Collection[str], start: int, stop: int, key: str | None) -> Iterator[tuple[int, Entry]]:
+        """Yield, in order, at least those entries from `start` and before `stop` that have the kinds or the key."""
         return iter(())
 
     def remains(self) -> Iterator[Entry | str | None]:
@@ -70,8 +70,8 @@ class Log(ABC):
     def append(self, position: int, entry: Entry) -> None:
         """Add the next entry, while `writing`."""
 
-    def snapshot(self, tag: str) -> Snapshot | None:
-        """Return the snapshot, if there is one with this tag."""
+    def snapshot(self, tag: str, beyond: int) -> Snapshot | None:
+        """Return the snapshot, if there is one with this tag and of more than that many entries."""
         return None
 
     def keep_snapshot(self, tag: str, snapshot: Snapshot) -> None:  # noqa: B027

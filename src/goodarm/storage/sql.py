@@ -222,10 +222,11 @@ class SqlLog(Log):
         except ValueError as error:
             raise damage_at(self.name, position, str(error)) from None
 
-    def picked(self, kinds: Collection[str], key: str) -> Iterator[tuple[int, Entry]]:
+    def picked(self, kinds: Collection[str], start: int, stop: int, key: str | None) -> Iterator[tuple[int, Entry]]:
         log = self._log
-        is_wanted = log.c.kind.in_(kinds) | log.c.body.contains(f'"{key}":', autoescape=True)
-        rows = self._rows_from(1, sa.select(log).where(log.c.position > 0, is_wanted).order_by(log.c.position))
+        is_wanted = log.c.kind.in_(kinds) | (log.c.body.contains(f'"{key}":', autoescape=True) if key else sa.false())
+        query = sa.select(log).where(log.c.position.between(start, stop - 1), is_wanted).order_by(log.c.position)
+        rows = self._rows_from(start, query)
         return ((row[0], self._decoded(row)) for row in rows)
 
     def remains(self) -> Iterator[Entry | str | None]:
@@ -276,11 +277,11 @@ class SqlLog(Log):
         self._run(self._insert, {"position": position, "time": now, "kind": entry["kind"], "body": body})
         self._appended = position, now
 
-    def snapshot(self, tag: str) -> Snapshot | None:
+    def snapshot(self, tag: str, beyond: int) -> Snapshot | None:
         table = self._snapshots
         query = sa.select(table.c.length, sa.cast(table.c.data, sa.LargeBinary)).where(table.c.tag == tag)
         try:
-            rows = self._run(query)
+            rows = self._run(query.where(table.c.length > beyond))
         except DamageError:  # it is only a cache
             return None
         return Snapshot(*rows[0]) if rows and isinstance(rows[0][0], int) else None

@@ -1,6 +1,7 @@
 """One live study's method, schedule and evidence. Arms are in the user's order outside, and in slots inside."""
 
 import copy
+import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -96,18 +97,21 @@ class Engine:
         return twin
 
     def saved(self) -> list[NDArray[Any]]:
-        """Return all its arrays, for `load`."""
-        self._catch_up()
+        """Return all its arrays, for `load`. That changes nothing, not even when the method sees the last trial."""
         fixed = self.evidence.arrays, self._has_answer, self.method_state
         growing = self.schedule.saved(), self.evidence.saved()
-        return [*arrays_of(fixed), np.array(list(map(len, growing))), *growing[0], *growing[1]]
+        numbers = np.frombuffer(
+            json.dumps([self.rng_state, self._unseen, *map(len, growing)]).encode(), np.uint8
+        )  # 128 bits
+        return [*arrays_of(fixed), numbers, *growing[0], *growing[1]]
 
     def load(self, saved: Iterator[NDArray[Any]]) -> None:
         """Take over what an engine of the same question and arms has saved."""
         for array in arrays_of((self.evidence.arrays, self._has_answer)):
             array[...] = next(saved)
         self.method_state = with_arrays(self.method_state, lambda _: next(saved))
-        for load, count in zip((self.schedule.load, self.evidence.load), next(saved).tolist(), strict=True):
+        self.rng_state, self._unseen, *counts = json.loads(next(saved).tobytes())
+        for load, count in zip((self.schedule.load, self.evidence.load), counts, strict=True):
             load([next(saved) for _ in range(count)])
         self._refresh()
 

@@ -18,6 +18,7 @@ PENDING, TOLD, RECORDED, FAILED, CANCELLED, DROPPED, REPLACED, UNDONE = range(8)
 STATUS_NAMES = ("pending", "told", "recorded", "failed", "cancelled", "dropped", "replaced", "undone")
 # What a recorded result has in place of an index, if it stands alone and if it is one of a row of counts.
 _ALONE, _COUNT = -1, -2
+_PLAIN, _BY_NUMBER = ("trials_with", "asked", "batches", "_last_batch", "_held"), ("blanks", "sds", "next_index")
 
 
 class Ledger:
@@ -48,16 +49,30 @@ class Ledger:
     @property
     def arrays(self) -> "tuple[array[Any], ...]":
         """The arrays that have an entry for each row."""
-        return (
-            self.arms,
-            self.statuses,
-            self.values,
-            self.times,
-            self.indices,
-            self.strata,
-            self.batch_of,
-            *self.columns.values(),
-        )
+        own = self.arms, self.statuses, self.values, self.times, self.indices, self.strata, self.batch_of
+        return *own, *self.columns.values()
+
+    def saved(self) -> dict[str, Any]:
+        """Return all but its rows, as notes for JSON."""
+        notes = {name: getattr(self, name) for name in _PLAIN}
+        notes |= {name: list(getattr(self, name).items()) for name in _BY_NUMBER}
+        return notes | {"queues": [(name, list(queue)) for name, queue in self.queues.items()]}
+
+    def load(self, notes: dict[str, Any]) -> None:
+        """Take over what was saved."""
+        vars(self).update({name: notes[name] for name in _PLAIN})
+        for name in _BY_NUMBER:
+            getattr(self, name).update(dict(notes[name]))
+        self.queues.update((name, deque(queue)) for name, queue in notes["queues"])
+
+    def fill(self, arrays: Sequence[Any], rows: int, pending: Iterable[int]) -> None:
+        """Take the first rows from the `arrays` of a later ledger, as they were while these were `pending`."""
+        for own, later in zip(self.arrays, arrays, strict=True):
+            own.frombytes(memoryview(later)[:rows].tobytes())
+        for row in pending:
+            self.statuses[row], self.values[row] = PENDING, 0.0
+            for column in self.columns.values():
+                column[row] = math.nan
 
     @property
     def results(self) -> int:

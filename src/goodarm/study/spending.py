@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,14 @@ class Spending:
         self.committed = self.cost = 0.0
         self.is_known = self._prices is not None
         self.paid: dict[int, list[float]] = {}  # the number, sum and sum of squares of each arm's reported costs
+
+    def saved(self) -> dict[str, Any]:
+        """Return notes for JSON. The prices follow from the study's arms."""
+        return {"totals": (self.committed, self.cost, self.is_known), "paid": list(self.paid.items())}
+
+    def load(self, notes: dict[str, Any]) -> None:
+        """Take over what was saved."""
+        (self.committed, self.cost, self.is_known), self.paid = notes["totals"], dict(notes["paid"])
 
     def allows(self, limit: float | None, trials: int = 1) -> bool:
         """Say whether that many more trials can be paid for, whichever arms they are of."""

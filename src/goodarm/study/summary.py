@@ -20,6 +20,7 @@ from goodarm.study.diagnostics.traces import replay_of
 from goodarm.study.engine import Engine
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD
 from goodarm.study.log.state import StudyState
+from goodarm.study.log.watching import overturned
 
 _MOST_NEXT = 5
 _ASKS_AHEAD = 20
@@ -91,7 +92,7 @@ def summarise(
     )
     if state.is_decided and workings.contradicted:
         return result._withholding(_CONTRADICTED.format(state.question.goal.claim(found, result.good, result.bad)))
-    return result._withholding(state.overturned() if state.is_decided else None)
+    return result._withholding(overturned(state) if state.is_decided else None)
 
 
 def _batches(state: StudyState) -> int | None:

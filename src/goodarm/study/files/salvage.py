@@ -14,9 +14,9 @@ from goodarm.question import pose
 from goodarm.storage import Entry, open_log
 from goodarm.study.files.export import design_columns, export_table
 from goodarm.study.ledger import PENDING
+from goodarm.study.log.applying import apply_logged
 from goodarm.study.log.events import Adopted, Amended, ArmAdded, Asked, BudgetSet, Event, Recorded, Told, Undone
-from goodarm.study.log.formats import read_event, read_settings
-from goodarm.study.log.replay import NONSENSE
+from goodarm.study.log.formats import NONSENSE, read_event, read_settings
 from goodarm.study.log.revisions import revisions_in
 from goodarm.study.log.settings import Settings, new_settings
 from goodarm.study.log.soundness import check_alone, check_in_place
@@ -46,15 +46,15 @@ def salvaged(storage: object) -> Salvage:
     if isinstance(header, dict):
         with suppress(StorageError):
             settings = read_settings(header, log.name)
-    mended = _Mended([_remnant(entry, settings) for entry in entries], settings)
+    mended = _Mended([_remnant(at, entry, settings) for at, entry in enumerate(entries, 1)], settings)
     return Salvage(mended.table(), sorted(mended.lost))
 
 
-def _remnant(entry: Entry | str | None, settings: Settings | None) -> Remnant:
+def _remnant(position: int, entry: Entry | str | None, settings: Settings | None) -> Remnant:
     if isinstance(entry, dict):
         with suppress(*NONSENSE):
             event = read_event(entry)
-            check_alone(event, _ANY_RESULT if settings is None else settings.question.outcome)
+            check_alone(position, event, _ANY_RESULT if settings is None else settings.question.outcome)
             return event
     kind = entry["kind"] if isinstance(entry, dict) else entry
     return kind if kind in _KINDS else None
@@ -166,7 +166,7 @@ class _Mended:
                 self.lost.add(position)
                 self._events[position - 1] = _NOTHING
                 self._stand_in(position, range(len(state.ledger) + 1, len(state.ledger) + event.size + 1))
-            state.replay(position, self._events[position - 1], revisions)
+            apply_logged(state, position, self._events[position - 1], revisions)
 
     def _is_all_of_a_tell(self, amendment: Amended) -> bool:
         """Say whether it corrects a result that is lost, so that it gives the trial's result by itself."""

@@ -21,7 +21,8 @@ from goodarm.study.log.settings import AbsentMethod, Settings
 from goodarm.wording import quote
 
 FORMAT = 3
-_EVENTS = {kind.kind: kind for kind in Event.__subclasses__()}
+NONSENSE = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)  # what a senseless entry may raise
+EVENTS = {kind.kind: kind for kind in Event.__subclasses__()}
 _KEYS = {"dispositions": "fates", "disposition": "fate"}
 _FIELDS = {key: name for name, key in _KEYS.items()}
 
@@ -45,9 +46,9 @@ def read_event(entry: Entry) -> Event:
         fields["answer"] = format_1.upgraded_verdict(fields.pop("verdict"))
     if "answer" in fields:
         fields["answer"] = Answer(STATUS_WORDS.index(fields["answer"]["status"]), tuple(fields["answer"]["arms"]))
-    if (kind := fields.pop("kind")) not in _EVENTS:
+    if (kind := fields.pop("kind")) not in EVENTS:
         raise ValueError(f"an entry of the unknown kind {kind}")
-    return _EVENTS[kind](**fields)
+    return EVENTS[kind](**fields)
 
 
 def settings_entry(settings: Settings) -> Entry:
@@ -92,7 +93,7 @@ def read_settings(entry: Entry, place: str) -> Settings:
         stopping, priors = resolved(entry["stopping"]), Priors(**entry["priors"])
         question = Question(goal, outcome, method, stopping, **limits, priors=priors, design=design)
         return Settings(question, entry["arms"], entry["configs"], entry["seed"], entry["auto"], entry["identity"])
-    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+    except NONSENSE as error:
         cause = f"its settings cannot be read ({quote(error)})"
         raise DamageError(
             f"{place} is damaged or from a newer release: {cause}. Upgrade goodarm, or restore it."

@@ -7,20 +7,23 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Protocol, TypeVar, overload
 
+from goodarm.core.arrays import Ints
 from goodarm.errors import InputError, StorageError
-from goodarm.methods.registry import is_built_in
 from goodarm.storage import Log
-from goodarm.study.log import replay, snapshot
-from goodarm.study.log.events import Ask, Asked, Event
+from goodarm.storage.log import damage_at
+from goodarm.study.log import reading, snapshot
+from goodarm.study.log.applying import apply
+from goodarm.study.log.asking import ask
+from goodarm.study.log.events import Amended, Ask, Asked, Event, Recorded, Undone
 from goodarm.study.log.formats import event_entry
-from goodarm.study.log.replay import Events, Replay, replayed, revisions_with
-from goodarm.study.log.revisions import revisions_among
+from goodarm.study.log.replay import Replay, revised
+from goodarm.study.log.revisions import Placed, is_same_revision, revisions_among
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState
-from goodarm.wording import quote
+from goodarm.wording import action, quote
 
-# A snapshot is due after this many entries and rows, or one for each 50 that it holds. So opening stays quick, and
-# the cost of snapshots for each trial does not grow.
+# A checkpoint is due after this many entries and rows. So is a stored snapshot, or after one for each 50 that it holds.
+# So opening stays quick, and the cost of snapshots for each trial does not grow.
 _SNAPSHOT_EVERY = 1000
 _SNAPSHOT_SHARE = 50
 
@@ -35,61 +38,90 @@ class Write(Protocol):
 
 def _check_items(before: StudyState, after: StudyState) -> None:
     """Refuse a revision that would bring back a trial whose item another has taken since."""
-    if after.question.design.has_items and (pairs := set(after.ledger.doubled()) - set(before.ledger.doubled())):
+    pairs = set(after.ledger.doubled() if after.question.design.has_items else ())
+    if pairs and (pairs := pairs - set(before.ledger.doubled())):
         first, second = min(pairs)
         arm, item = after.ledger.arms[first], after.question.design.trial_fields(after.ledger.strata[first])["item_id"]
         raise InputError(
             f"Trials {first + 1} and {second + 1} would both be {quote(after.names[arm])} on the item {quote(item)}, "
-            "and no arm meets one twice. Tell or amend the one that has it now. Nothing was changed."
+            f"and no arm meets one twice. Give the result of the one that has it now, or correct it {action('amend')}. "
+            "Nothing was changed."
         )
 
 
 class Journal:
-    """The state is set aside while it changes, so an error or an interrupt leaves it to be rebuilt from the log.
+    """The replay is set aside while it changes, so an error or an interrupt leaves it to be rebuilt from the log.
 
-    The log is replayed without the log's lock, so that other writers go on.
+    The log is replayed without the log's lock, so that other writers go on. Those who read hold `lock`.
     """
 
     def __init__(self, log: Log, settings: Settings) -> None:
         self.log, self.settings = log, settings
         self.lock = threading.RLock()
-        self._events = Events(log, settings)
-        self._state: StudyState | None = None
-        self._length = 1  # how many entries the state has taken in, with the first
-        self._saved = 0  # the size of the study at the last snapshot that this process knows of
+        self._events = reading.Events(log, settings)
+        self._replay: Replay | None = None
         self._has_turn = False  # whether it holds the log's lock, so that there can be no news
-        self._snapshots = log.durable and is_built_in(settings.question.method)
 
     def current(self) -> StudyState:
-        """Return the state, with every event so far. The caller holds `lock`."""
-        if self._state is not None and (self._has_turn or self._caught_up()):
-            return self._state
-        state = self._state = self._restored()
-        self._save_if_due(state)
-        return state
+        """Return the state, with every event so far."""
+        return self._current().state
 
-    def _caught_up(self) -> bool:
+    def known(self) -> StudyState:
+        """Return the state as it was last seen, without asking the log for news."""
+        return (self._replay or self._current()).state
+
+    def _current(self) -> Replay:
+        if self._replay is not None and (self._has_turn or not self.log.durable or self._caught_up(self._replay)):
+            return self._replay
+        return self._keep(self._restored())
+
+    def _caught_up(self, replay: Replay) -> bool:
         """Take in others' events, unless one of them revises or they are so many that a snapshot is the quicker way."""
-        if (state := self._state) is None or not self.log.durable:
-            return state is not None
-        events = self._events.page(self._length)
-        if len(events) == replay.PAGE or any(event.revises for event in events):
+        if (news := self._plain_news(replay)) is None:
             return False
-        self._state = None
-        for position, event in enumerate(events, self._length):
-            self._events.replay(state, position, event)
-        self._state, self._length = state, self._length + len(events)
+        self._replay = None
+        for event in news:
+            replay.take(event)
+        self._replay = replay
         return True
+
+    def _plain_news(self, replay: Replay) -> list[Event] | None:
+        news = self._events.page(replay.length)
+        return None if len(news) == reading.PAGE or any(event.revises for event in news) else news
+
+    def _restored(self) -> Replay:
+        """Return a replay of the whole log, from the stored snapshot if that has got further than its own."""
+        replay, self._replay, stuck_at = self._replay, None, None
+        while True:
+            if self.log.durable and (saved := self.log.snapshot(snapshot.tag(), replay.length if replay else 0)):
+                replay = snapshot.load(saved, self._events, _SNAPSHOT_EVERY) or replay
+            news = self._events.revising(replay.length if replay else 1)
+            if replay is None or any(event.revises for _, event in news):
+                replay = revised(self._events, _SNAPSHOT_EVERY, replay, news)
+            if replay.advance():
+                return replay
+            if replay.length == stuck_at:
+                raise damage_at(self.log.name, replay.length, "is a revision that cannot be found again")
+            stuck_at = replay.length
+
+    def forget(self) -> None:
+        """Free the state's memory. Using the journal again rebuilds it from the log."""
+        with self.lock:
+            self._replay = None
 
     def revision(self) -> int:
         """Return a number that grows with every change to the study, whoever makes it."""
         with self.lock:
-            self.current()
-            return self._length
+            return self._current().length
 
     def events(self, start: int = 1, stop: int = sys.maxsize) -> list[Event]:
         """Return the events from that position of the log on, and before `stop`."""
         return [event for _, event in self._events.between(start, stop)]
+
+    def history(self) -> tuple[StudyState, list[Event]]:
+        """Return the current state, and the events that made it. That reads the whole log."""
+        replay = self._current()
+        return replay.state, self.events(1, replay.length)
 
     def follow(self, read: Callable[[], int], take: Callable[[list[Event]], None]) -> None:
         """Give `take` the events after the `read()` first, a page at a time so that other threads get their turns."""
@@ -99,66 +131,43 @@ class Journal:
                     return
                 take(self._events.page(start, stop))
 
-    def undone(self, stop: int) -> Collection[int]:
-        """Return the positions that the events before `stop` have taken back, reading as few of them as it can."""
-        picked = [(position, event) for position, event in self._events.revising() if position < stop]
-        return revisions_among(picked, lambda start: self._events.between(start, stop)).undone
+    def positions(self, *kinds: type[Event]) -> Ints:
+        """Return where the known state's events of these kinds lie, without reading the log."""
+        return (self._replay or self._current()).positions(*kinds)
 
-    def known(self) -> StudyState:
-        """Return the state as it was last seen, without asking the log for news."""
-        return self._state or self.current()
+    def placed(self, *kinds: type[Event]) -> list[Placed]:
+        """Return those events with their positions, and read no other."""
+        if not len(positions := self.positions(*kinds)):
+            return []
+        return self._events.picked([kind.kind for kind in kinds], positions.item(0), positions.item(-1) + 1)
 
-    def forget(self) -> None:
-        """Free the state's memory. Using the journal again rebuilds it from the log."""
-        with self.lock:
-            self._state = None
+    def first_rows(self) -> dict[int, int]:
+        """Return the ledger's row at which each of the known state's records begins, by its position."""
+        replay = self._replay or self._current()
+        return dict(zip(replay.positions(Recorded).tolist(), replay.first_rows, strict=True))
 
-    def history(self) -> tuple[StudyState, list[Event]]:
-        """Return the current state, and the events that made it."""
-        return self.current(), [event for _, event in self._events.between(1, self._length)]
-
-    def _restored(self) -> StudyState:
-        """Return the current state, from the latest one that no revision has outdated."""
-        state, self._state = self._state, None
-        while self._snapshots and (saved := self.log.snapshot(snapshot.tag())) is not None:
-            is_newer = state is None or saved.length > self._length
-            if not is_newer or (loaded := snapshot.load(saved, self.settings)) is None:
-                break
-            state, self._length, self._saved = loaded, saved.length, saved.length + len(loaded.ledger)
-            if self._advanced(state):
-                return state
-        if state is not None and self._advanced(state):
-            return state
-        whole = replayed(self._events)
-        self._length, self._saved = whole.length, 0
-        return whole.state
-
-    def _advanced(self, state: StudyState) -> bool:
-        """Bring a state up to the end of the log, or return False at a revision."""
-        for position, event in self._events.between(self._length):
-            if event.revises:
-                return False
-            self._events.replay(state, position, event)
-            self._length = position + 1
-        return True
+    def undone(self, stop: int = sys.maxsize) -> Collection[int]:
+        """Return the positions that the known state's events before `stop` have taken back."""
+        picked = self.placed(Amended, Undone) if len(self.positions(Undone)) else []
+        return revisions_among([placed for placed in picked if placed[0] < stop], self._events.at).undone
 
     @contextmanager
-    def _turn(self) -> Iterator[StudyState]:
-        """Hold the log's lock, with the current state. If that must be restored, let others write meanwhile."""
-        if self._has_turn:
-            yield self.current()
+    def _turn(self) -> Iterator[Replay]:
+        """Hold the log's lock, with the current replay. If that must be restored, let others write meanwhile."""
+        if self._has_turn or not self.log.durable:
+            yield self._current()
             return
-        self.known()
+        replay = self._replay or self._current()
         while True:
             with self.log.writing():
-                if self._caught_up():
+                if self._caught_up(replay):
                     self._has_turn = True
                     try:
-                        yield self.known()
+                        yield replay
                     finally:
                         self._has_turn = False
                     return
-            self.current()
+            replay = self._current()
 
     @overload
     def write(self, make: Callable[[StudyState], Ask | None]) -> Asked | None: ...
@@ -171,78 +180,67 @@ class Journal:
         """
         with self.lock:
             # A log in memory has no other writers, and taking turns would cost it a tenth of its speed.
-            with self._turn() if self.log.durable else nullcontext(self.known()) as state:
-                if (request := make(state)) is None:
+            with self._turn() if self.log.durable else nullcontext(self._replay or self._current()) as replay:
+                if (request := make(replay.state)) is None:
                     return None
                 if isinstance(request, Ask) or not request.revises:
-                    event = self._take_in(state, request)
-                    request = None
+                    event, request = self._take_in(replay, request), None
             if request is not None:
-                return self._revise(make, request)
-            self._keep(state, event)
+                return self._revise(replay, make, request)
+            self._keep(replay)
             return event
 
-    def _take_in(self, state: StudyState, request: Event | Ask) -> Event | None:
-        """Apply and append an event that revises nothing. The state stays set aside until `_keep`."""
-        self._state, answer = None, state.answer
-        event = state.ask(request) if isinstance(request, Ask) else request
+    def _take_in(self, replay: Replay, request: Event | Ask) -> Event | None:
+        """Apply and append an event that revises nothing. The replay stays set aside until it is committed."""
+        self._replay, state, answer = None, replay.state, replay.state.answer
+        event = ask(state, request) if isinstance(request, Ask) else request
         if event is request:
-            state.apply(event)
+            apply(state, event)
         if event is not None:
             if state.answer != answer:
                 event.answer = state.answer
-            self._append(event)
+            replay.count(event)
+            self._append(replay, event)
         return event
 
-    def _append(self, event: Event) -> None:
+    def _append(self, replay: Replay, event: Event) -> None:
         if self.log.durable:
-            self.log.append(self._length, event_entry(event))
+            self.log.append(replay.length - 1, event_entry(event))
         else:
             event.time = time.time()
             self._events.kept.append(event)
 
-    def _keep(self, state: StudyState, event: Event | None) -> None:
-        """Go on with a state whose last event is safely in the log."""
-        self._length += event is not None
-        self._state = state
-        if event is not None:
-            self._save_if_due(state)
-
-    def _revise(self, make: Callable[[StudyState], Event | Ask | None], request: Event) -> Event | None:
-        """Replay the log as a revision would have it. Only then take the lock, to log it with its snapshot."""
+    def _revise(self, replay: Replay, make: Callable[[StudyState], Event | Ask | None], request: Event) -> Event | None:
+        """Replay the log as a revision would have it. Only then take the lock, to log it."""
         while True:
-            length = self._length
-            ahead = Replay(self._events, revisions_with(self._events, length, request), length)
-            ahead.advance(length)
-            self.current()
-            ahead.follow(self._length)
-            with self._turn() as state:
-                if (again := request if self._length == length else make(state)) is None:
+            length = replay.length
+            ahead = revised(self._events, _SNAPSHOT_EVERY, replay, [(length, request)])
+            ahead.last -= 1  # another's revision may yet take that position
+            ahead.advance(length, weigh=True)
+            ahead.advance(self._current().length, weigh=True)
+            with self._turn() as replay:
+                if (again := request if replay.length == length else make(replay.state)) is None:
                     return None
                 if isinstance(again, Ask) or not again.revises:
-                    event = self._take_in(state, again)
+                    event = self._take_in(replay, again)
                     break
-                is_alike = (
-                    self._length == length or revisions_with(self._events, self._length, again) == ahead.revisions
-                )
-                if is_alike and ahead.follow(self._length):
-                    _check_items(state, ahead.state)
-                    state, event = ahead.state, again
-                    self._take_in_revision(ahead, event)
+                if is_same_revision(again, request) and ahead.advance(replay.length, weigh=True):
+                    _check_items(replay.state, ahead.state)
+                    self._take_in_revision(replay := ahead, event := again)
                     break
                 request = again
-        self._keep(state, event)
+        self._keep(replay)
         return event
 
-    def _take_in_revision(self, ahead: Replay, event: Event) -> None:
-        state, length = ahead.state, self._length + 1
-        self._state, self._saved = None, 0
-        state.replay(self._length, event, ahead.revisions)
-        event.answer = state.answer
-        self._append(event)
-        if self._is_due(state, length):
-            self._saved = length + len(state.ledger)
-            self.log.keep_snapshot(snapshot.tag(), snapshot.dump(state, self.settings, length))
+    def _take_in_revision(self, replay: Replay, event: Event) -> None:
+        """After a long replay, a snapshot goes with it, so that other workers need not repeat that."""
+        self._replay, replay.last = None, replay.length
+        replay.take(event)
+        event.answer = replay.state.answer
+        self._append(replay, event)
+        if self._is_due(replay):
+            replay.stored = replay.size
+            self.log.keep_snapshot(snapshot.tag(), snapshot.dump(replay))
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -252,25 +250,20 @@ class Journal:
                 with self._turn():
                     yield
             except BaseException:
-                self._state = None  # it has taken in what the log has rolled back
+                self._replay = None  # it has taken in what the log has rolled back
                 raise
-            self._save_if_due(self.known())
+            self._keep(self._replay or self._current())
 
-    def _is_due(self, state: StudyState, length: int) -> bool:
-        size = length + len(state.ledger.arms)
-        gap = max(_SNAPSHOT_EVERY, size // _SNAPSHOT_SHARE, len(state.names) // 4)
-        if not self._snapshots or size - self._saved < gap:
-            return False
-        # Of an item's two results, the one told first counts, and only the log knows which that was.
-        self._snapshots = not (state.question.design.has_items and state.ledger.doubled())
-        return self._snapshots
+    def _is_due(self, replay: Replay) -> bool:
+        gap = max(_SNAPSHOT_EVERY, replay.size // _SNAPSHOT_SHARE, len(replay.state.names) // 4)
+        return self.log.durable and replay.can_save and replay.size - replay.stored >= gap
 
-    def _save_if_due(self, state: StudyState) -> None:
-        if not self._snapshots or self._has_turn or not self._is_due(state, self._length):
-            return
-        self._saved = self._length + len(state.ledger)
-        saved = snapshot.dump(state, self.settings, self._length)
-        with suppress(StorageError), self.log.writing():  # a snapshot is only a cache, and a reader may lack the right
-            news = self._events.page(self._length)
-            if len(news) < replay.PAGE and not any(event.revises for event in news):  # or it would oust a better one
-                self.log.keep_snapshot(snapshot.tag(), saved)
+    def _keep(self, replay: Replay) -> Replay:
+        """Go on with a replay whose events are all in the log, and store a snapshot if one is due."""
+        self._replay = replay
+        if self.log.durable and not self._has_turn and self._is_due(replay):
+            replay.stored, saved = replay.size, snapshot.dump(replay)
+            with suppress(StorageError), self.log.writing():  # it is only a cache, and a reader may lack the right
+                if self._plain_news(replay) is not None:  # or it would oust a better one
+                    self.log.keep_snapshot(snapshot.tag(), saved)
+        return replay

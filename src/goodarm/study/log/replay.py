@@ -1,133 +1,126 @@
-"""Reading a log's events a page at a time, and building a state from them."""
+"""Building a state from a log's events, and going back in it when a revision changes what they mean."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
+import numpy as np
+
+from goodarm.core.arrays import Ints
 from goodarm.errors import GoodarmError
 from goodarm.methods.registry import is_built_in
-from goodarm.storage import Entry, Log
-from goodarm.storage.log import DamageError, damage_at
-from goodarm.study.log import revisions
-from goodarm.study.log.events import ArmAdded, Event
-from goodarm.study.log.formats import read_event
-from goodarm.study.log.revisions import Placed, Revisions, revisions_among
-from goodarm.study.log.settings import Settings
-from goodarm.study.log.soundness import check_alone, check_in_place
+from goodarm.study.log.applying import apply_logged
+from goodarm.study.log.checkpoints import Checkpoint, thin
+from goodarm.study.log.events import ArmAdded, Event, Recorded
+from goodarm.study.log.formats import EVENTS, NONSENSE
+from goodarm.study.log.reading import Events
+from goodarm.study.log.revisions import UNREVISED, Placed, reach_of, revisions_among
+from goodarm.study.log.soundness import check_in_place
 from goodarm.study.log.state import StudyState
-from goodarm.wording import printable
 
-PAGE = 2000  # entries
-NONSENSE = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
-_UNREVISED = Revisions()
-
-
-class Events:
-    """A study's events, wherever they are kept. One that makes no sense is reported with its place."""
-
-    def __init__(self, log: Log, settings: Settings) -> None:
-        self.log, self.settings = log, settings
-        self.kept: list[Event] = []  # a study in memory has no need to encode its events
-
-    def page(self, start: int, stop: int = sys.maxsize) -> list[Event]:
-        """Return the events from `start` and before `stop`, or the first `PAGE` of them."""
-        most = min(PAGE, stop - start)
-        if not self.log.durable:
-            return self.kept[start - 1 : start - 1 + most]
-        return [self.read(position, entry) for position, entry in enumerate(self.log.entries(start, most), start)]
-
-    def between(self, start: int, stop: int = sys.maxsize) -> Iterator[Placed]:
-        """Yield the events from `start` and before `stop`."""
-        while start < stop:
-            page = self.page(start, stop)
-            yield from enumerate(page, start)
-            start = start + PAGE if len(page) == PAGE else stop
-
-    def revising(self) -> list[Placed]:
-        """Return the events that revise or add an arm. The database picks them, so that no other is decoded."""
-        picked = ((at, self.read(at, entry)) for at, entry in self.log.picked(revisions.KINDS, revisions.KEY))
-        placed = chain(picked, enumerate(self.kept, 1))
-        return [(position, event) for position, event in placed if event.revises or isinstance(event, ArmAdded)]
-
-    def read(self, position: int, entry: Entry) -> Event:
-        """Return the event in an entry."""
-        try:
-            event = read_event(entry)
-            if not self.log.has_checksums:
-                check_alone(event, self.settings.question.outcome)
-        except NONSENSE as error:
-            raise self._nonsense(position, error) from error
-        return event
-
-    def replay(
-        self, state: StudyState, position: int, event: Event, revised: Revisions = _UNREVISED, *, weigh: bool = False
-    ) -> None:
-        """Have a state take in a logged event."""
-        try:
-            if not self.log.has_checksums and position not in revised.undone:
-                check_in_place(event, state)
-            state.replay(position, event, revised, weigh=weigh)
-        except NONSENSE as error:
-            is_ours = self.log.durable and is_built_in(self.settings.question.method)
-            if isinstance(error, GoodarmError) or not is_ours:
-                raise
-            raise self._nonsense(position, error) from error
-
-    def _nonsense(self, position: int, error: Exception) -> DamageError:
-        cause = f"makes no sense, unless a newer release wrote it ({printable(str(error))[:200]})"
-        return damage_at(self.log.name, position, cause)
+_CODES = {kind: code for code, kind in enumerate(EVENTS, 1)}
+_BYTES_COPIED = 512  # the most for each entry and row, where checkpoints are large
 
 
 class Replay:
-    """A state that is built from the start of the log, under revisions that were gathered first."""
+    """A state that has taken in the log's first entries, with checkpoints that are `gap` entries and rows apart.
 
-    def __init__(self, events: Events, revised: Revisions, last: int) -> None:
-        self._events, self.revisions = events, revised
-        self.last = last  # the position of the last revision, before which every look is weighed again
-        self.state, self.length = StudyState(events.settings, revised), 1
+    Attributes:
+        kinds: A code for the kind of each entry that it has taken in, from the header on.
+        first_rows: The ledger's row at which each record begins.
+        last: The position of the last revision that it allows for. Every look before that is weighed again.
+        revisions: What those say of the entries still to come.
+        stored: How many of its entries and rows the stored snapshot would spare another process.
+    """
 
-    def advance(self, stop: int = sys.maxsize) -> bool:
-        """Take in the events before `stop`. Return False at one that came too late to be among the revisions."""
-        events, state, revised, last = self._events, self.state, self.revisions, self.last
-        for position, event in events.between(self.length, stop):
-            if position > last and event.revises:
-                return False
-            events.replay(state, position, event, revised, weigh=position < last)
-            self.length = position + 1
-        return True
+    def __init__(self, events: Events, gap: int, state: StudyState) -> None:
+        self.events, self.gap, self.state = events, gap, state
+        self.kinds, self.revisions, self.last, self.stored = bytearray(1), UNREVISED, 0, 0
+        self.first_rows: list[int] = []
+        self.checkpoints: list[Checkpoint] = []
+        self.can_save = is_built_in(events.settings.question.method)
+        self._due = gap
 
-    def follow(self, stop: int) -> bool:
-        """Take in what others logged before `stop`, where the last revision is yet to stand.
+    @property
+    def length(self) -> int:
+        return len(self.kinds)
 
-        Return False at a revision of theirs, or at an arm for which the rules, that were given all at once, lack room.
+    @property
+    def size(self) -> int:
+        """As a checkpoint's."""
+        return len(self.kinds) + len(self.state.ledger.arms)
+
+    def positions(self, *kinds: type[Event]) -> Ints:
+        """Return where the events of these kinds lie."""
+        is_wanted = np.zeros(len(_CODES) + 1, bool)
+        is_wanted[[_CODES[kind.kind] for kind in kinds]] = True
+        return np.flatnonzero(is_wanted[np.array(self.kinds, np.uint8)])
+
+    def advance(self, stop: int = sys.maxsize, *, weigh: bool = False) -> bool:
+        """Take in the events before `stop`. Return False at a revision that it does not allow for.
+
+        With `weigh`, another is yet to come. A replay under that would have room from the start for an added arm.
         """
-        for position, event in self._events.between(self.length, stop):
-            if event.revises or (self.revisions.retired and isinstance(event, ArmAdded)):
+        for position, event in self.events.between(len(self.kinds), stop):
+            is_news = event.revises or (weigh and isinstance(event, ArmAdded) and self.state.retired)
+            if is_news and position > self.last:
                 return False
-            self._events.replay(self.state, position, event, self.revisions, weigh=True)
-            self.length = position + 1
+            self.take(event, weigh=weigh)
         return True
 
+    def take(self, event: Event, *, weigh: bool = False) -> None:
+        """Take in the log's next event."""
+        position, log = len(self.kinds), self.events.log
+        try:
+            if not log.has_checksums and position not in self.revisions.undone:
+                check_in_place(event, self.state)
+            apply_logged(self.state, position, event, self.revisions, weigh=weigh or position < self.last)
+        except NONSENSE as error:
+            if isinstance(error, GoodarmError) or not (log.durable and self.can_save):
+                raise
+            raise self.events.nonsense(position, error) from error
+        self.count(event)
 
-def replayed(events: Events) -> Replay:
-    """Return the replay of a whole log."""
-    known = -1
-    while True:
-        picked = events.revising()
-        last = max((position for position, event in picked if event.revises), default=0)
-        if last == known:
-            raise damage_at(events.log.name, last + 1, "or a later one is a revision that cannot be found again")
-        known, stop = last, max((position for position, _ in picked), default=0) + 1
-        replay = Replay(events, _gathered(events, picked, stop), last)
-        if replay.advance():
-            return replay
+    def count(self, event: Event) -> None:
+        """Move past an event that the state has taken in."""
+        kinds, rows = self.kinds, len(self.state.ledger.arms)
+        kinds.append(_CODES[event.kind])
+        if type(event) is Recorded:
+            self.first_rows.append(rows - event.size)
+        if len(kinds) + rows >= self._due:
+            self._keep_checkpoint()
+
+    def _keep_checkpoint(self) -> None:
+        state, kept = self.state, self.checkpoints
+        since, bytes_ = (kept[-1].size, len(kept[-1].data)) if kept else (0, 0)
+        gap = max(self.gap, len(state.names), bytes_ // _BYTES_COPIED)
+        if self.size >= since + gap:
+            since = self.size
+            if self.can_save and not state.has_diverged:
+                kept.append(Checkpoint.of(state, self.length))
+                thin(kept)
+        self._due = since + gap
+
+    def checkpoint_before(self, news: Sequence[Placed]) -> Checkpoint | None:
+        """Return the latest checkpoint that has taken in nothing of which these events change the meaning."""
+        has_retired = bool(self.state.retired)
+        if has_retired and self.positions(ArmAdded).max(initial=0) > self.last:
+            return None
+        position, ids = reach_of([event for _, event in news], self.events.at, has_retired=has_retired)
+        return next((each for each in reversed(self.checkpoints) if each.precedes(position, ids)), None)
 
 
-def revisions_with(events: Events, position: int, event: Event) -> Revisions:
-    """Return the revisions of the log before a position, if this event were to stand there."""
-    return _gathered(events, [placed for placed in events.revising() if placed[0] < position], position, [event])
-
-
-def _gathered(events: Events, picked: Sequence[Placed], stop: int, more: Sequence[Event] = ()) -> Revisions:
-    to_come = list(enumerate(more, stop))
-    return revisions_among([*picked, *to_come], lambda start: chain(events.between(start, stop), to_come))
+def revised(events: Events, gap: int, before: Replay | None, news: Sequence[Placed]) -> Replay:
+    """Return a replay that allows for the events after `before` that revise or add an arm. It has yet to advance."""
+    checkpoint = before.checkpoint_before(news) if before else None
+    earlier = events.revising(checkpoint.length if checkpoint else 1, before.length) if before else []
+    revisions = revisions_among([*earlier, *news], events.at)
+    if before is None or checkpoint is None:
+        replay = Replay(events, gap, StudyState(events.settings, revisions))
+    else:
+        replay = Replay(events, gap, checkpoint.restored(events.settings, before.state.ledger.arrays))
+        replay.kinds, replay.stored = before.kinds[: checkpoint.length], min(before.stored, checkpoint.size)
+        replay.first_rows = before.first_rows[: replay.kinds.count(_CODES[Recorded.kind])]
+        replay.checkpoints = [each for each in before.checkpoints if each.length <= checkpoint.length]
+    replay.revisions = revisions
+    replay.last = max((position for position, event in news if event.revises), default=0)
+    return replay

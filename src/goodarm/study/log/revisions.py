@@ -1,8 +1,9 @@
 """What later events say of earlier ones. Replay gathers that first, and then goes through the log once."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from itertools import chain, islice
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -29,41 +30,63 @@ class Revisions(NamedTuple):
     columns: Mapping[int, Mapping[str, float]] = {}  # amended with the dispositions
 
 
+UNREVISED = Revisions()
+
+
 def revisions_in(events: Sequence[Event]) -> Revisions:
     """Return the revisions that stand at the end of a whole log."""
     picked = [(at, event) for at, event in enumerate(events, 1) if event.revises or isinstance(event, ArmAdded)]
-    return revisions_among(picked, lambda start: islice(enumerate(events, 1), start - 1, None))
+    return revisions_among(picked, lambda position: events[position - 1])
 
 
-def revisions_among(picked: Sequence[Placed], since: Callable[[int], Iterable[Placed]]) -> Revisions:
-    """Return them from the events that revise or add an arm. `since` gives all events from a position on."""
+def revisions_among(picked: Sequence[Placed], event_at: Callable[[int], Event]) -> Revisions:
+    """Return them from the events that revise or add an arm. Those from a position on say all of the log from there."""
     undone: set[int] = set()
+    undos: list[int] = []  # what is taken back later than the event in hand, and has not been read yet
+    untold: dict[int, int] = {}  # by id, the position of its first tell that is taken back later
     for position, event in reversed(picked):
         if isinstance(event, Undone) and position not in undone:
             undone.add(event.position)
-    events: Iterable[Placed] = picked
-    first = min(undone, default=0)
-    if undone and any(position > first and isinstance(event, Amended) for position, event in picked):
-        events = chain((placed for placed in picked if placed[0] < first), since(first))  # tells matter from here on
+            undos.append(event.position)
+        elif isinstance(event, Amended):
+            while undos:
+                if isinstance(target := event_at(at := undos.pop()), Told):
+                    untold |= {id_: min(at, untold.get(id_, at)) for id_ in target.ids}
+            if untold.get(event.id, position) < position:
+                undone.add(position)  # a correction goes with the result that it corrected
+    standing = [event for position, event in picked if position not in undone]
     corrections: dict[int, Disposition] = {}
     columns: dict[int, Mapping[str, float]] = {}
-    untold: set[int] = set()
-    replaced: list[int] = []
-    for position, event in events:
-        if isinstance(event, Told):
-            (untold.update if position in undone else untold.difference_update)(event.ids)
-        elif isinstance(event, Amended) and event.id in untold:
-            undone.add(position)  # a correction goes with the result that it corrected
-        elif isinstance(event, Amended) and position not in undone:
-            corrections.pop(event.id, None)  # the latest comes last, which settles a row of counts
-            corrections[event.id] = event.disposition
-            columns |= {event.id: event.columns} if event.columns else {}
-        elif isinstance(event, Recorded) and position not in undone:
-            replaced += event.replaces or ()
-    standing = [event for position, event in picked if position not in undone]
+    for amended in (event for event in standing if isinstance(event, Amended)):
+        corrections.pop(amended.id, None)  # the latest comes last, which settles a row of counts
+        corrections[amended.id] = amended.disposition
+        columns |= {amended.id: amended.columns} if amended.columns else {}
+    replaced = sorted(id_ for event in standing if isinstance(event, Recorded) for id_ in event.replaces or ())
     retired = [event.name for event in standing if isinstance(event, Retired)]
     added = [event for event in standing if retired and isinstance(event, ArmAdded)]
-    return Revisions(undone, corrections, sorted(replaced), retired, added, columns)
+    return Revisions(undone, corrections, replaced, retired, added, columns)
+
+
+def reach_of(events: Iterable[Event], event_at: Callable[[int], Event], *, has_retired: bool) -> tuple[float, Ints]:
+    """Return the first position of which these new events change the meaning, and the ids whose results they change."""
+    first, ids = math.inf, list[int]()
+    for event in events:
+        while isinstance(event, Undone):
+            first, event = min(first, event.position), event_at(event.position)
+        if isinstance(event, Retired) or (has_retired and isinstance(event, ArmAdded)):
+            first = 0  # the rules begin with other arms
+        elif isinstance(event, Amended):
+            ids.append(event.id)
+        elif isinstance(event, Recorded):
+            ids += event.replaces or ()
+    return first, np.array(ids, np.int64)
+
+
+def is_same_revision(one: Event, other: Event) -> bool:
+    """Say whether two events say the same of earlier ones."""
+    if isinstance(one, Recorded) and isinstance(other, Recorded):
+        return one.replaces == other.replaces
+    return replace(one, answer=None) == replace(other, answer=None)
 
 
 def revise(

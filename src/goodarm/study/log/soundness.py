@@ -6,7 +6,19 @@ from typing import Any
 
 from goodarm.outcomes import Outcome
 from goodarm.study.ledger import PENDING
-from goodarm.study.log.events import Adopted, Amended, ArmAdded, Asked, BudgetSet, Event, Recorded, Told
+from goodarm.study.log.events import (
+    Adopted,
+    Amended,
+    ArmAdded,
+    Asked,
+    BudgetSet,
+    Declared,
+    Event,
+    Pinned,
+    Recorded,
+    Told,
+    Undone,
+)
 from goodarm.study.log.state import StudyState
 from goodarm.wording import quote
 
@@ -31,8 +43,8 @@ def _check_results(results: Iterable[Any], outcome: Outcome, words: Collection[s
             raise ValueError(f"a result is {quote(result)}")
 
 
-def check_alone(event: Event, outcome: Outcome) -> None:
-    """Raise a `ValueError` if no study with this outcome can have the event."""
+def check_alone(position: int, event: Event, outcome: Outcome) -> None:
+    """Raise a `ValueError` if no study with this outcome can have the event at that position."""
     _require(event.time is not None and 0 <= event.time < _LAST_TIME, "its time is impossible")
     match event:
         case Told():
@@ -58,6 +70,14 @@ def check_alone(event: Event, outcome: Outcome) -> None:
             _require(isinstance(event.name, str), "an arm has no name")
         case BudgetSet(budget=budget) if budget is not None:
             _check_whole([budget], 1, math.inf, "the budget")
+        case Undone():
+            _check_whole([event.position], 1, position - 1, "the position that it takes back")
+        case Pinned():
+            _require(all(isinstance(content, str) for content in event.contents.values()), "a hash is no text")
+        case Declared():
+            shares = () if event.split in (None, "any") else event.split.values()  # type: ignore[union-attr]
+            _require(all(0 <= share < math.inf for share in shares), "its split is impossible")
+            _require(event.blanks in (None, "skip"), "what it says of blanks is impossible")
 
 
 def check_in_place(event: Event, state: StudyState) -> None:

@@ -1,9 +1,11 @@
 """When a live study checks its premises. A weak sign delays its verdict, and a strong one ends it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from goodarm.premises.sample import Doubt
 from goodarm.study.premises.review import CLEAR
+from goodarm.wording import marked
 
 # Check j ends a study below this chance over j(j + 1). So all of them together end a sound one about that seldom.
 _STRONG = 1e-3
@@ -30,6 +32,14 @@ class Watch:
     checks: int = 0
     checked_at: int = 0
     delayed_at: int = 0
+
+    def saved(self) -> dict[str, Any]:
+        """Return notes for JSON, in which the texts keep their marks."""
+        return {name: marked(value) if isinstance(value, str) else value for name, value in vars(self).items()}
+
+    def load(self, notes: dict[str, Any]) -> None:
+        """Take over what was saved."""
+        vars(self).update(notes, passed=notes["passed"] and tuple(notes["passed"]))
 
     @property
     def has_doubt(self) -> bool:

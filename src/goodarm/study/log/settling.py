@@ -1,0 +1,68 @@
+"""Taking in results, told or recorded, as later events have corrected them."""
+
+import numpy as np
+
+from goodarm.core.records import NO_COLUMNS, Records
+from goodarm.study.ledger import RECORDED, STATUS_NAMES, TOLD
+from goodarm.study.log.events import Recorded, Told
+from goodarm.study.log.revisions import Revisions, revise
+from goodarm.study.log.state import StudyState
+from goodarm.study.log.watching import conclude
+
+
+def settle(state: StudyState, event: Told, revisions: Revisions) -> None:
+    """Close pending trials, and weigh the results that no longer wait."""
+    ledger, engine, costs, corrections = state.ledger, state.engine, event.costs, revisions.corrections
+    arms, told = [], []
+    for place, id_ in enumerate(event.ids):
+        row, disposition = id_ - 1, corrections.get(id_, event.dispositions[place])
+        state.workers.pop(row, None)
+        arms.append(arm := ledger.arms[row])
+        state.spending.settle(arm, was_run=disposition != "cancelled", paid=costs[place] if costs else None)
+        if isinstance(disposition, str):
+            ledger.settle(row, STATUS_NAMES.index(disposition), 0.0)
+            engine.withdraw(arm, ledger.strata[row], failed=disposition != "cancelled")
+            continue
+        ledger.settle(row, TOLD, disposition)
+        told.append(row)
+        for name, column in ledger.columns.items():
+            amended = revisions.columns.get(id_)
+            column[row] = amended[name] if amended else (event.columns or {})[name][place]
+    if event.substituted:
+        state.substituted.update(id_ - 1 for id_ in event.substituted if id_ not in corrections)
+    released = ledger.release(arms)
+    if len(told) == 1 and released == told:
+        row = told[0]
+        columns = {name: column[row] for name, column in ledger.columns.items()} if ledger.columns else NO_COLUMNS
+        conclude(state, engine.take(ledger.arms[row], ledger.values[row], ledger.strata[row], columns), alone=True)
+        return
+    engine.steer(ledger.records(told), asked=True)
+    while len(released) > 1 and (end := ledger.cut(released, engine.evidence.until_due)) < len(released):
+        engine.look(ledger.records(released[:end]))
+        released = released[end:]
+    _look(state, ledger.records(released), alone=len(event.ids) == 1)
+
+
+def record(state: StudyState, event: Recorded, revisions: Revisions, status: int = RECORDED) -> None:
+    """Add results that nobody asked for, and weigh those that need not wait."""
+    ledger, results = state.ledger, event.records()
+    batches = np.broadcast_to(0 if event.batches is None else event.batches, event.size)
+    if state.question.design.blocked:  # a file numbers its own blocks from 0
+        batches, results = results.strata, results._replace(strata=results.strata + ledger.batches)
+        ledger.batches = int(results.strata.max(initial=ledger.batches - 1)) + 1
+    statuses = np.full(event.size, status)
+    if status == RECORDED:
+        revise(results, statuses, event.rows, len(ledger) + 1, revisions)
+        state.cautions = list(event.cautions or state.cautions)
+    kept, waits = statuses == RECORDED, ledger.record(results, batches, statuses, counts=event.rows is not None)
+    if kept.any():
+        ledger.blanks.update(dict(event.blanks or ()))
+    counting = results if kept.all() else results.only(kept)
+    state.engine.steer(counting, asked=False)
+    state.spending.record(counting)
+    _look(state, results.only(kept & ~waits) if waits.any() else counting, at_once=True)
+
+
+def _look(state: StudyState, results: Records, *, alone: bool = False, at_once: bool = False) -> None:
+    if len(results.arms) or state.engine.evidence.has_news:
+        conclude(state, state.engine.look(results), alone=alone, at_once=at_once)
