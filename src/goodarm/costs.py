@@ -5,10 +5,11 @@ from typing import Any, TypeAlias
 
 from goodarm import checks
 from goodarm.errors import InputError
-from goodarm.wording import counted, plain, quote, suggest
+from goodarm.wording import counted, plain, quote, setting, suggest
 
 Costs: TypeAlias = Mapping[str, float] | Sequence[float] | None
 _DEAREST = 1e30
+_LIMIT = setting("max_cost")
 
 
 def checked_cost(cost: object, name: str) -> float:
@@ -46,9 +47,11 @@ def checked_limit(max_cost: object, costs: Mapping[str, float] | None) -> float 
     if max_cost is None:
         return None
     if costs is None:
-        raise InputError("max_cost needs the price of a trial. Give costs too, or limit the trials with a budget.")
-    limit, dearest = checks.positive(max_cost, "max_cost"), max(costs, key=costs.__getitem__)
+        raise InputError(
+            f"{_LIMIT} needs the price of a trial. Give {setting('costs')}, or {setting('budget')} instead."
+        )
+    limit, dearest = checks.positive(max_cost, _LIMIT), max(costs, key=costs.__getitem__)
     if limit < costs[dearest]:
-        cause = f"max_cost is {plain(limit)}, and one trial of {quote(dearest)} costs {plain(costs[dearest])}"
+        cause = f"{_LIMIT} is {plain(limit)}, and one trial of {quote(dearest)} costs {plain(costs[dearest])}"
         raise InputError(f"{cause}. Raise it, or leave that arm out.")
     return limit

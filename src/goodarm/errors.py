@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from goodarm.wording import Message, marked
+from goodarm.wording import Message, marked, setting
 
 _NOTHING = " Nothing was recorded."
+_MOST_ALIKE = 2  # choices in a message that differ only in their values
 
 
 class _Marked(Exception):
@@ -43,15 +44,22 @@ class InputError(GoodarmError, ValueError):
 
 
 class ChoiceError(InputError):
-    """A file was refused until its user says how to read it.
+    """A file was refused until its user says how to read it. The page shows the `cause`, and a button for each choice.
 
-    `choices` words each way to go on, beside the reader's keywords for it. Those of `ignore`, `where`, `missing` and
-    `values` add to what was given. An empty name, or a word without its number, is for the user to fill in.
+    `choices` words each way to go on, beside its settings. Those of `ignore`, `where`, `missing` and `values` add to
+    what was given. An empty name, or a word without its number, is for the user to fill in. The message ends with the
+    same choices, as settings.
     """
 
-    def __init__(self, message: str, choices: Mapping[str, Mapping[str, Any]] | None = None) -> None:
-        super().__init__(message)
-        self.choices = choices or {}
+    def __init__(self, cause: object, choices: Mapping[str, Mapping[str, Any]] | None = None) -> None:
+        self.cause, self.choices = Message(cause), choices or {}
+        ways = [
+            f"{' and '.join(setting(key, ... if value == '' else value) for key, value in settings.items())} "
+            f"({words[0].lower()}{words[1:]})"
+            for at, (words, settings) in enumerate(self.choices.items())
+            if [*map(list, self.choices.values())][:at].count(list(settings)) < _MOST_ALIKE
+        ]
+        super().__init__(marked(cause) + f" Give {', or '.join(ways)}." * bool(ways))
 
 
 class BudgetError(InputError):
@@ -142,5 +150,8 @@ def nothing_recorded(place: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = f"{place}{marked(error).removesuffix(_NOTHING)}{_NOTHING}"
-        raise (ChoiceError(message, error.choices) if isinstance(error, ChoiceError) else InputError(message)) from None
+        refusal = InputError(f"{place}{marked(error).removesuffix(_NOTHING)}{_NOTHING}")
+        if isinstance(error, ChoiceError):
+            error.cause, error.args, error.marked = Message(place + marked(error.cause)), refusal.args, refusal.marked
+            raise
+        raise refusal from None

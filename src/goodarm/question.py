@@ -20,7 +20,7 @@ from goodarm.goals.base import ONE_ARM
 from goodarm.methods.base import Method
 from goodarm.methods.registry import resolve
 from goodarm.outcomes import OUTCOMES, Outcome
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,9 @@ def pose(
     goal.check_arms(names)
     design, prices = _design(blocks, items, goal), checked_costs(costs, names)
     if goal.cheapest and prices is None:
-        raise InputError("cheapest needs the price of a trial of each arm. Give costs (--costs or --cost-column).")
+        mend = f"Give {setting('costs')} or, for a table, {setting('cost_column')}."
+        raise InputError(f"To find the cheapest, each arm needs the price of a trial. {mend}")
+    in_all = f"With {setting('max_arms')}, the number of arms"
     question = Question(
         goal=goal,
         outcome=outcome,
@@ -144,7 +146,7 @@ def pose(
         stopping=resolved(stopping),
         delta=checks.risk(confidence, delta),
         budget=None if budget is None else checks.whole(budget, "The budget"),
-        max_arms=arms if max_arms is None else checks.whole(max_arms, "max_arms", least=arms, most=checks.MOST_ARMS),
+        max_arms=arms if max_arms is None else checks.whole(max_arms, in_all, least=arms, most=checks.MOST_ARMS),
         design=design,
         costs=prices,
         max_cost=checked_limit(max_cost, prices),
@@ -163,7 +165,7 @@ def pose(
     goal.check(outcome, problem)
     name = quote(str(question.method))
     if problem.label_all and not question.method.labels_all:
-        raise InputError(f'The method {name} cannot label every arm. Use "auto", or leave out label_all.')
+        raise InputError(f'The method {name} cannot label every arm. Use "auto", or leave out {setting("label_all")}.')
     if not design.is_independent and question.method.waits:
         raise InputError(f'The method {name} plans its own rounds, which take no heed of {design.name}. Use "auto".')
     if (designs := question.method.designs) and design.name not in designs:
@@ -175,7 +177,7 @@ def pose(
 
 def _design(blocks: object, items: Items | None, goal: Goal) -> Design:
     if items is not None and blocks:
-        raise InputError("All arms meet the same items, so each item is a block already. Leave out blocks.")
+        raise InputError(f"All arms meet the same items, so each is a block already. Leave out {setting('blocks')}.")
     is_flag = isinstance(blocks, bool | np.bool_)
     size = bool(blocks) if is_flag else checks.whole(blocks, "blocks, if it is not True or False,", least=2)
     return next(filter(None, (kind.chosen(size, items, compares=goal.claims != ONE_ARM) for kind in DESIGNS[::-1])))

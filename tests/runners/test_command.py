@@ -5,6 +5,7 @@ from goodarm.outcomes.typed import read_typed
 from goodarm.runners import command
 from goodarm.runners.attempts import Raised
 from goodarm.runners.retries import CannotRunError
+from goodarm.settings import RunSettings
 
 NORMAL = ga.Normal(1)
 
@@ -12,7 +13,7 @@ NORMAL = ga.Normal(1)
 def run(words, *, arm="a", outcome=NORMAL, **settings):
     """Return a trial, and the command's outcome for it or its error."""
     trial = ga.Study([arm], goal=ga.Above(0), outcome=ga.Normal(1), seed=0).ask()
-    with command.Command(words, outcome, **settings).pool(1) as pool:
+    with command.Command(words, outcome, RunSettings(**settings)).pool() as pool:
         value = pool.submit(trial).result(timeout=60)
     return trial, value.error if isinstance(value, Raised) else value
 

@@ -4,7 +4,8 @@ import pytest
 
 import goodarm as ga
 from goodarm.errors import InputError
-from goodarm.tables import Upload, read_observations, read_several
+from goodarm.tables import Upload
+from tests.support.tables import read_observations, read_several
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.errors.GoodarmWarning")
 QUESTION = {"goal": ga.Beats("old"), "outcome": ga.Normal(1)}

@@ -2,12 +2,22 @@
 
 import pytest
 
-from goodarm import InputError
-from goodarm.tables import Upload, read_observations
+from goodarm import InputError, tables
+from goodarm.settings import Reading
+from goodarm.tables import Upload
 
 
 def upload(content):
     return Upload("t", content.encode() if isinstance(content, str) else content)
+
+
+def read_observations(source, *, reader=tables.read_observations, **keywords):
+    own = {key: keywords.pop(key) for key in keywords.keys() - vars(Reading())}
+    return reader(source, Reading(**keywords), **own)
+
+
+def read_several(sources, **keywords):
+    return read_observations(sources, reader=tables.read_several, **keywords)
 
 
 def read(content, **columns):

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import goodarm as ga
-from goodarm.tables import read_several
+from tests.support.tables import read_several
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 ABOVE = {"goal": ga.Above(0.5), "outcome": ga.Binary()}

@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 import goodarm as ga
-from goodarm.tables import Upload, read_several
+from goodarm.tables import Upload
+from tests.support.tables import read_several
 
 if sys.version_info >= (3, 14):
     import zipfile

@@ -4,7 +4,8 @@ import sys
 import pytest
 
 import goodarm as ga
-from goodarm.tables import Upload, read_observations, read_several
+from goodarm.tables import Upload
+from tests.support.tables import read_observations, read_several
 
 HEADER = "arm,price,value\n"
 

@@ -30,11 +30,11 @@ def test_a_value_that_is_no_number_is_refused_with_its_row(tmp_path):
 
 def test_several_columns_join_into_one_name_and_the_rest_travels_with_it(tmp_path):
     (tmp_path / "arms.csv").write_text("ligand,base,cost\nXPhos,MTBD,3\n")
-    assert read_arms(tmp_path / "arms.csv", arm_column="ligand,base")["XPhos / MTBD"]["cost"] == "3"
+    assert read_arms(tmp_path / "arms.csv", arm_column="ligand,base")[0]["XPhos / MTBD"]["cost"] == "3"
 
 
 def test_a_list_of_arms_has_one_name_a_line():
-    assert list(read_arms(upload("007\r\n\r\n a, b \r\nNA".encode("utf-16")))) == ["007", "a, b", "NA"]
+    assert list(read_arms(upload("007\r\n\r\n a, b \r\nNA".encode("utf-16")))[0]) == ["007", "a, b", "NA"]
     with pytest.raises(ga.InputError, match=r"row 3: .* twice"):
         read_arms(upload("a\nb\na\n"))
 

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 import goodarm as ga
-from goodarm.tables import read_observations
 from tests.support.data import data_file
+from tests.support.tables import read_observations
 
 RATINGS = {"arm_column": "target_id", "counts": "funny=3,somewhat_funny=2,unfunny=1", "outcome": ga.Bounded(1, 3)}
 

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import goodarm as ga
-from goodarm.tables import Upload, grid, load_table, read_observations
+from goodarm.tables import Upload, grid, load_table
 from goodarm.tables.sources import grids
 from goodarm.tables.write import csv_text
-from tests.support.tables import by_arm, read, refusal
+from tests.support.tables import by_arm, read, read_observations, refusal
 
 CLEAN = {"a": [1.5, 3], "b c": [-2]}
 LONG = {"arm_column": "arm", "value_column": "y"}

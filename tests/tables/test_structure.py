@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import goodarm as ga
-from goodarm.tables import Upload, read_several
-from tests.support.tables import by_arm, read, refusal, upload
+from goodarm.tables import Upload
+from tests.support.tables import by_arm, read, read_several, refusal, upload
 
 RATES = {"arm_column": "arm", "successes_column": "k", "total_column": "n"}
 LONG = {"arm_column": "arm", "value_column": "y"}

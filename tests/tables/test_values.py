@@ -3,6 +3,7 @@ import pytest
 
 import goodarm as ga
 from goodarm.outcomes.typed import read_typed
+from goodarm.settings import Reading
 from goodarm.tables import load_table, read_values
 from goodarm.tables.values import read_counts
 from tests.support.tables import read, refusal, upload
@@ -68,14 +69,14 @@ def test_missing_values_are_counted_and_their_arm_stays():
 
 def test_words_come_before_passes_and_fails():
     table = load_table(upload(column(["FAIL ", "pass", "", "0"])))
-    found = read_values(table, "y", outcome=ga.Binary(), words=["failed", "fail"])
+    found = read_values(table, ["y"], Reading(), outcome=ga.Binary(), words=["failed", "fail"])
     np.testing.assert_array_equal(found.numbers, [np.nan, 1, np.nan, 0])
     assert found.words.tolist() == [1, -1, -1, -1]
 
 
 def values_of(cells, separator="\t", outcome=None, **options):
     table = load_table(upload(column(cells, separator)), expect=["arm", "y"])
-    return read_values(table, "y", outcome=outcome, **options)
+    return read_values(table, ["y"], Reading(**options), outcome=outcome)
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def test_the_sheet_is_picked_only_if_it_alone_fits():
 
 
 def test_arms_come_from_a_sheet():
-    assert read_arms(upload(workbook(("total", 1), (7, 2))), arm_column="ARM")["7"] == {"arm": "7", "y": "2"}
+    assert read_arms(upload(workbook(("total", 1), (7, 2))), arm_column="ARM")[0]["7"] == {"arm": "7", "y": "2"}
 
 
 def test_one_far_away_cell_is_refused():

@@ -11,7 +11,7 @@ from goodarm.study.log.state import StudyState
 from goodarm.study.premises.tables import is_export
 from goodarm.tables import Observations
 from goodarm.tables.blanks import value_of_blanks
-from goodarm.wording import counted, plain, quote
+from goodarm.wording import counted, plain, quote, setting
 
 
 def on_other_items(exact: StudyState, general: StudyState) -> str:
@@ -61,5 +61,5 @@ def empty_cells(names: Sequence[str], arms: Ints, items: int, *, generalize: boo
         return [f"{most}. The verdict holds whatever those scores would have been."]
     return [
         f"{most}, and the verdict depends on those scores. Run what is missing. Or, if the gaps are unrelated to "
-        "the scores, leave out --no-generalize, and arms are compared on the items that they share."
+        f"the scores, leave out {setting('generalize', False)}, and arms are compared on the items that they share."
     ]

@@ -26,13 +26,13 @@ def check_repeats(seen: Observations) -> None:
             continue
         is_plain = names_items(name, surely=True) and not seen.counts
         if is_plain or (distinct >= _FEWEST and _differ(seen, pairs)):
-            mend = "delete that column" if seen.wide else f"give --ignore {quote(name)}"
             ways = {"Average each item's repeats": {"item_column": [name]}}
             ways |= {} if seen.wide else {"Each row is an independent trial": {"ignore": [name]}}
             raise ChoiceError(
                 f"{seen.place}: {quote(name)} has {counted(distinct, 'value')}, and an arm meets each about "
-                f"{often:.0f} times. Repeats of an item are not new items. Give --item-column {quote(name)} to "
-                f"average them. If each row is an independent trial, {mend}.",
+                f"{often:.0f} times. Repeats of an item are not new items."
+                + " If each row is an independent trial, delete that column."
+                * seen.wide,
                 ways,
             )
 

@@ -21,13 +21,17 @@ from goodarm.outcomes import Outcome
 from goodarm.premises.counts import Split
 from goodarm.question import Question, pose
 from goodarm.results import Result
+from goodarm.settings import Columns, Reading, only_one
 from goodarm.study.diagnostics.drift import check_shares, uneven_shares
+from goodarm.study.log.applying import apply
 from goodarm.study.log.events import Recorded
 from goodarm.study.log.settings import new_settings
 from goodarm.study.log.state import StudyState
 from goodarm.study.premises.tables import batches_of, is_export, table_split, withheld
 from goodarm.study.summary import summarise
-from goodarm.tables import Columns, Observations, Source, read_several
+from goodarm.tables import Observations, Source, read_several
+from goodarm.tables.trace import Trace
+from goodarm.wording import marked, setting
 
 
 def analyze(
@@ -75,40 +79,31 @@ def analyze(
     'new'
     """
     proof = {"stopping": stopping, "confidence": confidence, "delta": delta, "max_arms": max_arms}
-    result = analysis(
-        table,
-        columns,
-        goal=goal,
-        outcome=outcome,
-        costs=costs,
-        final=final,
-        generalize=generalize,
-        split=split,
-        **proof,
-    )
-    if result.withheld:
-        warnings.warn(f"The verdict is withheld. {result.withheld}", GoodarmWarning, stacklevel=2)
-    for note in result.notes:
-        warnings.warn(note, GoodarmWarning, stacklevel=2)
+    look = {"final": final, "generalize": generalize, "split": split}
+    settings: dict[str, Any] = {"goal": goal, "outcome": outcome, "costs": costs, **proof, **look}
+    result = analysis(table, Reading(**columns), **settings)
+    for note in [f"The verdict is withheld. {marked(result.withheld)}"] * bool(result.withheld) + result.notes:
+        warnings.warn(GoodarmWarning(note), stacklevel=2)
     return result
 
 
 def analysis(
     table: Source | Sequence[Source],
-    columns: Any,
+    reading: Reading,
     *,
+    trace: Trace | None = None,
     final: bool = False,
     generalize: bool | None = None,
     split: Split = None,
     **settings: Any,
 ) -> Result:
     """Do the work of `analyze`, without its warnings."""
-    outcome, settings["blocks"] = settings["outcome"], columns.get("block_column") is not None
+    outcome, settings["blocks"] = settings["outcome"], reading.block_column is not None
     # Mistakes in the settings are found before a large file is read.
     _check_settings(**settings)
     if checks.flag(final, "final"):
         _check_final(**settings)
-    seen = read_for(settings["goal"], outcome, table, columns)
+    seen = read_for(settings["goal"], outcome, table, reading, trace)
     if final and is_export(seen):
         raise InputError(
             f"{seen.place} is a study's export. A study chooses its trials by the results so far, and a final look "
@@ -118,15 +113,14 @@ def analysis(
     if seen.items is None:
         item_set(None, generalize=generalize)
     elif final:
-        raise InputError("A table of items is weighed as one paired look already. Leave out --final.")
+        raise InputError(f"A table of items is weighed as one paired look already. Leave out {setting('final')}.")
     elif not seen.items.ids:
         raise InputError(f"{seen.place} has no item with a result. Give a table with results.")
     else:
         settings["items"] = ItemTable(len(seen.items.ids), generalize=True if generalize is None else generalize)
-        seen = with_absent_items(seen, columns.get("blanks"), outcome)
+        seen = with_absent_items(seen, reading.blanks, outcome)
     if seen.costs is not None:
-        if settings.get("costs") is not None:
-            raise InputError("--costs and --cost-column cannot be used together. Give one of them.")
+        only_one({setting("costs"): settings.get("costs"), setting("cost_column"): True})
         settings["costs"] = seen.costs
     order = sorted(range(len(seen.names)), key=lambda arm: _natural(seen.names[arm]))
     names = [seen.names[arm] for arm in order]
@@ -163,10 +157,10 @@ def _verdict(question: Question, seen: Observations, *, final: bool) -> Result:
 
 
 def read_for(
-    goal: Goal | None, outcome: Outcome | None, table: Source | Sequence[Source], columns: Any
+    goal: Goal | None, outcome: Outcome | None, table: Source | Sequence[Source], reading: Reading, trace: Trace | None
 ) -> Observations:
     """Read a table, and refuse one that would mislead, as far as the question is known."""
-    seen = read_several(table, outcome=outcome, **columns)
+    seen = read_several(table, reading, outcome=outcome, trace=trace)
     if goal is not None:
         check_shares(seen, goal)
     check_repeats(seen)
@@ -175,7 +169,7 @@ def read_for(
 
 def _weighed(question: Question, names: Sequence[str], event: Recorded) -> StudyState:
     state = StudyState(new_settings(question, dict.fromkeys(names), 0, auto=True), watched=False)
-    state.apply(event)
+    apply(state, event)
     return state
 
 
@@ -187,10 +181,11 @@ def _check_settings(goal: Any, outcome: Any, costs: Costs = None, **settings: An
 
 
 def _check_final(stopping: str = "auto", max_arms: int | None = None, **_: Any) -> None:
+    final = setting("final")
     if max_arms is not None:
-        raise InputError("--final is the only look, so no more arms can follow. Leave out --max-arms, or --final.")
+        raise InputError(f"With {final}, no more arms can follow. Leave out {setting('max_arms')}, or {final}.")
     if stopping != "auto":
-        raise InputError("--final uses a classical test in place of a stopping rule. Leave out --stopping, or --final.")
+        raise InputError(f"{final} uses a classical test, and no stopping rule. Leave out {setting('stopping')}.")
 
 
 def _natural(name: str) -> tuple[str, str]:

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goodarm.choices import only_one, refuse_without
 from goodarm.cli.changes import change, read_disposition
-from goodarm.cli.options import Json, Short, Split, Storage, option, shares
+from goodarm.cli.options import Json, Short, Storage, option
 from goodarm.errors import InputError
+from goodarm.settings import only_one, refuse_without
+from goodarm.settings.search import Shares
 from goodarm.wording import plain, quote
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def amend(
     retire_arm: Annotated[str | None, option("--retire-arm", "NAME", "Ask for no more of an arm.")] = None,
     budget: Annotated[int | None, option("--budget", "N", "Change the most trials to ask for in all.")] = None,
     max_cost: Annotated[float | None, option("--max-cost", "X", "Change the most to spend in all.")] = None,
-    split: Split = None,
+    split: Shares,
     blanks: Annotated[str | None, option("--blanks", "skip", "Trials without a result are like the rest.")] = None,
     as_json: Json = False,
     short: Short = False,
@@ -62,7 +63,7 @@ def amend(
             study.retire(retire_arm)
             return f"Retired the arm {quote(retire_arm)}. Its results stay, and a verdict speaks of the other arms."
         if split is not None or blanks is not None:
-            study.declare(split=shares(split), blanks=blanks)
+            study.declare(split=split, blanks=blanks)
             return "The results are checked with that in mind from now on."
         if max_cost is not None:
             study.set_budget(max_cost=max_cost)

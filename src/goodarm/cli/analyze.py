@@ -5,24 +5,12 @@ from typing import Annotated
 
 import typer
 
-from goodarm.cli.options import (
-    Check,
-    CheckAll,
-    Costs,
-    Generalize,
-    GoalOptions,
-    Json,
-    MaxArms,
-    OutcomeOptions,
-    ProofOptions,
-    Split,
-    TableOptions,
-    option,
-    prices,
-    shares,
-)
+from goodarm.cli.options import Check, CheckAll, Json, option
 from goodarm.cli.output import checked_status, print_result, say, show_notes
+from goodarm.cli.wording import COMMAND
 from goodarm.errors import InputError
+from goodarm.settings import GoalSettings, LookSettings, OutcomeSettings, ProofSettings, Reading
+from goodarm.settings.search import PerArm
 from goodarm.wording import quote
 
 
@@ -34,18 +22,13 @@ def analyze(
         ),
     ],
     *,
-    goal: GoalOptions,
-    outcome: OutcomeOptions,
-    columns: TableOptions,
-    proof: ProofOptions,
-    costs: Costs = None,
-    max_arms: MaxArms = None,
-    final: Annotated[
-        bool,
-        typer.Option("--final", help="The trials were fixed beforehand and this is the only look: classical tests."),
-    ] = False,
-    generalize: Generalize = None,
-    split: Split = None,
+    goal: GoalSettings,
+    outcome: OutcomeSettings,
+    reading: Reading,
+    proof: ProofSettings,
+    costs: PerArm,
+    max_arms: int | None,
+    look: LookSettings,
     report: Annotated[str | None, option("--report", "FILE", "Also write a page to show others.")] = None,
     check: Check = False,
     check_all: CheckAll = False,
@@ -61,15 +44,13 @@ def analyze(
     """
     from goodarm.analysis.tables import analysis
 
-    if isinstance(by_arm := prices(costs), list):
+    if isinstance(costs, list):
         raise InputError("--costs has no names, and a file's arms have no order. Give them as in small=0.03,large=0.5.")
     settings = {"goal": goal.required(), "outcome": outcome.required(), "max_arms": max_arms, **asdict(proof)}
-    result = analysis(
-        files, asdict(columns), final=final, generalize=generalize, split=shares(split), costs=by_arm, **settings
-    )
+    result = analysis(files, reading, costs=costs, **asdict(look), **settings)
     show_notes(result.notes)
     print_result(result, as_json=as_json)
     if report is not None:
-        result.report(report)
+        result.worded(COMMAND).report(report)
         say(f"Wrote {quote(report)}.")
     return checked_status(result, check=check, check_all=check_all)

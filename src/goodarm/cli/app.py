@@ -13,7 +13,7 @@ from goodarm.cli.amend import amend
 from goodarm.cli.analyze import analyze
 from goodarm.cli.ask import ask
 from goodarm.cli.export import export
-from goodarm.cli.groups import expand_groups
+from goodarm.cli.groups import with_settings
 from goodarm.cli.history import history
 from goodarm.cli.methods import methods
 from goodarm.cli.new import new
@@ -34,22 +34,25 @@ from goodarm.errors import GoodarmError, GoodarmWarning, InputError
 
 app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]})
 # Options end at the first word of the user's command, so that its own flags are never taken for ours.
-app.command(context_settings={"allow_interspersed_args": False})(expand_groups(run))
-app.command()(expand_groups(new))
-app.command()(ask)
-app.command(cls=NumbersCommand)(expand_groups(tell))
-app.command(cls=NumbersCommand)(expand_groups(record))
-app.command(cls=NumbersCommand)(amend)
-app.command()(status)
-app.command()(history)
-app.command()(export)
-app.command()(report)
-app.command()(serve)
-app.command()(expand_groups(analyze))
-app.command()(expand_groups(simulate))
-app.command()(expand_groups(plan))
-app.command()(reproduce)
-app.command()(methods)
+app.command(context_settings={"allow_interspersed_args": False})(with_settings(run))
+for _command in (
+    new,
+    ask,
+    tell,
+    record,
+    amend,
+    status,
+    history,
+    export,
+    report,
+    serve,
+    analyze,
+    simulate,
+    plan,
+    reproduce,
+    methods,
+):
+    app.command(cls=NumbersCommand if _command in (tell, record, amend) else None)(with_settings(_command))
 
 
 def _print_version(wanted: bool) -> None:

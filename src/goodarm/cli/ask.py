@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from goodarm.choices import only_one
 from goodarm.cli.options import Json, Storage, option
 from goodarm.cli.output import print_json, say, show_warning
+from goodarm.settings import only_one
 from goodarm.wording import counted, printable, quote
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from goodarm.choices import refuse_without
 from goodarm.cli.output import print_json, show_notes
 from goodarm.errors import InputError
+from goodarm.settings import refuse_without
 
 if TYPE_CHECKING:
     from goodarm.study import Study

@@ -1,42 +1,12 @@
 """`goodarm new`."""
 
-from dataclasses import asdict
-
-from goodarm.cli.items import ItemOptions
-from goodarm.cli.options import (
-    ArmOptions,
-    BlockOptions,
-    Budget,
-    CostOptions,
-    GoalOptions,
-    MaxArms,
-    MethodName,
-    OutcomeOptions,
-    ProofOptions,
-    Seed,
-    Split,
-    Storage,
-    shares,
-)
+from goodarm.cli.arms import StudyOptions
+from goodarm.cli.options import Storage
 from goodarm.cli.status import settings
+from goodarm.settings.search import Shares
 
 
-def new(
-    storage: Storage,
-    *,
-    arms: ArmOptions,
-    goal: GoalOptions,
-    outcome: OutcomeOptions,
-    items: ItemOptions,
-    blocks: BlockOptions,
-    costs: CostOptions,
-    proof: ProofOptions,
-    method: MethodName = "auto",
-    budget: Budget = None,
-    max_arms: MaxArms = None,
-    split: Split = None,
-    seed: Seed = None,
-) -> None:
+def new(storage: Storage, *, options: StudyOptions, split: Shares) -> None:
     """Start a stored study, whose trials you run yourself.
 
     Example:
@@ -45,20 +15,6 @@ def new(
     """
     from goodarm.study import Study
 
-    with Study(
-        arms.required(),
-        goal=goal.required(),
-        outcome=outcome.required(),
-        method=method,
-        budget=budget,
-        max_arms=max_arms,
-        storage=storage,
-        seed=seed,
-        split=shares(split),
-        **items.keywords(),
-        **blocks.keywords(),
-        **costs.keywords(arms.costs()),
-        **asdict(proof),
-    ) as study:
+    with Study(**options.keywords(), storage=storage, split=split) as study:
         print(settings(study))
     print("The study is saved. `goodarm ask` says what to try first, and `goodarm record` takes other results.")

@@ -3,55 +3,26 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from goodarm.choices import number_or_share
-from goodarm.cli.options import (
-    BlockOptions,
-    CostOptions,
-    Generalize,
-    GoalOptions,
-    Json,
-    MethodName,
-    OutcomeOptions,
-    ProofOptions,
-    Seed,
-    option,
-    per_arm,
-)
+from goodarm.cli.options import Jobs, Json, option
 from goodarm.cli.output import print_json
+from goodarm.cli.wording import COMMAND
 from goodarm.errors import InputError
+from goodarm.settings import SETTINGS, Guesses, SearchSettings, number_or_share
 
-_ARMS = "What you expect of the arms"
+_ITEMS = option("--items", "N", "The size of a test set that all arms share.", SETTINGS["n_arms"].panel)
 
 
 def plan(
     *,
-    n_arms: Annotated[int | None, option("--n-arms", "N", "How many options you could try.", _ARMS)] = None,
-    margin: Annotated[
-        str | None,
-        option("--margin", "M|M%", "The smallest distance that matters, from the mean to beat or the best.", _ARMS),
-    ] = None,
-    means: Annotated[
-        str | None, option("--means", "M,M|ARM=M,ARM=M", "In place of --margin: a guess for each arm.", _ARMS)
-    ] = None,
-    baseline: Annotated[
-        float | None, option("--baseline", "M", "With --margin: a guess of the control's mean.", _ARMS)
-    ] = None,
-    spread: Annotated[
-        float | None,
-        option("--spread", "S", "With --bounded or --normal: a guess of the standard deviation of repeats.", _ARMS),
-    ] = None,
-    items: Annotated[int | None, option("--items", "N", "The size of a test set that all arms share.", _ARMS)] = None,
-    generalize: Generalize = None,
-    goal: GoalOptions,
-    outcome: OutcomeOptions,
-    blocks: BlockOptions,
-    costs: CostOptions,
-    proof: ProofOptions,
+    guesses: Guesses,
+    items: Annotated[int | None, _ITEMS] = None,
+    generalize: bool | None,
+    search: SearchSettings,
     budget: Annotated[int | None, option("--budget", "N", "Give the chance of a verdict within N trials.")] = None,
-    method: MethodName = "auto",
+    method: str,
     runs: Annotated[int | None, option("--runs", "N", "How many studies to simulate for each figure.")] = None,
-    seed: Seed = None,
-    jobs: Annotated[int | None, option("--jobs", "N", "How many cores to use.")] = None,
+    seed: int | None,
+    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Say how many trials to budget for, before the first one.
@@ -62,35 +33,22 @@ def plan(
     """
     from goodarm import simulation
 
-    aim = goal.required()
-    result = simulation.plan(
-        n_arms,
-        goal=aim,
-        outcome=outcome.required(),
-        margin=None if margin is None else _margin(margin, baseline, relative=aim.is_relative),
-        baseline=baseline,
-        means=None if means is None else per_arm(means, "--means", "mean"),
-        spread=spread,
-        items=items,
-        generalize=generalize,
-        method=method,
-        budget=budget,
-        runs=runs,
-        seed=seed,
-        jobs=jobs,
-        **asdict(proof),
-        **blocks.keywords(),
-        **costs.keywords(),
-    )
+    goal = search.goal.required()
+    settings = asdict(guesses) | search.keywords()
+    settings["margin"] = _margin(guesses, relative=goal.is_relative)
+    settings |= {"items": items, "generalize": generalize, "method": method, "budget": budget}
+    result = simulation.plan(goal=goal, outcome=search.outcome.required(), runs=runs, seed=seed, jobs=jobs, **settings)
     if as_json:
         print_json(result.to_dict())
     else:
-        print(result)
+        print(COMMAND(result))
 
 
-def _margin(text: str, baseline: float | None, *, relative: bool) -> float:
+def _margin(guesses: Guesses, *, relative: bool) -> float | None:
     """Read --margin, a percentage of the baseline or a distance, into the units of the goal's own margins."""
-    margin, is_share = number_or_share(text, "--margin")
+    if guesses.margin is None:
+        return None
+    (margin, is_share), baseline = number_or_share(guesses.margin, "margin"), guesses.baseline
     if is_share == relative:
         return margin
     if not baseline:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from goodarm.cli.options import Storage, option
 from goodarm.cli.output import say
+from goodarm.cli.wording import COMMAND
 from goodarm.wording import quote
 
 
@@ -25,6 +26,6 @@ def report(
     from goodarm.views.page import save_report
 
     with Study.open(storage) as study:
-        result, name = study.result(), Desk(study).title
+        result, name = study.result().worded(COMMAND), Desk(study).title
     save_report(result, out, name)
     say(f"Wrote the report to {quote(out)}.")

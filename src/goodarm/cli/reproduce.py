@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from goodarm.cli.options import Json, option
+from goodarm.cli.options import Jobs, Json, option
 from goodarm.cli.output import print_json, say
 
 _NAMES = "table-4 to table-11, figure-1 to figure-23, eb-tc-figure-1a, -1b or -2. All of them by default."
@@ -17,7 +17,7 @@ def reproduce(
     out: Annotated[Path, option("--out", "DIR", "The folder for the CSV files and plots.")] = Path("reproduced"),
     runs: Annotated[int | None, option("--runs", "N", "At most this many runs in each simulation.")] = None,
     seed: Annotated[int, option("--seed", "N", "The seed of every simulation.")] = 0,
-    jobs: Annotated[int | None, option("--jobs", "N", "How many cores to use.")] = None,
+    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Run the experiments of the APGAI paper and the EB-TC poster, and set our figures beside theirs.

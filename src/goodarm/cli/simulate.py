@@ -3,24 +3,11 @@
 from dataclasses import asdict, replace
 from typing import Annotated, Any
 
-from goodarm.choices import only_one
 from goodarm.cli.cluster import Cluster, connected
-from goodarm.cli.options import (
-    BlockOptions,
-    CostOptions,
-    Generalize,
-    GoalOptions,
-    Json,
-    OutcomeOptions,
-    ProofOptions,
-    Seed,
-    TableOptions,
-    numbers,
-    option,
-    per_arm,
-)
+from goodarm.cli.options import Jobs, Json, numbers, option, per_arm
 from goodarm.cli.output import print_json
 from goodarm.errors import InputError
+from goodarm.settings import Reading, SearchSettings, given, only_one, refuse_without
 
 _INSTANCE = "Instance: the arms to simulate"
 
@@ -36,16 +23,12 @@ def simulate(
     items: Annotated[
         int | None, option("--items", "N", "A test set of N items: made up, or of those in --item-column.", _INSTANCE)
     ] = None,
-    generalize: Generalize = None,
+    generalize: bool | None,
     block_spread: Annotated[
         float, option("--block-spread", "S", "With --blocks: the standard deviation of their levels.", _INSTANCE)
     ] = 0.0,
-    columns: TableOptions,
-    goal: GoalOptions,
-    outcome: OutcomeOptions,
-    blocks: BlockOptions,
-    costs: CostOptions,
-    proof: ProofOptions,
+    reading: Reading,
+    search: SearchSettings,
     methods: Annotated[
         list[str] | None, option("--method", "NAME", "A method to simulate; auto by default. Repeat it to compare.")
     ] = None,
@@ -54,8 +37,8 @@ def simulate(
     checkpoints: Annotated[
         str | None, option("--checkpoints", "N,N", "Also score the best guess after these numbers of trials.")
     ] = None,
-    seed: Seed = None,
-    jobs: Annotated[int | None, option("--jobs", "N", "How many cores to use.")] = None,
+    seed: int | None,
+    jobs: Jobs = None,
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
@@ -71,20 +54,20 @@ def simulate(
     from goodarm.simulation.simulator import item_design
     from goodarm.views.runs import simulation_table
 
+    goal, outcome = search.goal, search.outcome
     only_one({"--instance": name, "--means": means, "--data": data})
     if data is None:
-        columns.refuse_without("--data")
+        refuse_without("--data", given(reading))
     if name is not None:
         instance = Instance.named(name)
     elif data is not None:
-        instance = Instance.from_data(data, outcome=outcome.optional(), **asdict(columns))
+        instance = Instance.from_data(data, outcome=outcome.optional(), **asdict(reading))
     elif means is None:
         raise InputError("There is nothing to simulate. Give --instance NAME, --means 1,2 or --data FILE.")
     elif outcome.binary:
         instance = Instance.binary(_means(means, goal.beats))
     else:
-        spread = outcome.spread()
-        instance = Instance.normal(_means(means, goal.beats), sigma=1.0 if spread is None else spread)
+        instance = Instance.normal(_means(means, goal.beats), sigma=1.0 if outcome.sigma is None else outcome.sigma)
         if outcome.normal:
             # The arms have that spread, but the search is not told of it.
             outcome = replace(outcome, sigma=None)
@@ -93,9 +76,7 @@ def simulate(
         "goal": goal.optional() or instance.goal or goal.required(),
         "outcome": (data is None and outcome.optional()) or instance.outcome,
         "budget": budget,
-        **asdict(proof),
-        **blocks.keywords(),
-        **costs.keywords(instance.costs),
+        **search.keywords(instance.costs),
     }
     stops: Any = None if checkpoints is None else numbers(checkpoints, "--checkpoints")
     chosen = [method for text in methods or ["auto"] for method in split_methods(text)]
@@ -115,7 +96,7 @@ def simulate(
 
 def _means(text: str, control: str | None) -> list[float] | dict[str, float]:
     """Read --means. Without names, a control that is no arm's number is the first arm."""
-    means = per_arm(text, "--means", "mean")
+    means = per_arm(text, "--means")
     if isinstance(means, dict) or control is None or control.strip().isdecimal():
         return means
     return {control if arm == 1 else str(arm): mean for arm, mean in enumerate(means, 1)}

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from goodarm.choices import refuse_without
 from goodarm.cli.options import Check, CheckAll, Json, Short, Storage
 from goodarm.cli.output import checked_status, print_result, show_notes
+from goodarm.settings import refuse_without
 from goodarm.wording import quote
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goodarm.choices import only_one, refuse_without
 from goodarm.cli.changes import change, read_disposition
-from goodarm.cli.options import CellOptions, Json, Short, Storage, option
+from goodarm.cli.options import Json, Short, Storage, option
 from goodarm.errors import InputError
+from goodarm.settings import CellReading, given, only_one, refuse_without
 
 if TYPE_CHECKING:
     from goodarm.study import Study
@@ -22,8 +22,7 @@ def tell(
     failed: Annotated[bool, option("--failed", "", "The trial ran and gave no result.")] = False,
     cancel: Annotated[bool, option("--cancel", "", "The trial was never run. It goes back into the budget.")] = False,
     file: Annotated[str | None, option("--file", "FILE", "A sheet from ask --out, filled in.")] = None,
-    cells: CellOptions,
-    encoding: Annotated[str | None, option("--encoding", "NAME", "The text's encoding, if the guess is wrong.")] = None,
+    cells: CellReading,
     as_json: Json = False,
     short: Short = False,
 ) -> None:
@@ -36,20 +35,14 @@ def tell(
     goodarm tell screen.db --file plate.xlsx
     """
     only_one({"ID": trial, "--file": file})
-    given = only_one({"VALUE": value, "--failed": failed, "--cancel": cancel, "--file": file})
+    what = only_one({"VALUE": value, "--failed": failed, "--cancel": cancel, "--file": file})
     if file is not None:
-        change(
-            storage,
-            lambda study: study.tell_file(file, encoding=encoding, **asdict(cells)),
-            as_json=as_json,
-            short=short,
-        )
+        change(storage, lambda study: study.tell_file(file, **asdict(cells)), as_json=as_json, short=short)
         return
-    cells.refuse_without("--file")
-    refuse_without("--file", {"--encoding": encoding})
+    refuse_without("--file", given(cells))
     if trial is None:
         raise InputError("There is nothing to tell. Give a trial's id and its result, or --file.")
-    if given is None:
+    if what is None:
         raise InputError(f"Trial {trial} needs a result. Give its value, --failed or --cancel.")
 
     def telling(study: "Study") -> str:

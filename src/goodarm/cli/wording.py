@@ -1,18 +1,17 @@
 """The command's names for things: flags that are ready to paste, and commands."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from goodarm.settings import SETTINGS, Setting
 from goodarm.wording import Wording, plain
 
-_METAVARS = {
-    "bounded": "LOW HIGH",
-    "beats": "CONTROL",
-    "near_best": "EPS",
-    "sigma": "S",
-    "split": "ARM=SHARE,ARM=SHARE",
-}
+
+def flag(key: str) -> str:
+    """Return a setting's flag."""
+    return f"--{key.replace('_', '-')}"
 
 
 class _Command(Wording):
@@ -34,12 +33,17 @@ class _Command(Wording):
     }
 
     def name(self, key: str) -> str:
-        return "--normal --pooled" if key == "pooled" else f"--{key.replace('_', '-')}"
+        return flag(key)
 
     def given(self, key: str, value: Any) -> str:
+        about = SETTINGS.get(key, Setting("", ""))
         if isinstance(value, bool):
-            return self.name(key if value else f"no_{key}")
-        return f"{self.name(key)} {_METAVARS.get(key, 'VALUE') if value is None else shlex.quote(_argument(value))}"
+            return "--normal " * (key == "pooled") + flag(key if value else f"no_{key}")
+        if value is None:
+            placeholders = filter(str.isupper, re.split(r"[|\[]", about.metavar))
+            return f"{flag(key)} {next(placeholders, 'VALUE')}"
+        parts = value if about.repeats and isinstance(value, list) else [value]
+        return " ".join(f"{flag(key)} {shlex.quote(_argument(part))}" for part in parts)
 
 
 def _argument(value: object) -> str:

@@ -12,6 +12,7 @@ from goodarm.core.problem import CONTROL, Problem
 from goodarm.core.tally import Tally
 from goodarm.designs.base import Design
 from goodarm.designs.schedule import Pick, Schedule
+from goodarm.wording import setting
 
 _WELLS_PER_ARM = 2
 
@@ -30,7 +31,7 @@ class Blocks(Design):
     blocked, cancels_levels = True, True
     without_evidence = (
         "Within blocks, each arm's own spread cannot be told from the blocks' levels. "
-        "Give Normal(pooled=True) (--normal --pooled), a sigma, or a range."
+        f"Give {setting('pooled', True)}, {setting('sigma', ...)} or {setting('bounded', ...)}."
     )
     assumptions: ClassVar[tuple[str, ...]] = (
         "Within a block, trials are independent, and where each one lay or when it ran made no difference.",

@@ -16,7 +16,7 @@ from goodarm.designs.base import Design
 from goodarm.designs.item_order import ItemOrder
 from goodarm.designs.schedule import Schedule
 from goodarm.errors import InputError
-from goodarm.wording import counted, quote
+from goodarm.wording import counted, quote, setting
 
 MOST_ITEMS = 10_000_000
 _GIVE = "Give a list of items, a mapping from ids to items, or how many there are."
@@ -44,7 +44,7 @@ class Items(Design):
     is_table: ClassVar[bool] = False
     without_evidence = (
         "The proof for a set of items needs scores that cannot leave a range. "
-        "Give Binary() (--binary) or Bounded(low, high) (--bounded LOW HIGH)."
+        f"Give {setting('binary', True)} or {setting('bounded', ...)}."
     )
 
     def __post_init__(self) -> None:
@@ -120,9 +120,8 @@ def item_set(items: object, *, generalize: bool | None) -> tuple[Items | None, S
     """Return the design for what a user gave as `items`, and the items themselves in the order of their numbers."""
     if items is None:
         if generalize is not None and checks.flag(generalize, "generalize"):
-            raise InputError(
-                "generalize speaks of a set of items. Give items (--items or --item-column), or leave it out."
-            )
+            mend = f"Give {setting('items')} or, for a table, {setting('item_column')}. Or leave it out."
+            raise InputError(f"{setting('generalize')} speaks of a set of items. {mend}")
         return None, None
     generalize = generalize is None or checks.flag(generalize, "generalize")
     if isinstance(items, int | np.integer):

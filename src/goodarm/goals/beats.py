@@ -79,10 +79,8 @@ class Beats(Labelling):
         self._check_options()
         for share in (self.by, self.accepted) if self.relative else ():
             if 1 + self.sign * share <= 0:
-                raise InputError(
-                    f"A margin of {plain(100 * share)}% takes away all of the control's mean. "
-                    "Give a smaller share, such as 0.05 for 5%."
-                )
+                cause = f"A margin of {plain(100 * share)}% takes away all of the control's mean"
+                raise InputError(f"{cause}. Give a smaller one: 5% is a share of 0.05.")
 
     @property
     def sign(self) -> int:

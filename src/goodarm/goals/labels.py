@@ -13,7 +13,7 @@ from goodarm.core.standing import moderated_strength, strength
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError
 from goodarm.goals.base import Goal, Test
-from goodarm.wording import plain, quote
+from goodarm.wording import plain, quote, setting
 
 
 def give_label(tally: Tally, arm: int, label: int) -> None:
@@ -80,7 +80,8 @@ class Labelling(Goal):
         object.__setattr__(self, "label_all", checks.flag(self.label_all, "label_all"))
         object.__setattr__(self, "cheapest", checks.flag(self.cheapest, "cheapest"))
         if self.label_all and self.cheapest:
-            raise InputError("cheapest stops at the first good arm by cost, and label_all goes on. Give one of them.")
+            cause = f"{setting('cheapest')} stops at the first good arm by cost, and {setting('label_all')} goes on"
+            raise InputError(f"{cause}. Give one of them.")
 
     @staticmethod
     def decide(test: Test, state: Any, problem: Problem, tally: Tally) -> int:

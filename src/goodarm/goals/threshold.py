@@ -14,7 +14,7 @@ from goodarm.errors import InputError
 from goodarm.goals.base import CHEAPEST, ONE_ARM, THRESHOLD, Line, Proof, Test, led_by, misses
 from goodarm.goals.labels import Labelling, affected, give_label, implied_label
 from goodarm.outcomes import Outcome
-from goodarm.wording import plain
+from goodarm.wording import plain, term
 
 _EDGE = 1e-12  # what rounding can leave of a threshold that is meant to be at the edge of the range
 
@@ -53,16 +53,14 @@ class Threshold(Labelling):
         return 1.0, self.accepted if eased else self.threshold
 
     def check(self, outcome: Outcome, problem: Problem) -> None:
-        span = f"the outcome's range of {outcome.span}"
+        span, stated = f"the outcome's range of {outcome.span}", f"The {term('threshold')} of {plain(self.threshold)}"
         if not outcome.is_bounded:
             outcome.check(self.threshold, "The threshold")
         elif not outcome.low < self.threshold < outcome.high:
-            raise InputError(
-                f"The threshold of {plain(self.threshold)} is not inside {span}. Give one strictly between."
-            )
+            raise InputError(f"{stated} is not inside {span}. Give one strictly between.")
         elif not _EDGE < problem.threshold < 1 - _EDGE:
             raise InputError(
-                f"The threshold of {plain(self.threshold)} is so near an end of {span} that rounding could "
+                f"{stated} is so near an end of {span} that rounding could "
                 f"decide the verdict. Give one more than {plain(_EDGE * problem.unit)} from both ends."
             )
         elif problem.threshold - problem.tolerance <= _EDGE:

@@ -12,7 +12,7 @@ from goodarm.core.arrays import Floats
 from goodarm.core.problem import Scale
 from goodarm.errors import InputError
 from goodarm.outcomes.base import Outcome
-from goodarm.wording import plain, quote
+from goodarm.wording import plain, quote, setting
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ class Normal(Outcome):
 
     @staticmethod
     def _checked(sigma: object) -> float:
-        checked = checks.positive(sigma, "sigma")
+        checked = checks.positive(sigma, "The standard deviation")
         if not 1e-20 <= checked <= 1e20:
-            raise InputError(f"sigma is {checked:g}. Use a unit in which it lies between 1e-20 and 1e20.")
+            raise InputError(f"The standard deviation is {checked:g}. Use a unit in which it is from 1e-20 to 1e20.")
         return checked
 
     def accepts(self, values: Any) -> Any:
@@ -101,9 +101,11 @@ class Normal(Outcome):
 
     def planned_spread(self, guess: object) -> float | None:
         if self.sigma is not None and guess is not None:
-            raise InputError("sigma already fixes the spread. Leave spread out.")
+            raise InputError(f"{setting('sigma')} already fixes the spread. Leave out {setting('spread')}.")
         if self.sigma is None and guess is None:
-            raise InputError("The trials needed depend on the noise. Give spread, a guess of its standard deviation.")
+            raise InputError(
+                f"The trials needed depend on the noise. Give {setting('spread')}: its standard deviation."
+            )
         return None if guess is None else checks.positive(guess, "The spread")
 
     @property

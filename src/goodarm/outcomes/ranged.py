@@ -12,6 +12,7 @@ from goodarm.core.arrays import Floats
 from goodarm.core.problem import Scale
 from goodarm.errors import InputError
 from goodarm.outcomes.base import Outcome
+from goodarm.wording import setting
 
 
 class _Ranged(Outcome):
@@ -45,11 +46,11 @@ class Binary(_Ranged):
         return (values == 0) | (values == 1)
 
     def complaint(self) -> str:
-        return "but a binary outcome is 0 or 1. Correct it, or use a bounded outcome."
+        return "but a binary outcome is 0 or 1. Correct it, or ask anew with a bounded outcome."
 
     def planned_spread(self, guess: object) -> None:
         if guess is not None:
-            raise InputError("A pass rate already fixes the spread. Leave spread out.")
+            raise InputError(f"A pass rate already fixes the spread. Leave out {setting('spread')}.")
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Bounded(_Ranged):
         return (values >= self.low) & (values <= self.high)
 
     def complaint(self) -> str:
-        return f"outside the range of {self.span}. Correct it, or use a wider range."
+        return f"outside the range of {self.span}. Correct it, or ask anew with a wider range."
 
     def planned_spread(self, guess: object) -> float | None:
         return None if guess is None else checks.positive(guess, "The spread")

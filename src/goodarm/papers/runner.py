@@ -12,7 +12,7 @@ from goodarm.papers.experiment import Experiment, Setup
 from goodarm.papers.rows import Row, rows_of, write_rows
 from goodarm.simulation import Instance, Simulation, simulate
 from goodarm.views.progress import progress_bar
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 
 class Finished(NamedTuple):
@@ -55,7 +55,8 @@ def _check_folder(out: Path, names: Iterable[str]) -> None:
                 (out / name).open("a").close()
     except OSError as error:
         place = quote(str(error.filename or out))
-        raise InputError(f"Cannot write to {place}: {error.strerror}. Give another folder with --out.") from None
+        mend = f"Give another folder with {setting('out')}."
+        raise InputError(f"Cannot write to {place}: {error.strerror}. {mend}") from None
 
 
 def _run(experiments: list[Experiment], out: Path, seed: int, jobs: int | None) -> Iterator[Finished]:

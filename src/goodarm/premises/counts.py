@@ -10,7 +10,7 @@ from goodarm import checks
 from goodarm.core.arrays import Floats, Ints
 from goodarm.errors import InputError
 from goodarm.premises.sample import Doubt, ratio_tail
-from goodarm.wording import counted, quote, suggest
+from goodarm.wording import counted, quote, setting, suggest
 
 ANY = "any"
 # The intended shares of traffic: in the arms' order, by name, as a command line writes either, or "any".
@@ -18,6 +18,7 @@ Split: TypeAlias = Sequence[float] | Mapping[str, float] | str | None
 
 # Unless a split is stated, equal shares are expected of the arms with this many results, once one has twice as many.
 _TRAFFIC = 500
+_MOST_NAMED = 4
 
 
 def checked_split(split: object, names: Sequence[str]) -> dict[str, float] | str | None:
@@ -54,15 +55,16 @@ def uneven_split(names: Sequence[str], counts: Floats, split: Mapping[str, float
     worst = int(misses.argmin())
     cause = f"{quote(names[arms[worst]])} has {seen[worst]:,.0f} trials, where "
     if split is None:
+        shares_of = dict.fromkeys(names) if len(names) <= _MOST_NAMED else ...
         text = (
             f"{cause}equal shares would give {expected[worst]:,.0f}. If some were lost, those that are left may "
-            "mislead. Say what was intended with split (--split ARM=SHARE,ARM=SHARE), or --split any if the shares "
-            "were free."
+            f"mislead. Say what was intended with {setting('split', shares_of)}, or with {setting('split', ANY)} if "
+            "the shares were free."
         )
     else:
         text = (
             f"{cause}the stated split would give {expected[worst]:,.0f}. Trials were lost or counted twice, and those "
-            "that are left may mislead. Mend the assignment or the logging, or correct the split (--split)."
+            f"that are left may mislead. Mend the assignment or the logging, or correct {setting('split')}."
         )
     return [Doubt(5 * ratio_tail(float(misses @ misses) / (len(arms) - 1), len(arms) - 1), text)]
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from goodarm.core.arrays import Floats
 from goodarm.premises.sample import Doubt, Sample, upper_tail
+from goodarm.wording import setting
 
 _LEAST_SKEW = 0.5  # with very many results any skew is clear, and one below this does no harm
 _FEWEST, _COARSE = 10, 0.6  # results, and the share of their spread by which a few distinct values lie apart
 _MEND = (
-    "Use Binary() (--binary) or Bounded(low, high) (--bounded LOW HIGH), which hold for any shape. "
+    f"Ask anew with {setting('binary', True)} or {setting('bounded', ...)}, which hold for any shape. "
     "Cap times and costs to give them a range."
 )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from goodarm.core.arrays import Floats, Ints
 from goodarm.premises.sample import Doubt, Sample, ratio_tail
-from goodarm.wording import counted, quote
+from goodarm.wording import counted, quote, setting
 
 # With very many results any difference is clear. Ratios of variances below these change no verdict much.
 _WIDER_THAN_STATED, _WIDER_THAN_OTHERS = 1.2, 2.0
@@ -14,7 +14,9 @@ _SLIGHT = 1.5  # the noisiest of many arms stand out by chance, and must do so b
 _GROUP_SIZES = sorted({round(1.5**power) for power in range(29)})
 _SHARE_OF_ARMS, _TWICE_AS_WIDE = 0.05, 4.0
 _ENOUGH, _UNLIKELY = 10, 0.08  # degrees of freedom, and the chance of such small residuals at twice the spread
-_RESTATE = "Give a sigma that is no smaller than the spread, or let it be estimated: Normal() (--normal)."
+_RESTATE = (
+    f"Ask anew with a sigma that is no smaller than the spread, or let it be estimated: {setting('normal', True)}."
+)
 
 
 def wider_than_stated(sample: Sample, sigmas: Floats, left: float = 1.0) -> list[Doubt]:
@@ -37,7 +39,7 @@ def wider_than_stated(sample: Sample, sigmas: Floats, left: float = 1.0) -> list
     distances = np.abs(sample.deviations) / sigmas[sample.arms]
     far, name = float(distances.max()), quote(sample.names[sample.arms[distances.argmax()]])
     cause = f"A result of {name} lies {far:.3g} sigmas from its mean, which a bell curve does not allow."
-    mend = "Correct it if it is a slip. Otherwise cap the results, and use Bounded(low, high) (--bounded LOW HIGH)."
+    mend = f"Correct it if it is a slip. Otherwise cap the results, and ask anew with {setting('bounded', ...)}."
     return [*doubts, Doubt(2 * sample.counts.sum() * math.exp(-far * far / 2), f"{cause} {mend}")]
 
 
@@ -70,6 +72,6 @@ def unequal_spreads(sample: Sample, suspects: Ints, left: float = 1.0) -> list[D
         if ratio > _WIDER_THAN_OTHERS and matters and ways * ratio_tail(ratio / _SLIGHT, own, others) < 1:
             which = quote(sample.names[arms[order[0]]]) + f" and {counted(size - 1, 'more arm')}" * (size > 1)
             cause = f"The spread of {which} is {math.sqrt(ratio):.2g} times that of the rest, so it cannot be pooled."
-            mend = "Give each arm a spread of its own, with more replicates: Normal() (--normal, without --pooled)."
+            mend = f"Give each arm a spread of its own, with more replicates: ask anew without {setting('pooled')}."
             doubts.append(Doubt(ways * ratio_tail(ratio, own, others), f"{cause} {mend}"))
     return doubts

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from goodarm.errors import GoodarmError
 from goodarm.runners.retries import CannotRunError, Patience
-from goodarm.wording import printable, shorten
+from goodarm.wording import marked, printable, shorten
 
 if TYPE_CHECKING:
     from goodarm.study import Trial
@@ -70,7 +70,7 @@ def is_async(evaluate: Evaluate) -> bool:
 
 def describe(error: BaseException) -> str:
     """Return an exception as part of a one-line message, without a final full stop."""
-    text = str(error)
-    if not isinstance(error, GoodarmError):
-        text = f"{type(error).__name__}: {text}" if text else type(error).__name__
+    if isinstance(error, GoodarmError):
+        return marked(error).removesuffix(".")
+    text = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
     return shorten(printable(text), 400).removesuffix(".")

@@ -20,7 +20,8 @@ from goodarm.runners.attempts import attempt
 from goodarm.runners.pools import Pool, pool_for
 from goodarm.runners.process import Finished, run_process
 from goodarm.runners.retries import Patience, TimedOutError
-from goodarm.wording import quote
+from goodarm.settings import RunSettings
+from goodarm.wording import quote, setting
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -35,37 +36,27 @@ _PLACEHOLDER = re.compile(r"\{(arm|trial|index|seed|block|item|item_id)\}")
 class Command:
     """A command line that is run once for each trial, without a shell."""
 
-    def __init__(
-        self,
-        words: Sequence[str],
-        outcome: Outcome,
-        *,
-        exit_code: bool = False,
-        timeout: float | None = None,
-        retries: int = 0,
-        retry_timeouts: bool = False,
-    ) -> None:
+    def __init__(self, words: Sequence[str], outcome: Outcome, running: RunSettings) -> None:
         if not words:
             raise InputError("There is no command to run. Put it after --, as in: -- python evaluate.py {arm}")
-        self._words, self._outcome = list(words), outcome
-        self._exit_code = exit_code
-        self._timeout = None if timeout is None else positive(timeout, "--timeout")
+        self._words, self._outcome, self._running = list(words), outcome, running
+        self._timeout = None if running.timeout is None else positive(running.timeout, setting("timeout"))
+        self._jobs = None if running.jobs is None else whole(running.jobs, setting("jobs"))
         # The time limit is not left to this, since a process can be ended.
-        self._patience = Patience(
-            whole(retries, "--retries", least=0), (Exception, TimeoutError) if retry_timeouts else (Exception,)
-        )
+        retried = (Exception, TimeoutError) if running.retry_timeouts else (Exception,)
+        self._patience = Patience(whole(running.retries, setting("retries"), least=0), retried)
         self._closing = threading.Event()
         self._slow_notice = threading.Lock()
 
     @contextmanager
-    def pool(self, jobs: int | None, cluster: Client | None = None) -> Iterator[Pool]:
+    def pool(self, cluster: Client | None = None) -> Iterator[Pool]:
         """Yield a pool that runs this command. On the way out, every process that it started here is ended."""
         if cluster is not None:
-            run = partial(self._run_on_worker, self._words, self._outcome, self._exit_code, self._timeout)
-            with pool_for(run, self._patience, jobs=jobs, executor=cluster) as pool:
+            run = partial(self._run_on_worker, self._words, self._outcome, self._running)
+            with pool_for(run, self._patience, jobs=self._jobs, executor=cluster) as pool:
                 yield pool
             return
-        jobs = 1 if jobs is None else whole(jobs, "--jobs", least=1)
+        jobs = self._jobs or 1
         # Even one job gets a thread: signals interrupt only the main one, so none can fall between starting a child
         # and taking charge of it.
         self._closing.clear()
@@ -83,10 +74,8 @@ class Command:
         return self._outcome_of(run_process(words, partial(self._should_stop, trial)))
 
     @classmethod
-    def _run_on_worker(
-        cls, words: Sequence[str], outcome: Outcome, exit_code: bool, timeout: float | None, trial: Trial
-    ) -> float:
-        return cls._run(cls(words, outcome, exit_code=exit_code, timeout=timeout), trial)
+    def _run_on_worker(cls, words: Sequence[str], outcome: Outcome, running: RunSettings, trial: Trial) -> float:
+        return cls._run(cls(words, outcome, running), trial)
 
     def _should_stop(self, trial: Trial, seconds: float) -> bool:
         if self._closing.is_set():
@@ -94,22 +83,23 @@ class Command:
         if self._timeout is not None:
             return seconds >= self._timeout
         if seconds >= SLOW_SECONDS and self._slow_notice.acquire(blocking=False):
-            notice = f"Trial {trial.id} of {quote(trial.arm)} has run for a minute. If it may hang, set --timeout."
+            mend = f"If it may hang, set {setting('timeout')}."
+            notice = f"Trial {trial.id} of {quote(trial.arm)} has run for a minute. {mend}"
             warnings.warn(notice, GoodarmWarning, stacklevel=1)
         return False
 
     def _outcome_of(self, finished: Finished) -> float:
         if finished.stopped:
             timed_out = self._timeout is not None and not self._closing.is_set()
-            problem = f"timed out after {self._timeout:g} s (--timeout)" if timed_out else "was stopped"
+            problem = f"timed out after {self._timeout:g} s ({setting('timeout')})" if timed_out else "was stopped"
         elif finished.status < 0:
             problem = f"was ended by signal {-finished.status}, {signal.strsignal(-finished.status)}"
-        elif self._exit_code and finished.status in (0, 1):
+        elif self._running.exit_code and finished.status in (0, 1):
             return float(finished.status == 0)
         elif finished.status:
             problem = f"exited with status {finished.status}"
         elif not finished.output:
-            problem = "printed nothing, but its last line must be a number (or use --exit-code)"
+            problem = f"printed nothing, but its last line must be a number (or use {setting('exit_code')})"
         elif (value := parse_result(finished.output, self._outcome)) is not None:
             return value
         else:

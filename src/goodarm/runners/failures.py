@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from goodarm.errors import InputError, TrialError
 from goodarm.runners.attempts import describe
 from goodarm.study.score import Substitute
-from goodarm.wording import quote, suggest
+from goodarm.wording import quote, setting, suggest
 
 if TYPE_CHECKING:
     from goodarm.outcomes import Outcome
@@ -17,28 +17,27 @@ if TYPE_CHECKING:
 
 # A skipped trial teaches the method nothing, so it would ask for a broken arm for ever.
 _LONGEST_RUN = 50
+_ON_FAILURE, _RETRIES = setting("on_failure"), setting("retries")
 
 
-def stand_in(on_failure: str | float, outcome: Outcome, option: str) -> float | None:
+def stand_in(on_failure: str | float, outcome: Outcome) -> float | None:
     """Check `on_failure`, and return the value that it counts for a failed trial, if any."""
     if not isinstance(on_failure, str):
-        return outcome.check(on_failure, option)
+        return outcome.check(on_failure, _ON_FAILURE)
     if on_failure not in ("stop", "skip"):
         raise InputError(
-            f"{option} is {quote(on_failure)}, not stop, skip or a number. {suggest(on_failure, ['stop', 'skip'])}"
+            f"{_ON_FAILURE} is {quote(on_failure)}, not stop, skip or a number. {suggest(on_failure, ['stop', 'skip'])}"
         )
     return None
 
 
 class FailurePolicy:
-    """Apply `on_failure` to a study's failed trials. `option` is that setting's name in messages."""
+    """Apply `on_failure` to a study's failed trials."""
 
-    def __init__(self, study: Study, on_failure: str | float, *, option: str = "on_failure") -> None:
+    def __init__(self, study: Study, on_failure: str | float) -> None:
         self._study = study
-        self._option = option
-        self._retries = option.replace("on_failure", "retries").replace("on-failure", "retries")
         self._skip = on_failure == "skip"
-        self._stand_in = stand_in(on_failure, study.question.outcome, option)
+        self._stand_in = stand_in(on_failure, study.question.outcome)
         self._has_items = study.question.design.has_items
         self._failed: set[int] = set()  # by id, since one may be noted again after an outage
         self._first = ""
@@ -74,14 +73,14 @@ class FailurePolicy:
             return
         if not self._skip:
             mend = (
-                f"For a passing fault, such as a rate limit, set or raise {self._retries}. "
-                f"Only if failing is the arm's own doing, set {self._option} to the score that it deserves."
+                f"For a passing fault, such as a rate limit, set or raise {_RETRIES}. "
+                f"Only if failing is the arm's own doing, set {_ON_FAILURE} to the score that it deserves."
             )
             raise TrialError(f"{report} {mend}") from error
         self._run += 1
         self._run_of_arm[trial.arm] += 1
         if max(self._run, self._run_of_arm[trial.arm]) >= _LONGEST_RUN:
-            mend = f"Fix that, or set {self._retries} if the fault passes."
+            mend = f"Fix that, or set {_RETRIES} if the fault passes."
             raise TrialError(f"{report} That makes {_LONGEST_RUN} failures in a row. {mend}") from error
 
     def cautions(self) -> list[str]:

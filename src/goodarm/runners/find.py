@@ -20,6 +20,7 @@ from goodarm.runners.loop import Ending, check_settings, drive
 from goodarm.runners.pools import Tasks, pool_for
 from goodarm.runners.retries import Patience, RetryOn
 from goodarm.study import Study
+from goodarm.wording import marked
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -165,15 +166,14 @@ def _search(
     stop: threading.Event | None = None,
     **settings: Any,
 ) -> Ending:
-    limit = settings["budget"] or settings["max_cost"]
-    check_settings(on_failure, outcome=settings["outcome"], stopping=settings["stopping"], budget=limit)
+    check_settings(on_failure, settings)
     patience = Patience.checked(retries, retry_on, timeout)
     with pool_for(evaluate, patience, jobs=jobs, executor=executor, tasks=tasks) as pool, Study(**settings) as study:
         return drive(study, pool, FailurePolicy(study, on_failure), progress=progress, stop=stop)
 
 
 def _concluded(ending: Ending) -> Result:
-    withheld = [f"The verdict is withheld. {ending.result.withheld}"] * bool(ending.result.withheld)
+    withheld = [f"The verdict is withheld. {marked(ending.result.withheld)}"] * bool(ending.result.withheld)
     for caution in (*ending.cautions, *withheld):
-        warnings.warn(caution, GoodarmWarning, stacklevel=3)
+        warnings.warn(GoodarmWarning(caution), stacklevel=3)
     return ending.result

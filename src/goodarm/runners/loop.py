@@ -6,13 +6,13 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from goodarm.errors import InputError, StorageError, TrialError, WaitError
 from goodarm.outcomes import Outcome
@@ -24,7 +24,7 @@ from goodarm.study.diagnostics.replicates import TOO_FEW
 from goodarm.study.score import Score, checked_score
 from goodarm.study.worker import Worker
 from goodarm.views.progress import progress_bar
-from goodarm.wording import quote
+from goodarm.wording import action, marked, quote, setting
 
 if TYPE_CHECKING:
     from goodarm.results import Result
@@ -46,14 +46,13 @@ class Ending:
     interrupted: bool
 
 
-def check_settings(
-    on_failure: str | float, *, outcome: object, stopping: str, budget: float | None, option: str = "on_failure"
-) -> None:
-    """Refuse what a search cannot run with, before a study is stored."""
-    if isinstance(outcome, Outcome):
-        stand_in(on_failure, outcome, option)
-    if stopping == "none" and budget is None:
-        raise InputError('With stopping "none" and no budget, the search would never end. Set a budget.')
+def check_settings(on_failure: str | float, study: Mapping[str, Any]) -> None:
+    """Refuse what a search cannot run with, given the keywords of its study, before that is stored."""
+    if isinstance(study["outcome"], Outcome):
+        stand_in(on_failure, study["outcome"])
+    if study["stopping"] == "none" and study["budget"] is None and study["max_cost"] is None:
+        cause = f"With {setting('stopping', 'none')} and no budget, the search would never end"
+        raise InputError(f"{cause}. Set {setting('budget')}.")
 
 
 def drive(
@@ -83,7 +82,7 @@ def drive(
     result, cautions = replace(result, ran=loop.started), failures.cautions()
     # The policy's caution names the first failure, so it takes the place of the result's own.
     said = (dropped_trials(result.failed, result.question), substituted_trials(result.substituted)) if cautions else ()
-    cautions += [note for note in result.notes if note not in said]
+    cautions += [note for note in map(marked, result.notes) if note not in said]
     if worker.stall and result.verdict == "undecided" and worker.stall not in cautions:
         cautions.append(worker.stall)
     if interrupted:
@@ -175,7 +174,7 @@ class _Loop:
         except StorageError as error:
             results = ", ".join(f"trial {trial.id} gave {score.value!r}" for trial, score in unsaved.items())
             raise StorageError(
-                f"{error} These results are not stored yet: {results}." if results else str(error)
+                f"{marked(error)} These results are not stored yet: {results}." if results else error
             ) from None
         finally:
             # This spares a cluster what it has queued. The study is not told, since any of them may have started.
@@ -204,7 +203,8 @@ class _Loop:
             self._cancel_unstarted()
         elif not (self._in_flight or worker.spent or worker.awaited or worker.others_at_work()):
             raise WaitError(
-                "The method needs the results of trials that were asked for by hand. Tell them, then resume."
+                "The method needs the results of trials that were asked for by hand. "
+                f"Give them {action('tell')}, then resume."
             )
         return bool(self._in_flight) or not (worker.decided or worker.stall or worker.spent)
 

@@ -14,12 +14,13 @@ from goodarm.core.records import Records
 from goodarm.errors import GoodarmWarning, InputError
 from goodarm.goals import Goal
 from goodarm.outcomes import Binary, Bounded, Normal, Outcome
+from goodarm.settings import Reading
 from goodarm.simulation import published
 from goodarm.simulation.world import Source
 from goodarm.wording import quote
 
 if TYPE_CHECKING:
-    from goodarm.tables import Columns
+    from goodarm.settings import Columns
     from goodarm.tables import Source as TableSource
     from goodarm.tables.read import Observations
 
@@ -107,7 +108,7 @@ class Instance:
 
         if columns.get("block_column") is not None:
             raise InputError("A simulation draws blocks of its own. Give --blocks and --block-spread instead.")
-        seen = read_observations(table, outcome=outcome, **columns)
+        seen = read_observations(table, Reading(**columns), outcome=outcome)
         if seen.sds is not None:
             raise InputError("A summary has no results to draw. Give its means and spreads as --means and --sigma.")
         scores = averaged(seen)

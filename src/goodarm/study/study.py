@@ -34,7 +34,8 @@ from goodarm.views.news import IS_WITHHELD, NEEDS_NO_MORE
 if TYPE_CHECKING:
     import polars
 
-    from goodarm.tables import Columns, Source
+    from goodarm.settings import Columns
+    from goodarm.tables import Source
 
 _LARGEST_BATCH = 1_000_000
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from goodarm.errors import InputError
+from goodarm.errors import ChoiceError
 from goodarm.tables import totals
 from goodarm.tables.grid import listed
 from goodarm.tables.layout import read_as_data
@@ -10,7 +10,7 @@ from goodarm.tables.shapes import Shape
 from goodarm.tables.table import Table
 from goodarm.tables.trace import Trace
 from goodarm.tables.where import Condition, kept_rows
-from goodarm.wording import counted
+from goodarm.wording import counted, setting
 
 
 def wanted_rows(
@@ -28,11 +28,11 @@ def wanted_rows(
     keep, left_out, passed = kept_rows(table, wanted), [], table.passed
     trace.fates["filtered"] = table.rows[~keep]
     if not keep.all():
-        left_out.append(f"{counted(int((~keep).sum()), 'row')} by --where")
+        left_out.append(f"{counted(int((~keep).sum()), 'row')} by {setting('where')}")
     if summaries == "keep":
         table = table.only(keep)
     else:
-        # Sums are checked before --where takes away some of their parts.
+        # Sums are checked before a condition takes away some of their parts.
         chosen = [each.column for each in wanted if each.equal]
         sure, doubtful = totals.labelled(table, shape.arms, summed, unused, chosen)
         doubtful &= keep
@@ -46,7 +46,8 @@ def wanted_rows(
         trace.fates["summary"] = rows
         table, passed = table.only(keep & ~sure & ~doubtful), passed + len(rows)
         if table.frame.is_empty():
-            raise InputError(f"{table.place} has only rows that sum up others. Give --summary-rows keep to read them.")
+            ways = {"They hold results": {"summary_rows": "keep"}}
+            raise ChoiceError(f"{table.place} has only rows that sum up others.", ways)
     if passed:
         left_out.append(f"{counted(passed, 'row')} of totals, titles or remarks")
     return table, left_out

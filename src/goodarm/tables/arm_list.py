@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from goodarm.errors import InputError
 from goodarm.tables import spelling
-from goodarm.tables.arms import read_arm_costs, read_arms
+from goodarm.tables.arms import read_arms
 from goodarm.tables.delimited import SPACES
 from goodarm.tables.grid import fold
 from goodarm.tables.sources import File, Upload, grids, opened
 from goodarm.tables.table import Table, load_table
-from goodarm.wording import quote
+from goodarm.wording import Message, quote
 
 Shape = Literal["list", "line", "table"]  # one name a line; names with commas on one line; columns under headings
 
@@ -55,11 +55,11 @@ def read_arm_list(
         if read.shape == "table":
             _read_table(file, read, arm_columns, cost_column)
         elif read.shape == "line" and file.is_text:
-            read.arms = read_arms(Upload(upload.name, _one_a_line(file.decoded[0].strip())))
+            read.arms, _ = read_arms(Upload(upload.name, _one_a_line(file.decoded[0].strip())))
         else:
-            read.arms = read_arms(file, sheet=read.sheet)
+            read.arms, _ = read_arms(file, sheet=read.sheet)
     except InputError as error:
-        read.arms, read.refusal = {}, str(error)
+        read.arms, read.refusal = {}, Message(error)
     return read
 
 
@@ -105,9 +105,8 @@ def _read_table(file: File, read: ArmList, arm_columns: list[str] | None, cost_c
     prices = (column for column in read.columns if _COST_HEADING.search(column) and column not in (arm_columns or ()))
     read.cost_column = next(prices, "") if cost_column is None else cost_column
     read.arm_columns = arm_columns or _naming_columns(table, read.cost_column)
-    read.arms = read_arms(file, arm_column=read.arm_columns, sheet=read.sheet)
-    if read.cost_column:
-        read.costs = read_arm_costs(file, arm_column=read.arm_columns, cost_column=read.cost_column, sheet=read.sheet)
+    priced = read.cost_column or None
+    read.arms, read.costs = read_arms(file, arm_column=read.arm_columns, cost_column=priced, sheet=read.sheet)
 
 
 def _naming_columns(table: Table, cost_column: str) -> list[str]:

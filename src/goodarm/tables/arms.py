@@ -11,12 +11,13 @@ import polars as pl
 from goodarm import checks
 from goodarm.core.arrays import Ints
 from goodarm.errors import ChoiceError, InputError
+from goodarm.settings.reading import Names
 from goodarm.tables.grid import looks
 from goodarm.tables.prices import read_costs
 from goodarm.tables.shapes import check_one_job
 from goodarm.tables.sources import Source, grids
-from goodarm.tables.table import Names, Table, expected, load_table
-from goodarm.wording import counted, quote
+from goodarm.tables.table import Table, expected, load_table
+from goodarm.wording import counted, marked, quote, setting
 
 NO_NAME = -1
 _SPREADSHEET_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|N/A|UNCALCULATED)")
@@ -42,7 +43,8 @@ def arms_by_row(table: Table, columns: Sequence[str], similar: str | None) -> tu
     distinct = distinct.filter(distinct.str.contains(r"\S"))
     if len(distinct) > checks.MOST_ARMS:
         raise InputError(
-            f"{table.place} names {len(distinct):,} arms. Give at most {checks.MOST_ARMS:,}, or check --arm-column."
+            f"{table.place} names {len(distinct):,} arms. "
+            f"Give at most {checks.MOST_ARMS:,}, or check {setting('arm_column')}."
         )
     codes = cells.cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.Int64).fill_null(NO_NAME).to_numpy()
     names, merged, notes = settle_names(
@@ -55,8 +57,6 @@ def settle_names(
     written: Sequence[str], similar: str | None, where: Callable[[int], str]
 ) -> tuple[list[str], Ints, list[str]]:
     """Return the arms that some spellings mean, each spelling's index into them, and notes."""
-    if similar is not None:
-        checks.one_of(similar, "treatment of similar names", ("merge", "keep"))
     names: list[str] = []
     seen: dict[str, tuple[int, str]] = {}
     indices: list[int] = []
@@ -66,7 +66,7 @@ def settle_names(
         try:
             checks.arm_name(name)
         except InputError as error:
-            raise InputError(f"{where(position)}: {error}") from None
+            raise InputError(f"{where(position)}: {marked(error)}") from None
         if _SPREADSHEET_ERROR.fullmatch(name):
             raise InputError(f"{where(position)}: the arm is {quote(name)}, a formula without a result. Type its name.")
         shown = name if similar == "keep" else looks(name)
@@ -76,8 +76,7 @@ def settle_names(
         elif shown != first and similar is None:
             how = "case" if shown.casefold() == first.casefold() else "punctuation, spacing or the form of a letter"
             raise ChoiceError(
-                f"{where(position)}: {quote(name)} and {quote(names[index])} differ only in {how}. "
-                "Give --similar-names merge if they are one arm, or --similar-names keep if they are two.",
+                f"{where(position)}: {quote(name)} and {quote(names[index])} differ only in {how}.",
                 {"They are one arm": {"similar_names": "merge"}, "They are two arms": {"similar_names": "keep"}},
             )
         elif len(notes) < 3:
@@ -106,46 +105,45 @@ def gist_of(name: str) -> str:
     return _JOINT.sub("", gist)
 
 
-def unnamed(table: Table, index: int, columns: Sequence[str]) -> InputError:
+def unnamed(table: Table, index: int, columns: Sequence[str]) -> tuple[str, str]:
+    """Say that a row names no arm, and return the column that is empty too."""
     empty = next((column for column in columns if not (table.labels(column)[index] or "").strip()), columns[0])
-    return InputError(f"{table.at(index)}: the arm has no name in {quote(empty)}. Fill it in, or delete the row.")
+    return f"{table.at(index)}: the arm has no name in {quote(empty)}.", empty
 
 
-def read_arms(source: Source, *, arm_column: Names = None, sheet: str | None = None) -> dict[str, Any]:
-    """Read one name a line, or a table whose columns become each arm's config."""
-    configs: Sequence[Any]
+def read_arms(
+    source: Source, *, arm_column: Names = None, cost_column: str | None = None, sheet: str | None = None
+) -> tuple[dict[str, Any], dict[str, float] | None]:
+    """Read one name a line, or a table whose columns become each arm's config. Return any costs too."""
     if arm_column is None:
+        if cost_column is not None:
+            cause = f"{setting('cost_column')} needs a table with a header"
+            raise InputError(f"{cause}. Name its column of arms with {setting('arm_column')}.")
         place, rows, names = _one_a_line(source, sheet)
-        configs = [None] * len(names)
-    else:
-        table = load_table(source, sheet=sheet, expect=expected(arm_column), summaries=False)
-        if not (columns := table.columns(arm_column)):
-            raise InputError("--arm-column is empty. Name the column that holds the arms.")
-        parts = [table.labels(column).str.strip_chars().replace("", None) for column in columns]
-        joined = pl.select(pl.concat_str(parts, separator=" / ")).to_series()
-        if joined.has_nulls():
-            raise unnamed(table, joined.is_null().arg_true()[0], columns)
-        checks.arm_count(len(joined))
-        place, rows, names = table.place, table.rows.tolist(), joined.to_list()
-        configs = pl.DataFrame([table.labels(column) for column in table.headers]).to_dicts()
+        return _by_name(place, rows, names, [None] * len(names)), None
+    table = load_table(source, sheet=sheet, expect=expected(arm_column), summaries=False)
+    if not (columns := table.columns(arm_column)):
+        raise InputError(f"{setting('arm_column')} is empty. Name the column that holds the arms.")
+    parts = [table.labels(column).str.strip_chars().replace("", None) for column in columns]
+    joined = pl.select(pl.concat_str(parts, separator=" / ")).to_series()
+    for row in joined.is_null().arg_true().head(1):
+        raise InputError(f"{unnamed(table, row, columns)[0]} Fill it in, or delete the row.")
+    checks.arm_count(len(joined))
+    configs = pl.DataFrame([table.labels(column) for column in table.headers]).to_dicts()
+    arms = _by_name(table.place, table.rows.tolist(), joined.to_list(), configs)
+    if cost_column is None:
+        return arms, None
+    check_one_job(table, [*columns, priced := table.column(cost_column)])
+    return arms, read_costs(table, priced, list(arms), np.arange(len(arms)), None)
+
+
+def _by_name(place: str, rows: list[int], names: list[str], configs: Sequence[Any]) -> dict[str, Any]:
     arms: dict[str, Any] = {}
     for row, name, config in zip(rows, names, configs, strict=True):
         if name in arms:
             raise InputError(f"{place}, row {row}: the arm {quote(name)} is listed twice. Give each a name of its own.")
         arms[name] = config
     return arms
-
-
-def read_arm_costs(
-    source: Source, *, arm_column: Names, cost_column: str, sheet: str | None = None
-) -> dict[str, float]:
-    """Read the price of a trial of each arm from the table that `read_arms` reads."""
-    if arm_column is None:
-        raise InputError("--cost-column needs a table with a header. Name its column of arms with --arm-column.")
-    table = load_table(source, sheet=sheet, expect=expected(arm_column), summaries=False)
-    names, column = list(read_arms(source, arm_column=arm_column, sheet=sheet)), table.column(cost_column)
-    check_one_job(table, [*table.columns(arm_column), column])
-    return read_costs(table, column, names, np.arange(len(names)), None)
 
 
 def _one_a_line(source: Source, sheet: str | None) -> tuple[str, list[int], list[str]]:
@@ -159,7 +157,7 @@ def _one_a_line(source: Source, sheet: str | None) -> tuple[str, list[int], list
         raise InputError("There are no arms. Give a file with one name a line.")
     place, column = found[0]
     if len(found) > 1:
-        raise InputError(f"{place} is not a single list of names. Give --arm-column, and --sheet if it has several.")
+        raise InputError(f"{place} is not a single list of names. Read it as a table, with {setting('arm_column')}.")
     names = column.str.strip_chars().replace("", None)
     checks.arm_count(len(names) - names.null_count())
     return place, (names.is_not_null().arg_true() + 1).to_list(), names.drop_nulls().to_list()

@@ -9,7 +9,7 @@ from goodarm.outcomes.typed import parse_result
 from goodarm.tables.frequencies import is_from_a_study
 from goodarm.tables.shapes import Shape
 from goodarm.tables.table import Table
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 SKIP = "skip"
 
@@ -20,8 +20,9 @@ def value_of_blanks(blanks: object, outcome: Outcome | None) -> float | None:
         return None
     outcome = outcome or Normal()
     if isinstance(blanks, str) and (blanks := parse_result(word := blanks, outcome)) is None:
-        raise InputError(f'--blanks is {quote(word)}. Give "skip", or the value that an empty result counts as.')
-    return outcome.check(blanks, "The value of --blanks")
+        mend = 'Give "skip", or the value that an empty result counts as.'
+        raise InputError(f"{setting('blanks')} is {quote(word)}. {mend}")
+    return outcome.check(blanks, f"The value of {setting('blanks')}")
 
 
 def lost_trials(table: Table, shape: Shape, gaps: Flags, *, ragged: bool) -> Flags:

@@ -18,8 +18,7 @@ def block_cells(table: Table, columns: list[str], at: Ints) -> list[pl.Series]:
     for column in cells:
         for blank in (~column.str.contains(r"\S")).fill_null(True).arg_true().head(1):
             raise ChoiceError(
-                f"{table.at(int(at[blank]))}: the block has no name in {quote(column.name)}. Fill it in, or give "
-                "--fill-down if it is the one above.",
+                f"{table.at(int(at[blank]))}: the block has no name in {quote(column.name)}.",
                 {"It is the block above": {"fill_down": True}},
             )
     return cells
@@ -47,8 +46,7 @@ def _settled(cells: pl.Series, place: str, similar: str | None) -> pl.Series:
         known = name if similar == "keep" else first.setdefault(gist_of(name), name)
         if known != name and similar is None:
             raise ChoiceError(
-                f"{place}: the blocks {quote(known)} and {quote(name)} are spelled nearly alike. Give --similar-names "
-                "merge if they are one block, or --similar-names keep if they are two.",
+                f"{place}: the blocks {quote(known)} and {quote(name)} are spelled nearly alike.",
                 {"They are one block": {"similar_names": "merge"}, "They are two blocks": {"similar_names": "keep"}},
             )
         names.append(known)

@@ -5,10 +5,11 @@ import codecs
 import chardet
 
 from goodarm.errors import InputError
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _WINDOWS = (*(f"cp{page}" for page in range(1250, 1258)), "cp932", "gb18030", "cp949", "cp950")
+_MEND = f"it as UTF-8 CSV, or give {setting('encoding')}."
 _KINDS = {
     "image/": "a picture",
     "audio/": "a recording",
@@ -32,13 +33,13 @@ def as_utf8(place: str, content: bytes, encoding: str | None = None) -> tuple[by
         # Chardet names no encoding for text with control characters, such as a terminal's colours.
         encoding = found["encoding"] or "utf-8"
         if encoding not in _UNICODE:
-            notes.append(f"The file is not UTF-8: {encoding} was guessed. If names look wrong, give --encoding.")
+            notes.append(f"The file is not UTF-8: {encoding} was guessed. If names look wrong, save {_MEND}")
     try:
         text = content.decode(encoding).encode()
     except UnicodeError:
-        raise InputError(f"{place} is not {quote(encoding)} text. Give --encoding, or save it as UTF-8 CSV.") from None
+        raise InputError(f"{place} is not {quote(encoding)} text. Save {_MEND}") from None
     except (LookupError, TypeError, ValueError):
-        raise InputError(f"--encoding {quote(encoding)} is not known. Give one such as utf-8 or cp1250.") from None
+        raise InputError(f"The encoding {quote(encoding)} is not known. Give one such as utf-8 or cp1250.") from None
     if b"\0" in text:
         row = text.count(b"\n", 0, text.index(b"\0")) + 1
         raise InputError(f"{place}, row {row}: a NUL byte shows that this is not text. Save it as CSV or xlsx.")

@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from goodarm.core.arrays import Floats
 from goodarm.errors import ChoiceError, InputError
+from goodarm.settings import Reading
 from goodarm.tables.grid import fold
 from goodarm.tables.table import Table
 from goodarm.tables.values import read_counts
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 _EXPORTED = {"id", "status", "value", "count", "amendedfrom"}
 _WITHDRAWN = ("undone", "replaced")
@@ -41,7 +42,7 @@ def times_of_rows(table: Table, source: str, values: Floats, free: list[str]) ->
     known = ~np.isnan(values)
     if _is_export(table, source):
         _check_none_waits(table, known | exported_summaries(table, source))
-        counts = read_counts(table, [table.column("count")], decimal=None).numbers
+        counts = read_counts(table, [table.column("count")], Reading()).numbers
         withdrawn = table.frame[table.column("status")].str.strip_chars().is_in(_WITHDRAWN).fill_null(False).to_numpy()
         return np.where(withdrawn, 0, np.where(known, np.nan_to_num(counts, nan=1), np.nan)), []
     notes = []
@@ -50,7 +51,7 @@ def times_of_rows(table: Table, source: str, values: Floats, free: list[str]) ->
             if fold(name) in _FREQUENCIES and _are_ratings(values[known]):
                 raise ChoiceError(
                     f"{table.place}: {quote(name)} may say how often each row's result occurred. If so, give each "
-                    "result a column of counts, and use --counts. If a row is one result, list it in --ignore.",
+                    f"result a column of counts, for {setting('counts')}.",
                     {"Each row is one result": {"ignore": [name]}},
                 )
             notes.append(f"Read each row as one result, whatever {quote(name)} says.")
@@ -64,7 +65,7 @@ def _check_none_waits(table: Table, known: NDArray[np.bool_]) -> None:
     if pending.any() and known.any() and not ids[known].max() < ids[pending].min():
         raise InputError(
             f"{table.at(int(pending.argmax()))} is a trial still pending, and results that overtook it can mislead. "
-            "Ask the study itself with status, or close its pending trials and export it again."
+            "Use the study's own verdict, or close its pending trials and export it again."
         )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from goodarm.errors import InputError
-from goodarm.wording import quote, shorten
+from goodarm.wording import quote, setting, shorten
 
 MOST_ROWS = 10_000_000
 MOST_BYTES = 500_000_000
@@ -71,7 +71,8 @@ def check_bytes(place: str, size: int, verb: str = "holds") -> None:
 
 def check_rows(place: str, rows: int) -> None:
     if rows > MOST_ROWS:
-        raise InputError(f"{place} has more than {MOST_ROWS:,} rows. Give counts with --counts or --successes-column.")
+        mend = f"Give counts, with {setting('counts')} or {setting('successes_column')}."
+        raise InputError(f"{place} has more than {MOST_ROWS:,} rows. {mend}")
 
 
 def check_area(place: str, rows: int, columns: int, stored: int) -> None:

@@ -11,7 +11,7 @@ from goodarm.errors import InputError
 from goodarm.tables.items import item_cells
 from goodarm.tables.sources import fetch
 from goodarm.tables.table import expected, load_table
-from goodarm.wording import printable, quote
+from goodarm.wording import printable, quote, setting
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -71,7 +71,7 @@ def _parsed(place: str, text: str) -> object:
 
 def _id_in(record: object, key: str, place: str) -> str:
     if not isinstance(record, dict) or record.get(key) in (None, ""):
-        raise InputError(f"{place}: the item has no {quote(key)}. Give it one, or check --item-column.")
+        raise InputError(f"{place}: the item has no {quote(key)}. Give it one, or check {setting('item_column')}.")
     return printable(str(record[key]))
 
 

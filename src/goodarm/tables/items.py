@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from goodarm.core.arrays import Ints
-from goodarm.errors import ChoiceError, InputError
+from goodarm.errors import ChoiceError
 from goodarm.tables.grid import fold
-from goodarm.tables.table import Names, Table
+from goodarm.tables.table import Table
 from goodarm.wording import counted, quote
 
 _ITEM = r"(?:item|question|problem|example|doc|testcase)(?:id|idx|index|no|number)?|(?:task|case|query|q|test)id"
@@ -23,18 +23,6 @@ class ItemNumbers(NamedTuple):
     numbers: Ints
 
 
-def check_keywords(item_column: Names, block_column: Names, cumulative: bool | None, *, wide: bool) -> None:
-    """Refuse what cannot go with items."""
-    if item_column is None:
-        return
-    if block_column is not None:
-        raise InputError("--item-column and --block-column cannot go together: an item is its own block. Give one.")
-    if cumulative:
-        raise InputError("--cumulative and --item-column cannot go together. Give each item's own counts.")
-    if not item_column and not wide:
-        raise InputError("--item-column is empty. Name the column that says which item a row is about.")
-
-
 def item_cells(table: Table, columns: list[str], at: Ints) -> pl.Series:
     """Return the id in each of the rows `at`. Outer spaces do not count, nor does the ".0" that a number gains."""
     if not columns:
@@ -43,8 +31,7 @@ def item_cells(table: Table, columns: list[str], at: Ints) -> pl.Series:
     for cells in parts:
         for blank in (cells.fill_null("") == "").gather(at).arg_true().head(1):
             raise ChoiceError(
-                f"{table.at(int(at[blank]))}: the item has no name in {quote(cells.name)}. Fill it in, or give "
-                "--fill-down if it is the one above.",
+                f"{table.at(int(at[blank]))}: the item has no name in {quote(cells.name)}.",
                 {"It is the item above": {"fill_down": True}},
             )
     if len(parts) == 1:

@@ -7,7 +7,7 @@ import polars as pl
 from goodarm.core.arrays import Ints
 from goodarm.errors import InputError
 from goodarm.tables.table import Table
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 
 def keys_of(table: Table, columns: list[str], at: Ints, tails: list[list[str]], *, shared: bool) -> list[str]:
@@ -17,7 +17,7 @@ def keys_of(table: Table, columns: list[str], at: Ints, tails: list[list[str]], 
         if column.has_nulls():
             row = at[column.is_null().arg_true()[0]]
             raise InputError(f"{table.at(row)}: the key {quote(column.name)} is empty. Fill it in.")
-    # Sorted by name, so that neither the order of --key-column nor the headers' case changes an identity.
+    # Sorted by name, so that neither the order of the keys nor the headers' case changes an identity.
     parts = cells.select(pl.nth(sorted(range(len(columns)), key=lambda index: columns[index].casefold()))).iter_rows()
     encode = json.JSONEncoder(ensure_ascii=False).encode
     keys = [encode([*key, *tail]) for key, tail in zip(parts, tails, strict=True)]
@@ -26,6 +26,7 @@ def keys_of(table: Table, columns: list[str], at: Ints, tails: list[list[str]], 
         if (earlier := first.setdefault(key, index)) != index and not (shared and at[earlier] == at[index]):
             raise InputError(
                 f"{table.place}, rows {table.rows[at[earlier]]} and {table.rows[at[index]]}: {quote(tails[index][0])} "
-                f"has the key {quote(', '.join(cells.row(index)))} twice. Delete one, or add a column to --key-column."
+                f"has the key {quote(', '.join(cells.row(index)))} twice. "
+                f"Delete one, or add a column to {setting('key_column')}."
             )
     return keys

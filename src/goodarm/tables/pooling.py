@@ -10,7 +10,7 @@ from goodarm.tables.grid import fold, listed
 from goodarm.tables.roles import SAMPLE, codes, kind, named_as_index, named_as_item, spread_sample, stem
 from goodarm.tables.shapes import Shape
 from goodarm.tables.table import Table
-from goodarm.tables.where import advice, keeping, leaving_out
+from goodarm.tables.where import keeping, leaving_out
 from goodarm.wording import quote
 
 _MEASURE = r"(?:metric|measure|variable|statistic|kpi|goal|event|analyte|trait|scorer)(?:name|id)?|units?"
@@ -32,8 +32,7 @@ def check_pooling(table: Table, shape: Shape, free: list[str], items: list[str],
         titles = table.frame[table.titles]
         second = (titles != titles[0]).arg_true()[0]
         raise ChoiceError(
-            f"{table.at(second)} begins another table, {quote(titles[second])}. Choose one, as with "
-            f"{advice(titles.name, titles[0])}, or pool them with --ignore {quote(titles.name)}.",
+            f"{table.at(second)} begins another table, {quote(titles[second])}.",
             {**keeping(titles.name, titles), "Pool the tables": {"ignore": [titles.name]}},
         )
     free = free[:_MOST_COLUMNS]
@@ -59,8 +58,7 @@ def check_pooling(table: Table, shape: Shape, free: list[str], items: list[str],
                 cause = f"every {quote(item[-1])} is counted once for each"
         if cause:
             raise ChoiceError(
-                f"{table.place}: {quote(name)} is {listed(levels.to_list(), 3)}, and {cause}. Choose one, as with "
-                f"{advice(name, levels[0])}, or give --ignore {quote(name)} if the rows are separate trials.",
+                f"{table.place}: {quote(name)} is {listed(levels.to_list(), 3)}, and {cause}.",
                 {**keeping(name, levels), "Pool them: every row is a separate trial": {"ignore": [name]}},
             )
 
@@ -121,9 +119,7 @@ def _check_finished(table: Table, states: pl.Series, sources: list[str]) -> None
     cut = cut.filter(spelling.is_number(values) & values.str.contains("[1-9]"))
     if len(cut):
         raise ChoiceError(
-            f"{table.at(cut[0])}: {quote(states.name)} is {quote(states[cut[0]])}, so its value may not be final. "
-            f"Leave out such rows with {advice(states.name, states[cut[0]], equal=False)}, which flatters an arm "
-            f"whose bad trials were cut short, or count them with --ignore {quote(states.name)}.",
+            f"{table.at(cut[0])}: {quote(states.name)} is {quote(states[cut[0]])}, so its value may not be final.",
             {
                 "Leave out such rows, though that may flatter an arm": leaving_out(states.name, states[cut[0]]),
                 "Count their values": {"ignore": [states.name]},
@@ -142,9 +138,7 @@ def _check_outer_labels(table: Table, cells: pl.Series, arms: list[str]) -> None
     inner = codes(*map(table.labels, arms))
     if labels.n_unique() > 1 and _distinct(table, arms, cells.forward_fill()) >= 1.5 * (inner.max() + 1):
         raise ChoiceError(
-            f"{table.place}: {quote(cells.name)} seems to label groups of rows, which would be pooled. Give "
-            f"--fill-down --arm-column {quote(','.join([cells.name, *arms]))} to keep them apart, or "
-            f"--ignore {quote(cells.name)} to pool them.",
+            f"{table.place}: {quote(cells.name)} seems to label groups of rows, which would be pooled.",
             {
                 "Keep the groups apart, as different arms": {"fill_down": True, "arm_column": [cells.name, *arms]},
                 "Pool the groups": {"ignore": [cells.name]},
@@ -166,7 +160,6 @@ def _check_units(table: Table, arms: list[str], sources: list[str], free: list[s
         is_word = not (spelling.is_value(cells[:1]) | spelling.is_missing(cells[:1])).any()
         if is_word and len(below) and spelling.is_number(below).all():
             raise ChoiceError(
-                f"{table.at(0)} seems to hold units, such as {quote(cells[0])}. Leave it out with "
-                f"{advice(arms[0], names[0], equal=False)}, or give --ignore {quote(name)} if it is an arm's row.",
+                f"{table.at(0)} seems to hold units, such as {quote(cells[0])}.",
                 {"Leave out this row": leaving_out(arms[0], names[0]), "It is an arm's row": {"ignore": [name]}},
             )

@@ -6,6 +6,7 @@ import numpy as np
 
 from goodarm.core.arrays import Ints
 from goodarm.errors import InputError
+from goodarm.settings import Reading
 from goodarm.tables.table import Table
 from goodarm.tables.values import read_values
 from goodarm.wording import plain, quote
@@ -16,9 +17,8 @@ def read_costs(table: Table, column: str, names: Sequence[str], arms: Ints, deci
     cells = table.labels(column).str.replace(r"^\s*(-?)\p{Sc}\s*|\s*\p{Sc}\s*$", "${1}")
     if len(signs := table.frame[column].str.extract(r"(\p{Sc})").drop_nulls().unique(maintain_order=True)) > 1:
         raise InputError(f"{table.place}: {quote(column)} has both {signs[0]} and {signs[1]}. Use one currency.")
-    prices = read_values(
-        table.with_cells(cells), column, outcome=None, decimal=decimal, mend="Give a number.", are_results=False
-    ).numbers
+    how = Reading(decimal=decimal)
+    prices = read_values(table.with_cells(cells), [column], how, mend="Give a number.", are_results=False).numbers
     rows = np.flatnonzero((arms >= 0) & ~np.isnan(prices))
     for row in rows[prices[rows] < 0][:1]:
         raise InputError(f"{table.at(row)}: the cost is {plain(prices[row])}. Give 0 or more.")

@@ -1,7 +1,8 @@
 """Results from a table of any shape."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,30 +11,31 @@ from goodarm import checks
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.errors import ChoiceError, InputError
 from goodarm.outcomes import Outcome
+from goodarm.settings.reading import Names, Reading
 from goodarm.tables import items, shapes, spelling
 from goodarm.tables.account import account_of, wanted_rows
-from goodarm.tables.arms import NO_NAME, arms_by_row, settle_names
+from goodarm.tables.arms import NO_NAME, arms_by_row, settle_names, unnamed
 from goodarm.tables.blanks import lost_trials, value_of_blanks
 from goodarm.tables.blocks import block_cells, numbered_blocks
 from goodarm.tables.counts import Matrix, of_ratings, of_successes
 from goodarm.tables.frequencies import is_from_a_study, times_of_rows
 from goodarm.tables.items import ItemNumbers, item_cells, numbered_items
 from goodarm.tables.keys import keys_of
-from goodarm.tables.logs import Choices, Logs, chosen, incomplete, recognised
+from goodarm.tables.logs import Logs, chosen, incomplete, recognised
 from goodarm.tables.periods import periods_by_row, timing_columns
 from goodarm.tables.pooling import check_pooling
 from goodarm.tables.prices import read_costs
 from goodarm.tables.running import counted_rows
-from goodarm.tables.shapes import Counts, Shape
+from goodarm.tables.shapes import Shape
 from goodarm.tables.sources import Source, is_file, opened
 from goodarm.tables.summaries import of_summaries, with_exported
-from goodarm.tables.table import Names, Table, expected, load_table
+from goodarm.tables.table import Table, expected, load_table
 from goodarm.tables.trace import Trace
 from goodarm.tables.values import read_counts, read_values
-from goodarm.tables.vocabulary import Meanings, Missing, Vocabulary
-from goodarm.tables.where import Where, conditions, leaving_out
-from goodarm.tables.wide import Wishes, column_titles, wide_shape
-from goodarm.wording import counted, plain, quote
+from goodarm.tables.vocabulary import Vocabulary
+from goodarm.tables.where import conditions, leaving_out
+from goodarm.tables.wide import column_titles, wide_shape
+from goodarm.wording import counted, plain, quote, setting
 
 
 class Observations(NamedTuple):
@@ -93,33 +95,9 @@ class Observations(NamedTuple):
 
 def read_observations(
     source: Source | Logs,
+    how: Reading,
     *,
     outcome: Outcome | None = None,
-    arm_column: Names = None,
-    value_column: str | None = None,
-    successes_column: str | None = None,
-    total_column: str | None = None,
-    mean_column: str | None = None,
-    sd_column: str | None = None,
-    block_column: Names = None,
-    item_column: Names = None,
-    cost_column: str | None = None,
-    counts: Counts = None,
-    wide: bool = False,
-    ignore: Names = None,
-    where: Where = None,
-    fill_down: bool = False,
-    cumulative: bool | None = None,
-    summary_rows: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    percent: str | None = None,
-    decimal: str | None = None,
-    missing: Missing = None,
-    values: Meanings = None,
-    blanks: float | str | None = None,
-    similar_names: str | None = None,
-    clip: bool = False,
     key_column: Names = None,
     keep_extra: bool = False,
     sole_arm: str | None = None,
@@ -130,61 +108,54 @@ def read_observations(
     `sole_arm` is the arm of every row, if the table has no column of arms. A `trace` is filled in on the way.
     """
     trace = trace or Trace()
-    wide, fill_down = checks.flag(wide, "wide"), checks.flag(fill_down, "fill_down")
-    flags = {"--value-column": value_column, "--successes-column": successes_column, "--counts": counts, "--wide": wide}
-    shapes.check_rivals({**flags, "--mean-column": mean_column}, sd_column, total_column)
-    ratings = shapes.ratings(counts)
-    are_counts = bool(ratings) or total_column is not None
-    if cumulative is not None and checks.flag(cumulative, "cumulative") and not are_counts:
-        raise InputError("--cumulative is for counts. Give --successes-column and --total-column, or --counts.")
-    if cumulative and block_column is not None:
-        raise InputError(
-            "Running totals include the earlier blocks, so --cumulative and --block-column cannot go together. "
-            "Give a table that counts each block's own trials."
-        )
-    items.check_keywords(item_column, block_column, cumulative, wide=wide)
-    if values is not None and are_counts:
-        raise InputError("--values is for results, and these columns hold counts. Leave it out.")
-    if clip and mean_column is not None:
-        raise InputError("--clip moves results, and a summary does not show them. Leave it out.")
-    if summary_rows is not None:
-        checks.one_of(summary_rows, "treatment of summary rows", ("skip", "keep"))
-    words, filler = Vocabulary.of(missing, values), value_of_blanks(blanks, outcome)
-    if filler is not None and are_counts:
-        raise InputError("--blanks VALUE is for results, and these columns hold counts. Leave it out.")
-    if is_file(source) and not (wide or are_counts or sole_arm or sheet):
-        source = recognised([file := opened(source, encoding)]) or file
+    shapes.check_reading(how)
+    ratings, words, are_counts = shapes.ratings(how.counts), Vocabulary.of(how), how.are_counts
+    filler = value_of_blanks(how.blanks, outcome)
+    if is_file(source) and not (how.wide or are_counts or sole_arm or how.sheet):
+        source = recognised([file := opened(source, how.encoding)]) or file
     if isinstance(source, Logs):
-        kind = {"binary": outcome is None or outcome.is_binary, "blocked": block_column is not None}
-        given, trace.table = Choices(arm_column, value_column, item_column), source.table
-        table, (arm_column, value_column, item_column) = chosen(source, given, where, ignore, words, **kind)
-    stated = [
-        name
-        for name in (value_column, successes_column, mean_column, sd_column, total_column, *ratings)
-        if name is not None
-    ]
+        trace.table = source.table
+        table, how = chosen(source, how, binary=outcome is None or outcome.is_binary)
+    holding = how.value_column, how.successes_column, how.mean_column, how.sd_column, how.total_column, *ratings
+    stated = [name for name in holding if name is not None]
     by_arm = None
-    if isinstance(source, Mapping) and not stated and arm_column is None and not block_column and not item_column:
+    if (
+        isinstance(source, Mapping)
+        and not stated
+        and how.arm_column is None
+        and not how.block_column
+        and not how.item_column
+    ):
         source = by_arm = {
             checks.arm_name(name): list(cells) if checks.is_many(cells) else cells for name, cells in source.items()
         }
-        wide, similar_names = True, similar_names or "keep"
-    expect = expected(arm_column, stated, ignore, key_column, block_column, item_column, cost_column)
+        how = replace(how, wide=True, similar_names=how.similar_names or "keep")
+    expect = expected(
+        how.arm_column, stated, how.ignore, key_column, how.block_column, how.item_column, how.cost_column
+    )
     if not isinstance(source, Logs):
         table = load_table(
-            source, sheet=sheet, expect=expect, encoding=encoding, totals=summary_rows != "keep", trace=trace
+            source,
+            sheet=how.sheet,
+            expect=expect,
+            encoding=how.encoding,
+            totals=how.summary_rows != "keep",
+            trace=trace,
         )
     if table.frame.is_empty():
         raise InputError(f"{table.place} has no rows under its header. Give a table with results.")
 
-    header, wanted = [name for name in table.headers if name != table.titles], conditions(table, where)
-    named, key_columns = table.columns(arm_column), table.columns(key_column)
-    ignored, keep_all = shapes.ignored(table, ignore)
-    block_columns, priced = table.columns(block_column), [] if cost_column is None else [table.column(cost_column)]
-    item_columns = table.columns(item_column)
+    header, wanted = [name for name in table.headers if name != table.titles], conditions(table, how.where)
+    named, key_columns = table.columns(how.arm_column), table.columns(key_column)
+    ignored = shapes.ignored(table, how.ignore)[0]
+    block_columns, priced = (
+        table.columns(how.block_column),
+        [] if how.cost_column is None else [table.column(how.cost_column)],
+    )
+    item_columns = table.columns(how.item_column)
     strata = [*block_columns, *item_columns]
     further = {name: table.column(name) for name in (() if outcome is None else outcome.columns)}
-    if further and (wide or are_counts or item_column is not None):
+    if further and (how.wide or are_counts or how.item_column is not None):
         raise InputError(
             f"Each result needs its {quote(next(iter(further)))}. Give a table with one row for each result."
         )
@@ -199,48 +170,46 @@ def read_observations(
     trace.employ(ignored=ignored, key=key_columns, block=block_columns, item=item_columns, cost=priced, arm=named)
     if by_arm is not None:
         shape = Shape([], [name for name in table.headers if name not in skipped], [])
-    elif wide:
-        shape = wide_shape(table, named, skipped, Wishes(keep_all, fill_down, words))
+    elif how.wide:
+        shape = wide_shape(table, named, skipped, how)
     else:
         sources = [table.column(name) for name in stated]
-        if sole_arm and not named and (arm_column is not None or shapes.lacks_arms(table, [*sources, *skipped])):
+        if sole_arm and not named and (how.arm_column is not None or shapes.lacks_arms(table, [*sources, *skipped])):
             table = table.beside("file", sole_arm)
             named = table.frame.columns[-1:]
         shape = shapes.stated_shape(table, named, sources, skipped, words)
 
     used = {*shape.arms, *shape.sources}
     shapes.check_one_job(table, [*used, *strata, *priced])
-    kinds = ["mean", "sd", "total"] if mean_column is not None else ["successes", "total"] * (total_column is not None)
+    kinds = (
+        ["mean", "sd", "total"]
+        if how.mean_column is not None
+        else ["successes", "total"] * (how.total_column is not None)
+    )
     each = "count" if ratings else "result" if shape.arms else "results of an arm"
     trace.jobs |= dict(zip(shape.sources, kinds or [each] * len(shape.sources), strict=True))
     trace.employ(arm=shape.arms)
     unused = [name for name in table.headers if name not in used]
     free = [name for name in unused if name not in skipped]
-    if fill_down:
+    if how.fill_down:
         labels = {*shape.arms, *key_columns, *strata, *(each.column for each in wanted)}
         table = table.filled_down(labels - {*shape.sources})
     # A study's own tables have a row for each trial, whatever columns its user added.
     trusted = by_arm is not None or isinstance(source, Logs) or is_from_a_study(table)
-    summed = shape.sources if mean_column is None else shape.sources[-1:]
+    summed = shape.sources if how.mean_column is None else shape.sources[-1:]
     table, left_out = wanted_rows(
-        table, shape, summed, unused, wanted, "keep" if trusted else summary_rows, trace, counts=are_counts
+        table, shape, summed, unused, wanted, "keep" if trusted else how.summary_rows, trace, counts=are_counts
     )
     if not trusted:
-        check_pooling(table, shape, free, item_columns, shape.sources[-1] if total_column else None)
+        check_pooling(table, shape, free, item_columns, shape.sources[-1] if how.total_column else None)
 
-    spelled: dict[str, Any] = {"percent": percent, "decimal": decimal, "missing": missing, "values": values}
-    if mean_column is not None:
-        matrix = of_summaries(table, shape.sources, outcome, spelled)
-    elif are_counts:
-        matrix = _counts(table, shape.sources, ratings, outcome, decimal=decimal, missing=missing)
-    else:
-        matrix = _results(table, shape.sources, None if wide else free, outcome, clip=clip, **spelled)
+    matrix = _matrix(table, shape.sources, free, how, outcome)
     lost = np.isnan(matrix.times) & (not are_counts)
     if by_arm is not None and not wanted:
         sizes = {name.strip(): len(list(cells)) for name, cells in by_arm.items()}
         lost &= np.arange(len(lost))[:, None] < [sizes.get(table.headers[name], 0) for name in shape.sources]
     else:
-        lost = lost_trials(table, shape, lost, ragged=wide and item_column is None)
+        lost = lost_trials(table, shape, lost, ragged=how.wide and how.item_column is None)
     if filler is not None and (lost := lost & (not shape.arms or _has_name(table, shape))).any():
         matrix.notes.append(f"Counted {counted(int(lost.sum()), 'empty result')} as {plain(filler)}.")
         matrix = matrix._replace(values=np.where(lost, filler, matrix.values), times=np.where(lost, 1, matrix.times))
@@ -255,12 +224,12 @@ def read_observations(
     )
     trace.fates["empty"] = table.rows
     if shape.arms:
-        names, by_row, name_notes = _named_rows(table, shape, matrix, similar_names)
+        names, by_row, name_notes = _named_rows(table, shape, matrix, how.similar_names)
         gaps[by_row == NO_NAME], trace.by_row = False, by_row
-        if are_counts and item_column is None:
+        if are_counts and how.item_column is None:
             # Failures are not watched: they fall when a user who was counted earlier succeeds.
             watched = np.column_stack((matrix.times if ratings else matrix.times[:, 0], matrix.times.sum(axis=1)))
-            if (last := counted_rows(table, by_row, watched, unused, cumulative)) is not None:
+            if (last := counted_rows(table, by_row, watched, unused, how.cumulative)) is not None:
                 matrix.times[np.setdiff1d(np.arange(rows), last)] = 0
                 trace.fates["earlier"] = np.delete(table.rows, last)
                 left_out.append(counted(rows - len(last), "earlier running total"))
@@ -269,16 +238,16 @@ def read_observations(
         arms, lacking = by_row[at], by_row[np.nonzero(lost & gaps)[0]]
     else:
         checks.arm_count(len(shape.sources))
-        titles, untrimmed = column_titles(table, fill_down=fill_down), {name.strip(): name for name in by_arm or ()}
+        titles, untrimmed = column_titles(table, fill_down=how.fill_down), {name.strip(): name for name in by_arm or ()}
         written = [untrimmed.get(titles[name], titles[name]) for name in shape.sources]
-        names, by_source, name_notes = settle_names(written, similar_names, lambda _: table.place)
+        names, by_source, name_notes = settle_names(written, how.similar_names, lambda _: table.place)
         at, columns = np.nonzero(matrix.times > 0)
         arms, lacking = by_source[columns], by_source[np.nonzero(lost & gaps)[1]]
     if not names:
-        raise InputError(f"{table.place} names no arm. Check --arm-column.")
+        raise InputError(f"{table.place} names no arm. Check {setting('arm_column')}.")
 
     notes = [*table.notes, *shape.notes, *name_notes, *matrix.notes]
-    absent = int(gaps[:, 0].sum() if successes_column is not None else gaps.sum())
+    absent = int(gaps[:, 0].sum() if how.successes_column is not None else gaps.sum())
     if by_arm is not None and not wanted:
         absent = sum(len(list(cells)) for name, cells in by_arm.items() if name.strip() not in skipped) - len(at)
     if absent:
@@ -288,23 +257,24 @@ def read_observations(
     periods, keys = periods_by_row(table, unused), None
     if key_columns:
         tails = [
-            [name.casefold()] if wide and (shape.arms or not table.headers[name]) else [] for name in shape.sources
+            [name.casefold()] if how.wide and (shape.arms or not table.headers[name]) else [] for name in shape.sources
         ]
         parts = [[names[arm], *tails[column]] for arm, column in zip(arms.tolist(), columns.tolist(), strict=True)]
         keys = keys_of(table, key_columns, at, parts, shared=are_counts)
     if priced and not shape.arms:
-        raise InputError(f"{table.place} has a column for each arm, so a row has no one cost. Give --costs instead.")
-    costs = read_costs(table, priced[0], names, by_row, decimal) if priced else None
+        cause = f"{table.place} has a column for each arm, so a row has no one cost"
+        raise InputError(f"{cause}. Leave out {setting('cost_column')}, and give {setting('costs')}.")
+    costs = read_costs(table, priced[0], names, by_row, how.decimal) if priced else None
     # A study's method changes the shares by design, and only its blocks say that results may have drifted.
-    dismissed = [] if wide else ignored  # a wide table must ignore its time, whether that matters or not
+    dismissed = [] if how.wide else ignored  # a wide table must ignore its time, whether that matters or not
     timed = timing_columns(
         table, [name for name in unused if name not in dismissed and (name == "block" or not trusted)]
     )
-    blocks, held = None, "summaries" if mean_column is not None else "counts" if are_counts else "results"
-    if block_column is not None:
-        blocks = numbered_blocks(block_cells(table, block_columns, at), len(at), table.place, similar_names)
+    blocks, held = None, "summaries" if how.mean_column is not None else "counts" if are_counts else "results"
+    if how.block_column is not None:
+        blocks = numbered_blocks(block_cells(table, block_columns, at), len(at), table.place, how.similar_names)
     numbered = None
-    if item_column is not None:
+    if how.item_column is not None:
         across = not item_columns and shape.arms
         ids = pl.Series(shape.sources).gather(columns) if across else item_cells(table, item_columns, at)
         numbered = numbered_items(ids)
@@ -314,7 +284,7 @@ def read_observations(
                 numbered = numbered_items(ids, unscored)
             else:
                 notes += items.left_out_of_the_set(unscored)
-    open_to_doubt = [] if trusted or numbered or blocks is not None else [*free, *(ignored if wide else ())]
+    open_to_doubt = [] if trusted or numbered or blocks is not None else [*free, *(ignored if how.wide else ())]
     jobs = {"blocks": block_columns, "items": item_columns, "costs": priced}
     trace.fates["used"], trace.arms, trace.notes = table.rows[at], names, notes
     trace.account = account_of(table, shape, header, rows, left_out, jobs, held)
@@ -339,17 +309,18 @@ def read_observations(
         {name: table.labels(name).gather(at) for name in timed},
         costs,
         None if matrix.sds is None else matrix.sds[at],
-        wide,
+        how.wide,
         item_columns,
         numbered,
         {name: table.labels(name).gather(at) for name in open_to_doubt if items.names_items(name)},
-        np.bincount(lacking, minlength=len(names)) * (blanks is None),
-        {name: _further(table, column, at, percent=percent, decimal=decimal) for name, column in further.items()},
+        np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
+        {name: _further(table, column, at, how) for name, column in further.items()},
     )
 
 
-def _further(table: Table, column: str, rows: Ints, **how: Any) -> Floats:
-    numbers = read_values(table, [column], outcome=None, mend="Correct it.", **how).numbers[rows]
+def _further(table: Table, column: str, rows: Ints, how: Reading) -> Floats:
+    as_numbers = Reading(percent=how.percent, decimal=how.decimal)
+    numbers = read_values(table, [column], as_numbers, mend="Correct it.").numbers[rows]
     for row in rows[np.isnan(numbers)][:1].tolist():
         raise InputError(f"{table.at(row)} has a result and no {quote(column)}. Fill it in, or empty the result.")
     return numbers
@@ -360,19 +331,18 @@ def _has_name(table: Table, shape: Shape) -> Flags:
     return np.asarray(np.column_stack(names).any(axis=1, keepdims=True))
 
 
-def _counts(table: Table, sources: list[str], ratings: dict[str, float], outcome: Outcome | None, **how: Any) -> Matrix:
-    read = read_counts(table, sources, **how)
-    if ratings:
-        return of_ratings(table, sources, read, list(ratings.values()), outcome)
-    return of_successes(table, read, outcome)
-
-
-def _results(table: Table, sources: list[str], free: list[str] | None, outcome: Outcome | None, **how: Any) -> Matrix:
-    """Read a long table, whose `free` columns have no job, or else a wide one."""
-    mend = f"Correct it, or {'list its column in --ignore' if free is None else 'empty the cell'}."
-    read = read_values(table, sources, outcome=outcome, mend=mend, **how)
+def _matrix(table: Table, sources: list[str], free: list[str], how: Reading, outcome: Outcome | None) -> Matrix:
+    """Read the sources' cells. The `free` columns have no job."""
+    if how.mean_column is not None:
+        return of_summaries(table, sources, how, outcome)
+    if ratings := shapes.ratings(how.counts):
+        return of_ratings(table, sources, read_counts(table, sources, how), list(ratings.values()), outcome)
+    if how.are_counts:
+        return of_successes(table, read_counts(table, sources, how), outcome)
+    mend = "Correct it, or " + (f"list its column in {setting('ignore')}." if how.wide else "empty the cell.")
+    read = read_values(table, sources, how, outcome=outcome, mend=mend)
     numbers = read.numbers.reshape(len(sources), -1).T
-    if free is None:
+    if how.wide:
         return Matrix(numbers, np.where(np.isnan(numbers), np.nan, 1), read.notes)
     times, doubts = times_of_rows(table, sources[0], read.numbers, free)
     return with_exported(table, sources[0], Matrix(numbers, times[:, None], [*read.notes, *doubts]), outcome)
@@ -383,13 +353,9 @@ def _named_rows(table: Table, shape: Shape, matrix: Matrix, similar: str | None)
     names, by_row, notes = arms_by_row(table, shape.arms, similar)
     nameless = np.flatnonzero(by_row == NO_NAME)
     if len(nameless := nameless[(matrix.times[nameless] > 0).any(axis=1)]):
-        row = int(nameless[0])
-        empty = next((name for name in shape.arms if not (table.labels(name)[row] or "").strip()), shape.arms[0])
-        raise ChoiceError(
-            f"{table.at(row)}: the arm has no name in {quote(empty)}. Give --fill-down if it is the one above, "
-            f"or leave out such rows with --where {quote(f'{empty}!=')}.",
-            {"It is the arm above": {"fill_down": True}, "Leave out such rows": leaving_out(empty, "")},
-        )
+        cause, empty = unnamed(table, int(nameless[0]), shape.arms)
+        ways = {"It is the arm above": {"fill_down": True}, "Leave out such rows": leaving_out(empty, "")}
+        raise ChoiceError(cause, ways)
     if table.headers[shape.arms[0]] in names and spelling.is_number(pl.Series(shape.sources)).all():
         raise shapes.headless(table)
     return names, by_row, notes

@@ -11,8 +11,8 @@ from goodarm.tables import spelling
 from goodarm.tables.periods import periods_by_row, time_column
 from goodarm.tables.roles import codes, spread_sample
 from goodarm.tables.table import Table
-from goodarm.tables.where import advice, keeping
-from goodarm.wording import quote
+from goodarm.tables.where import keeping
+from goodarm.wording import quote, setting
 
 # Real running totals dip now and then, when a few users are struck out.
 _DIPS, _DEEP_DIPS, _DEEP = 0.1, 0.02, 0.1
@@ -97,8 +97,7 @@ def counted_rows(table: Table, arms: Ints, counts: Floats, others: list[str], cu
         if any(_run_on(counts, _steps(series, times, known), timed=timed) for times in orders):
             within = f" within each {quote(split[0])}" if split else ""
             raise ChoiceError(
-                f"{table.place}: each arm's counts keep growing{within}, as running totals do. Give --cumulative if "
-                "each row includes the earlier ones, or --no-cumulative if each row counts new trials.",
+                f"{table.place}: each arm's counts keep growing{within}, as running totals do.",
                 {"Each row includes the earlier ones": {"cumulative": True}, **_NEW_TRIALS},
             )
     return None
@@ -117,13 +116,13 @@ def _last_rows(table: Table, arms: Ints, counts: Floats, known: Ints, orders: li
         series = arms + (arms.max() + 2) * codes(*map(table.labels, split))
         if _run_on(counts, _steps(series, times, known), timed=True):
             raise ChoiceError(
-                f"{table.place} has running totals for each {quote(split[0])}. Choose one, as with "
-                f"{advice(split[0], table.labels(split[0])[0])}, or add that column to --arm-column.",
+                f"{table.place} has running totals for each {quote(split[0])}. "
+                f"To keep them all, add that column to {setting('arm_column')}.",
                 keeping(split[0], table.labels(split[0])),
             )
     cause = "its arm has another row for the same time" if len(twice) else "a count falls, as no running total does"
     raise ChoiceError(
         f"{table.at(int((twice if len(twice) else deep if len(deep) else dips).min()))}: {cause}. "
-        "Keep one series with --where, oldest row first, or give --no-cumulative if each row counts new trials.",
+        f"Running totals need one series, oldest row first, which {setting('where')} can pick.",
         _NEW_TRIALS,
     )

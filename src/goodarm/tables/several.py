@@ -2,6 +2,8 @@
 
 import os
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,8 @@ import polars as pl
 
 from goodarm.core.arrays import Ints
 from goodarm.errors import InputError
+from goodarm.outcomes import Outcome
+from goodarm.settings import Reading
 from goodarm.tables.arms import settle_names
 from goodarm.tables.blocks import numbered_blocks
 from goodarm.tables.grid import fold
@@ -20,50 +24,48 @@ from goodarm.tables.prices import joined_costs
 from goodarm.tables.read import Observations, read_observations
 from goodarm.tables.repeats import averaged
 from goodarm.tables.sources import Upload, is_file, opened
+from goodarm.tables.trace import Trace
 from goodarm.wording import counted
 
 _TOLD = 3
 # So many different rows in common are no coincidence.
 _MANY = 10
-# These describe a plain table.
-_SHAPES = ("wide", "counts", "total_column", "sheet")
 
 
-def read_several(sources: Any, **columns: Any) -> Observations:
+def read_several(
+    sources: Any, how: Reading, *, outcome: Outcome | None = None, trace: Trace | None = None
+) -> Observations:
     """Read one table, or a list of files. Where those have no column of arms, each is one arm, named for its file.
 
     With items, an arm's repeats of an item are averaged into one result.
     """
-    return averaged(_read(sources, columns))
+    return averaged(_read(sources, how, partial(read_observations, how=how, outcome=outcome, trace=trace)))
 
 
-def _read(sources: Any, columns: dict[str, Any]) -> Observations:
+def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> Observations:
     if not isinstance(sources, list | tuple) or not sources or not all(map(is_file, sources)):
-        return read_observations(sources, **columns)
+        return read_one(sources)
     files: dict[object, Any] = {}
     for source in sources:
         files.setdefault(source if isinstance(source, Upload) else os.path.realpath(source), source)
     notes = ["Read each file once, though one was given again."] * (len(files) < len(sources))
     if len(sources) == 1:
-        return read_observations(sources[0], **columns)
-    read_in = [opened(file, columns.get("encoding")) for file in files.values()]
-    if not any(map(columns.get, _SHAPES)) and (logs := recognised(read_in)):
+        return read_one(sources[0])
+    read_in = [opened(file, how.encoding) for file in files.values()]
+    if not (how.wide or how.are_counts or how.sheet) and (logs := recognised(read_in)):
         logs.table.notes.extend(notes)
-        return read_observations(logs, **columns)
+        return read_one(logs)
     paths = [file.name for file in read_in]
     stems = Counter(Path(path).stem.casefold() for path in paths)
     names = [Path(path).stem if stems[Path(path).stem.casefold()] == 1 else path for path in paths]
-    parts = [
-        read_observations(file, **columns, sole_arm=name, keep_extra=True)
-        for file, name in zip(read_in, names, strict=True)
-    ]
+    parts = [read_one(file, sole_arm=name, keep_extra=True) for file, name in zip(read_in, names, strict=True)]
     written = [name for part in parts for name in part.names]
     places = [part.place for part in parts for _ in part.names]
-    arms, indices, name_notes = settle_names(written, columns.get("similar_names"), places.__getitem__)
+    arms, indices, name_notes = settle_names(written, how.similar_names, places.__getitem__)
     starts = np.cumsum([0, *(len(part.names) for part in parts)])
     parts = [part._replace(arms=indices[start + part.arms]) for part, start in zip(parts, starts, strict=False)]
     if parts[0].items is None:  # a copy of an item's result is a repeat, and counts once
-        _check_overlaps(parts, cumulative=bool(columns.get("cumulative")))
+        _check_overlaps(parts, cumulative=bool(how.cumulative))
     notes += [f"{part.place}: {note}" for part in parts for note in part.notes]
     read = [part.read for part in parts[:_TOLD]]
     if rest := parts[_TOLD:]:
@@ -72,7 +74,7 @@ def _read(sources: Any, columns: dict[str, Any]) -> Observations:
         key: np.concatenate([getattr(part, key) for part in parts]) for key in ("arms", "values", "times", "rows")
     }
     if parts[0].blocks is not None:
-        joined["blocks"], block_notes = _blocks(parts, joined["arms"], columns.get("similar_names"))
+        joined["blocks"], block_notes = _blocks(parts, joined["arms"], how.similar_names)
         notes += block_notes
     if items := [part.items for part in parts if part.items is not None]:
         ids = [pl.Series(each.ids, dtype=pl.String) for each in items]

@@ -4,56 +4,27 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from goodarm import checks
 from goodarm.errors import ChoiceError, InputError
+from goodarm.settings import given, only_one
+from goodarm.settings.reading import Counts, Names, Reading
 from goodarm.tables import spelling
 from goodarm.tables.grid import fold
 from goodarm.tables.layout import is_plate_header
 from goodarm.tables.roles import SAMPLE, kind, named_as_index
-from goodarm.tables.table import Names, Table, choices
-from goodarm.tables.vocabulary import Meanings, Missing, Vocabulary
-from goodarm.tables.where import Where
-from goodarm.wording import quote
+from goodarm.tables.table import Table, choices
+from goodarm.tables.vocabulary import Vocabulary
+from goodarm.wording import quote, setting
 
-Counts = str | Mapping[str, float] | None
 _Ways = dict[str, dict[str, object]]
 
 _MOST_CHOICES = 8
-
-
-class Columns(TypedDict, total=False):
-    """How to read a table. docs/files.md describes each keyword."""
-
-    arm_column: Names
-    value_column: str | None
-    successes_column: str | None
-    total_column: str | None
-    mean_column: str | None
-    sd_column: str | None
-    block_column: Names
-    item_column: Names
-    cost_column: str | None
-    counts: Counts
-    wide: bool
-    ignore: Names
-    where: Where
-    fill_down: bool
-    cumulative: bool | None
-    summary_rows: str | None
-    sheet: str | None
-    encoding: str | None
-    missing: Missing
-    values: Meanings
-    blanks: float | str | None
-    percent: str | None
-    decimal: str | None
-    similar_names: str | None
-    clip: bool
+_COUNTS = setting("counts")
 
 
 class Shape(NamedTuple):
@@ -76,10 +47,10 @@ def ratings(counts: Counts) -> dict[str, float]:
         return {str(name): checks.number(value, f"The value of {quote(name)}") for name, value in counts.items()}
     pair = r"(.+?)=\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(?:,|$)"
     if not isinstance(counts, str) or not counts or re.sub(pair, "", counts):
-        raise InputError(f"--counts is {quote(counts)}. Give each column and its value, as in funny=3,unfunny=1.")
+        raise InputError(f"{_COUNTS} is {quote(counts)}. Give each column and its value, as in funny=3,unfunny=1.")
     pairs = [(name.strip(), float(value)) for name, value in re.findall(pair, counts)]
     if len(dict(pairs)) < len(pairs) or not all(math.isfinite(value) for _, value in pairs):
-        raise InputError(f"--counts is {quote(counts)}. Give each column once, with a finite value.")
+        raise InputError(f"{_COUNTS} is {quote(counts)}. Give each column once, with a finite value.")
     return dict(pairs)
 
 
@@ -103,19 +74,24 @@ def stated_shape(table: Table, arms: list[str], sources: list[str], skipped: lis
             rivals = [name for name in kinds if kinds[name] == "values"]
         ways: _Ways = {f"{quote(name)} names the arm": {"arm_column": [name]} for name in rivals[:_MOST_CHOICES]}
         ways |= {} if sources else {"Each column is an arm": {"wide": True}}
-        doubt = "names the arm. Give --arm-column, or --wide if each column is one"
-        arms = _only(table, rivals, free, "arm", doubt, ways)
+        arms = _only(table, rivals, free, "arm", f"names the arm ({setting('arm_column')})", ways)
         picked.append(f"the arms from {quote(arms[0])}")
     if not sources:
         free = [name for name in free if name not in arms]
         rivals = [name for name in free if kinds.get(name) == "values" and not counts_rows(table, name)]
         rivals = [name for name in rivals if not named_as_index(name)] or (free if len(free) == 1 else [])
-        flags = "--value-column, --successes-column with --total-column, --counts or --wide"
         ways = {f"{quote(name)} holds the results": {"value_column": name} for name in rivals[:_MOST_CHOICES]}
         if len(rivals) > 1:
             ways["The columns are repeats of one measurement"] = {"wide": True, "arm_column": arms}
             ways["They count successes and trials"] = {"successes_column": "", "total_column": ""}
-        sources = _only(table, rivals, free, "value", f"holds the results. Give {flags}", ways)
+        sources = _only(
+            table,
+            rivals,
+            free,
+            "value",
+            f"holds the results ({setting('value_column')}), or counts of them ({_COUNTS})",
+            ways,
+        )
         picked.append(f"the results from {quote(sources[0])}")
     return Shape(arms, sources, [f"Took {' and '.join(picked)}."])
 
@@ -158,8 +134,7 @@ def _check_plate(table: Table) -> None:
     """Refuse a plate reader's grid, in which nothing says which wells belong to one arm."""
     if is_plate_header(list(table.headers.values())):
         raise ChoiceError(
-            f"{table.place} is a plate's grid of wells. Give --wide if each column is an arm, or --wide --arm-column "
-            f"{quote(table.frame.columns[0])} if each row is. For any other layout, give a table with a row a well.",
+            f"{table.place} is a plate's grid of wells. Unless its arms are columns or rows, it needs a row a well.",
             {
                 "Each column is an arm": {"wide": True},
                 "Each row is an arm": {"wide": True, "arm_column": table.frame.columns[:1]},
@@ -176,10 +151,8 @@ def lacks_arms(table: Table, taken: list[str]) -> bool:
     for name in texts:
         levels, height = table.frame[name].n_unique(), table.frame.height
         if 1 < levels <= height / 2 or (len(texts) == 1 and (levels > 1 or height == 1)):
-            raise InputError(
-                f"{table.place}: {quote(name)} may name the arms. If so, give --arm-column {quote(name)}. "
-                'If each file is one arm, give --arm-column "".'
-            )
+            ways: _Ways = {"It does": {"arm_column": [name]}, "Each file is one arm": {"arm_column": []}}
+            raise ChoiceError(f"{table.place}: {quote(name)} may name the arms.", ways)
     return True
 
 
@@ -193,12 +166,22 @@ def ignored(table: Table, ignore: Names) -> tuple[list[str], bool]:
     return table.columns(ignore.removesuffix(",") if vouched else ignore), vouched
 
 
-def check_rivals(given: Mapping[str, object], sd_column: str | None, total_column: str | None) -> None:
-    """Refuse keywords that state different shapes, or part of one."""
-    if len(flags := [flag for flag, value in given.items() if value is not None and value is not False]) > 1:
-        raise InputError(f"{' and '.join(flags)} describe different shapes of table. Give one of them.")
-    if "--mean-column" in flags or sd_column is not None:
-        if "--mean-column" not in flags or None in (sd_column, total_column):
-            raise InputError("--mean-column, --sd-column and --total-column go together. Give all three.")
-    elif ("--successes-column" in flags) != (total_column is not None):
-        raise InputError("--successes-column and --total-column go together. Give both.")
+def check_reading(how: Reading) -> None:
+    """Refuse settings that state different shapes, or part of one, or that the shape has no use for."""
+    only_one(given(how, "value_column", "successes_column", "counts", "wide", "mean_column"))
+    is_summary = how.mean_column is not None or how.sd_column is not None
+    parts = given(how, *(("mean_column", "sd_column") if is_summary else ("successes_column",)), "total_column")
+    if any(parts.values()) and not all(parts.values()):
+        *others, last = parts
+        raise InputError(f"{', '.join(others)} and {last} go together. Give {'all three' if is_summary else 'both'}.")
+    # Running totals include the earlier blocks or items, and an item is its own block.
+    only_one({**given(how, "item_column", "block_column"), setting("cumulative"): bool(how.cumulative)})
+    if how.item_column is not None and not how.item_column and not how.wide:
+        raise InputError(f"{setting('item_column')} is empty. Name the column that says which item a row is about.")
+    if how.cumulative and not how.are_counts:
+        raise InputError(f"{setting('cumulative')} is for counts. Give {setting('successes_column')} or {_COUNTS}.")
+    if how.are_counts and (how.values is not None or how.blanks not in (None, "skip")):
+        name = setting("blanks", ...) if how.values is None else setting("values")
+        raise InputError(f"{name} is for results, and these columns hold counts. Leave it out.")
+    if how.clip and is_summary:
+        raise InputError(f"{setting('clip')} moves results, and a summary does not show them. Leave it out.")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from goodarm.errors import InputError
 from goodarm.tables import delimited, records
 from goodarm.tables.grid import MOST_BYTES, Grid, check_bytes
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]]|\[\s*"|```json)')
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -107,7 +107,7 @@ def grids(
         yield from workbook.sheets(place, file.content, sheet)
         return
     if sheet is not None:
-        raise InputError(f"{place} is not a workbook, so it has no sheets. Leave out --sheet.")
+        raise InputError(f"{place} is not a workbook, so it has no sheets. Leave out {setting('sheet')}.")
     if file is None:
         yield records.from_python(place, source)
         return

@@ -1,13 +1,14 @@
 """Rows that give the mean, the standard deviation and the number of some results."""
 
 import re
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from goodarm.core.arrays import Floats
 from goodarm.errors import ChoiceError, InputError
 from goodarm.outcomes import Outcome
+from goodarm.settings import Reading
 from goodarm.tables.counts import Matrix
 from goodarm.tables.frequencies import exported_summaries
 from goodarm.tables.roles import rough_numbers
@@ -15,6 +16,7 @@ from goodarm.tables.table import Table
 from goodarm.tables.values import read_counts, read_values
 from goodarm.wording import plain, quote
 
+_PERCENT_BY_RANGE: dict[tuple[float, float], str] = {(0, 100): "points", (0, 1): "fraction"}
 _OTHER_SPREADS = {
     r"sem?|s\.e\.(?:m\.?)?|st(?:d|andard)?[\s_.]*err(?:or)?": "a standard error. Multiply it by the root of the count",
     r"var|variance": "a variance. Take its root",
@@ -23,18 +25,20 @@ _OTHER_SPREADS = {
 }
 
 
-def of_summaries(table: Table, sources: list[str], outcome: Outcome | None, spelled: dict[str, Any]) -> Matrix:
+def of_summaries(table: Table, sources: list[str], how: Reading, outcome: Outcome | None) -> Matrix:
     """Read the columns of means, standard deviations and counts, in that order."""
     if outcome is not None and outcome.is_binary:
         raise ChoiceError(
-            "Passes and fails need no standard deviation. Give --successes-column and --total-column.",
+            "Passes and fails need no standard deviation.",
             {"Read successes in some trials": {"successes_column": "", "total_column": ""}},
         )
     for pattern, cause in _OTHER_SPREADS.items():
         if re.search(rf"(?i)(?<![^\W_])(?:{pattern})(?![^\W_])", sources[1]):
             raise InputError(f'{table.place}: {quote(sources[1])} seems to be {cause}, and name that column "sd".')
-    read = read_values(table, sources[:2], outcome=None, are_results=False, **_with_percent(spelled, outcome))
-    counted = read_counts(table, sources[2:], decimal=spelled["decimal"], missing=spelled["missing"])
+    # A spread need not lie in the outcome's range, but its percentages are read as the means' are.
+    implied = _PERCENT_BY_RANGE.get((outcome.low, outcome.high)) if outcome is not None else None
+    read = read_values(table, sources[:2], replace(how, percent=how.percent or implied), are_results=False)
+    counted = read_counts(table, sources[2:], how)
     (means, sds), times = read.numbers.reshape(2, -1), counted.numbers
     sds = np.where(times <= 1, np.nan_to_num(sds), sds)
     known = ~np.isnan([means, sds, times])
@@ -47,13 +51,6 @@ def of_summaries(table: Table, sources: list[str], outcome: Outcome | None, spel
     return Matrix(means[:, None], times[:, None], [*read.notes, *counted.notes], sds)
 
 
-def _with_percent(spelled: dict[str, Any], outcome: Outcome | None) -> dict[str, Any]:
-    """A spread need not lie in the outcome's range, but its percentages are read as the means' are."""
-    ranges: dict[tuple[float, float], str] = {(0, 100): "points", (0, 1): "fraction"}
-    implied = ranges.get((outcome.low, outcome.high)) if outcome is not None and outcome.is_bounded else None
-    return {**spelled, "percent": spelled["percent"] or implied}
-
-
 def with_exported(table: Table, source: str, matrix: Matrix, outcome: Outcome | None) -> Matrix:
     """Add the summaries in a study's export to its results."""
     if not (rows := exported_summaries(table, source)).any():
@@ -61,7 +58,7 @@ def with_exported(table: Table, source: str, matrix: Matrix, outcome: Outcome | 
     if outcome is not None and outcome.is_binary:
         raise InputError(f"{table.at(int(rows.argmax()))} is a summary, and no pass or fail. Give its study's outcome.")
     part, sources = table.only(rows), [table.column(name) for name in ("mean", "sd", "count")]
-    means, sds, times = read_values(part, sources, outcome=None).numbers.reshape(3, -1)
+    means, sds, times = read_values(part, sources, Reading()).numbers.reshape(3, -1)
     _check_spreads(part, sources, means, sds, times, outcome)
     matrix = Matrix(matrix.values.copy(), matrix.times, matrix.notes, spreads := np.full(len(rows), np.nan))
     matrix.values[rows, 0], spreads[rows] = means, sds

@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 from goodarm.core.arrays import Ints
 from goodarm.errors import ChoiceError, InputError
+from goodarm.settings.reading import Names
 from goodarm.tables import layout
 from goodarm.tables.grid import Grid, check_rows, fold, listed
 from goodarm.tables.sources import Source, grids
-from goodarm.wording import quote, suggest
-
-Names = str | Sequence[str] | None
+from goodarm.wording import quote, setting, suggest
 
 
 @dataclass(frozen=True)
@@ -155,12 +154,12 @@ def load_table(
         file = rivals[0][0].place.partition(", sheet ")[0]
         names = ", ".join(grid.place.partition(", sheet ")[2] for grid, _ in rivals[:12])
         raise ChoiceError(
-            f"{file} has tables on several sheets: {names}. Choose one with --sheet.",
+            f"{file} has tables on several sheets: {names}.",
             {f"Read the sheet {quote(grid.sheet)}": {"sheet": grid.sheet} for grid, _ in rivals[:12]},
         )
     table = trace.table = _table(*rivals[0], summaries=summaries, totals=totals)
     if len(filled) > 1:
-        table.notes.insert(0, f"Read {table.place}. Choose another with --sheet.")
+        table.notes.insert(0, f"Read {table.place}. Choose another with {setting('sheet')}.")
     return table
 
 

@@ -152,7 +152,6 @@ def refusal(table: Table, rows: Mask, columns: list[str]) -> InputError:
     labels = [cell for name in columns[:_MOST_COLUMNS] if (cell := table.frame[name][first])]
     label = next((cell for cell in labels if re.search(_HINT, cell)), labels[0] if labels else None)
     return ChoiceError(
-        f"{table.at(first)}{f' ({quote(label)})' if label else ''} may be the sum or the mean of other rows. "
-        "Give --summary-rows skip to leave out such rows, or --summary-rows keep if they hold results.",
+        f"{table.at(first)}{f' ({quote(label)})' if label else ''} may be the sum or the mean of other rows.",
         {"Leave out such rows": {"summary_rows": "skip"}, "They hold results": {"summary_rows": "keep"}},
     )

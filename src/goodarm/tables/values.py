@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from goodarm import checks
 from goodarm.core.arrays import Floats, Ints
 from goodarm.errors import ChoiceError, InputError
 from goodarm.outcomes import Binary, Outcome
 from goodarm.outcomes.typed import TRUTHS, mark_by_range, percent_by_range
+from goodarm.settings import Reading
 from goodarm.tables import spelling
 from goodarm.tables.table import Table
-from goodarm.tables.vocabulary import Meanings, Missing, Vocabulary, advice, meanings_offered
-from goodarm.wording import counted, plain, quote
+from goodarm.tables.vocabulary import Vocabulary, advice
+from goodarm.wording import counted, plain, quote, setting
 
 _MOST_COUNT = 2**53
 _COMMAS = "Read commas as decimal marks."
@@ -69,45 +69,33 @@ class _Cells:
 
 def read_values(
     table: Table,
-    column: str | Sequence[str],
+    columns: Sequence[str],
+    how: Reading,
     *,
-    outcome: Outcome | None,
-    percent: str | None = None,
-    decimal: str | None = None,
-    clip: bool = False,
+    outcome: Outcome | None = None,
     words: Sequence[str] = (),
-    missing: Missing = None,
-    values: Meanings = None,
     mend: str = "Correct it, or empty the cell.",
     are_results: bool = True,
 ) -> Values:
-    """Read a column of results, or several end to end.
+    """Read columns of results, end to end.
 
-    `missing` lists more words for "no value", and `values` gives words their numbers. Both come before `words`, which
-    are only looked for. `mend` ends the message on a cell that is no number. Cells that
-    `are_results` also get advice on `--missing` and `--values`.
+    What `how` says of a word comes before `words`, which are only looked for. `mend` ends the message on a cell that
+    is no number. Of cells that `are_results`, the user may say what they mean.
     """
-    if percent is not None:
-        checks.one_of(percent, "reading of percentages", ("points", "fraction"))
-    if checks.flag(clip, "clip") and not (outcome and outcome.is_bounded and not outcome.is_binary):
-        raise InputError("--clip moves values into a range, and there is none. Give --bounded LOW HIGH.")
-    cells = _Cells(table, [column] if isinstance(column, str) else column)
-    numbers, found, percents, truths, notes = _parse(
-        cells,
-        Vocabulary.of(missing, values),
-        _Rules(decimal, mend, words, None if clip else outcome, are_results=are_results),
-    )
+    if how.clip and not (outcome and outcome.is_bounded and not outcome.is_binary):
+        cause = f"{setting('clip')} moves values into a range, and there is none"
+        raise InputError(f"{cause}. Give {setting('bounded', ...)}.")
+    cells = _Cells(table, columns)
+    rules = _Rules(how.decimal, mend, words, None if how.clip else outcome, are_results=are_results)
+    numbers, found, percents, truths, notes = _parse(cells, Vocabulary.of(how), rules)
     if len(truths) and not _may_be_binary(numbers, outcome):
-        raise cells.refuse(
-            truths[0],
-            "a pass or a fail, but the results are not binary. List it in --values, or in --missing if it is a gap.",
-            ways=meanings_offered(cells.text[int(truths[0])], counts=False) if are_results else None,
-        )
+        ways = advice(cells.text[int(truths[0])], mend, counts=False)[1] if are_results else None
+        raise cells.refuse(truths[0], f"a pass or a fail, but the results are not binary. {mend}", ways=ways)
     if len(percents):
-        notes += _scale_percents(cells, numbers, percents, percent, outcome)
+        notes += _scale_percents(cells, numbers, percents, how.percent, outcome)
     if outcome is not None and len(stray := np.flatnonzero(~outcome.accepts(numbers) & ~np.isnan(numbers))):
-        if not clip:
-            shown, ways = plain(numbers[stray[0]]), dict[str, dict[str, Any]]()
+        if not how.clip:
+            shown, ways = plain(numbers[stray[0]]), {}
             if outcome.is_bounded and not outcome.is_binary:
                 ways[f"Move such values into the range of {outcome.span}"] = {"clip": True}
             ways[f"{shown} is a code for no result"] = {"missing": [shown]}
@@ -124,10 +112,10 @@ def _may_be_binary(numbers: Floats, outcome: Outcome | None) -> bool:
     return bool((Binary().accepts(numbers) | np.isnan(numbers)).all())
 
 
-def read_counts(table: Table, columns: Sequence[str], *, decimal: str | None, missing: Missing = None) -> Values:
+def read_counts(table: Table, columns: Sequence[str], how: Reading) -> Values:
     """Read columns of whole numbers, end to end."""
-    cells, mend = _Cells(table, columns), "Give a count, or list the word in --missing if nothing was counted."
-    numbers, found, percents, truths, notes = _parse(cells, Vocabulary.of(missing), _Rules(decimal, mend, whole=True))
+    cells, rules = _Cells(table, columns), _Rules(how.decimal, "Write a count, if anything was counted.", whole=True)
+    numbers, found, percents, truths, notes = _parse(cells, Vocabulary.of(how), rules)
     wrong = (numbers < 0) | (numbers > np.floor(numbers))
     wrong[percents] = wrong[truths] = True
     if wrong.any():
@@ -152,8 +140,6 @@ def _parse(cells: _Cells, vocabulary: Vocabulary, rules: _Rules) -> _Parsed:
 
 def _parse_text(cells: _Cells, text: pl.Series, rules: _Rules) -> _Parsed:
     decimal = rules.decimal
-    if decimal is not None:
-        checks.one_of(decimal, "decimal mark", ("point", "comma"))
     numbers = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
     found = np.full(len(text), -1, np.int64)
     odd = ~np.isfinite(numbers) & text.is_not_null().to_numpy()
@@ -214,11 +200,11 @@ def _numbers(
     by_comma = reading(spelling.WITH_COMMA, bare.str.replace_all(r"\.", "").str.replace(",", "."))
     point, comma = np.isfinite(by_point), np.isfinite(by_comma)
     if len(wrong := np.flatnonzero(~point & ~comma)):
-        word = written[int(wrong[0])]
-        ways = meanings_offered(word, counts=whole) if rules.are_results else None
-        raise refuse(int(wrong[0]), advice(word, rules.mend, counts=whole or not rules.are_results), ways)
+        cause, ways = advice(written[int(wrong[0])], rules.mend, counts=whole or not rules.are_results)
+        raise refuse(int(wrong[0]), cause, ways if rules.are_results else None)
     if decimal is not None and len(wrong := np.flatnonzero(~(point if decimal == "point" else comma))):
-        raise refuse(int(wrong[0]), f"which is not a number with a decimal {decimal}. Correct it, or omit --decimal.")
+        mend = f"Correct it, or leave out {setting('decimal')}."
+        raise refuse(int(wrong[0]), f"which is not a number with a decimal {decimal}. {mend}")
 
     doubtful = point & comma & (by_point != by_comma)
     has_comma = bare.str.contains(",").to_numpy()
@@ -246,9 +232,7 @@ def _numbers(
         with_point, with_comma = plain(by_point[first]), plain(by_comma[first])
         if mark is None:
             ways = {f"It is {with_point}": {"decimal": "point"}, f"It is {with_comma}": {"decimal": "comma"}}
-            raise refuse(
-                first, f"which is {with_point} with --decimal point, or {with_comma} with --decimal comma.", ways
-            )
+            raise refuse(first, f"which is {with_point} or {with_comma}.", ways)
         if decimal is None and len(grouped := np.flatnonzero(doubtful & (has_comma == (mark == "point")))):
             taken = (by_point if mark == "point" else by_comma)[grouped[0]]
             notes.append(f"Read {bare[int(grouped[0])]} as {plain(taken)}, with a mark for thousands.")
@@ -270,11 +254,8 @@ def _scale_percents(
         elif implied == "points" and not (len(others) and others.max() <= 1):
             percent = "points"
         else:
-            raise cells.refuse(
-                first,
-                f"which is {points} with --percent points, or {fraction} with --percent fraction.",
-                ways={f"It is {points}": {"percent": "points"}, f"It is {fraction}": {"percent": "fraction"}},
-            )
+            ways = {f"It is {points}": {"percent": "points"}, f"It is {fraction}": {"percent": "fraction"}}
+            raise cells.refuse(first, f"which is {points} or {fraction}.", ways=ways)
         notes.append(f"Read {points}% as {points if percent == 'points' else fraction}, to suit the outcome's range.")
     if len(others):
         notes.append(f"Left {counted(len(others), 'value')} without a percent sign as written.")

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,13 +11,12 @@ import polars as pl
 from goodarm import checks
 from goodarm.core.arrays import Floats
 from goodarm.errors import InputError
+from goodarm.settings import Reading
 from goodarm.tables import spelling
 from goodarm.tables.grid import UNCALCULATED
-from goodarm.wording import counted, plain, quote
+from goodarm.wording import counted, plain, quote, setting
 
-Missing: TypeAlias = str | Sequence[str | float] | None
-Meanings: TypeAlias = str | Sequence[str] | Mapping[Any, float] | None
-
+_MISSING, _VALUES = setting("missing"), setting("values")
 _STARRED = r"^[+-]?[\d.,]*\d(?:e[+-]?\d+)? ?\*$"
 # A result too high or too low to measure is not missing at random.
 _CENSORED = re.compile(
@@ -28,27 +27,27 @@ _CENSORED = re.compile(
 
 
 class Vocabulary(NamedTuple):
-    """What `--missing` and `--values` say: a number for each normalised word, which is NaN for "no value"."""
+    """What `missing` and `values` say: a number for each normalised word, which is NaN for "no value"."""
 
     meanings: dict[str, float]
 
     @classmethod
-    def of(cls, missing: Missing = None, values: Meanings = None) -> "Vocabulary":
-        """Take each flag's text, or a list or mapping, whose words may then hold commas."""
-        pairs = [(word, math.nan) for word in _items(missing, "--missing")]
-        if isinstance(values, Mapping):
+    def of(cls, how: Reading) -> "Vocabulary":
+        """Take each setting's text, or a list or mapping, whose words may then hold commas."""
+        pairs = [(word, math.nan) for word in _items(how.missing, _MISSING)]
+        if isinstance(values := how.values, Mapping):
             pairs += [
                 (str(word), checks.number(number, f"The value of {quote(word)}")) for word, number in values.items()
             ]
         else:
-            pairs += map(_pair, _items(values, "--values"))
+            pairs += map(_pair, _items(values, _VALUES))
         meanings: dict[str, float] = {}
         words = spelling.normalised(pl.Series([word for word, _ in pairs], dtype=pl.String))
         for word, (written, number) in zip(words, pairs, strict=True):
             if not word:
-                raise InputError("--values has a number without a word. Write it as in C=1,I=0.")
+                raise InputError(f"{_VALUES} has a number without a word. Write it as in C=1,I=0.")
             if not np.array_equal(meanings.setdefault(word, number), number, equal_nan=True):
-                raise InputError(f"{quote(written)} has two meanings in --missing and --values. Keep one.")
+                raise InputError(f"{quote(written)} has two meanings in {_MISSING} and {_VALUES}. Keep one.")
         return cls(meanings)
 
     @property
@@ -95,13 +94,13 @@ class Vocabulary(NamedTuple):
         ]
 
 
-def _items(given: object, flag: str) -> list[str]:
+def _items(given: object, name: str) -> list[str]:
     if given is None:
         return []
     if isinstance(given, str):
         return [item for item in given.split(",") if item.strip()]
     if not checks.is_many(given):
-        raise InputError(f"{flag} is {quote(given)}. Give words parted by commas, or a list of them.")
+        raise InputError(f"{name} is {quote(given)}. Give words parted by commas, or a list of them.")
     items: Any = given
     return [str(item) for item in items if str(item).strip()]
 
@@ -109,7 +108,7 @@ def _items(given: object, flag: str) -> list[str]:
 def _pair(item: str) -> tuple[str, float]:
     word, equals, text = item.rpartition("=")
     if not equals or (number := _finite(text)) is None:
-        raise InputError(f"--values has {quote(item)}. Give each word a number, as in C=1,I=0.")
+        raise InputError(f"{_VALUES} has {quote(item)}. Give each word a number, as in C=1,I=0.")
     return word, number
 
 
@@ -118,48 +117,26 @@ def _finite(text: str) -> float | None:
     return number if number is not None and math.isfinite(number) else None
 
 
-def advice(written: str, mend: str, *, counts: bool) -> str:
-    """Say why a cell is no number, and what settles it. `mend` is the last resort, where it can do no harm."""
+def advice(written: str, mend: str, *, counts: bool) -> tuple[str, dict[str, dict[str, Any]]]:
+    """Say why a cell is no number, and what a user may say of it without being led to bias the means."""
     spelled = spelling.normalised(pl.Series([written]))
     text, word = spelled.item(), written.strip()
     if word == UNCALCULATED:
-        return "a formula that was never worked out. Open the workbook in a spreadsheet, recalculate and save it."
+        return "a formula that was never worked out. Open the workbook in a spreadsheet, recalculate and save it.", {}
     if text.startswith("#"):
-        return "a spreadsheet's error. Mend its formula, or empty the cell."
+        return "a spreadsheet's error. Mend its formula, or empty the cell.", {}
     if spelled.str.contains(spelling.DATE).item():
-        return f"a date, not a number. {mend}"
+        return f"a date, not a number. {mend}", {}
     if spelled.str.contains(_STARRED).item():
-        return 'starred, as Prism marks an excluded value. Give --missing "*" to leave those out, or remove the star.'
-    cause = "which is not a finite number."
-    if counts:
-        return f"{cause} {mend}"
-    if _CENSORED.fullmatch(text):
-        return (
-            f"{cause} If it was too high or low to measure, leaving it out with --missing would bias the mean: "
-            f"measure it again, or count it with --values {quote(f'{word}=NUMBER')}."
-        )
-    if tag := re.match(r"\[[^\],]+\]", word):
-        return f"{cause} Say what each tag stands for, as in --values {quote(f'{tag[0]}=NUMBER')}."
-    if re.search(r"\b\d", text) and len(word) <= 30:
-        return f"{cause} Write the number alone, or say what the cell means with --values."
-    if "," in word or len(word) > 30:
-        word = "WORD"
-    return (
-        f"{cause} Give --missing {quote(word)} if it means no value, or --values {quote(f'{word}=NUMBER')} if it is "
-        f"a result. Otherwise: {mend[:1].lower()}{mend[1:]}"
-    )
-
-
-def meanings_offered(written: str, *, counts: bool) -> dict[str, dict[str, Any]]:
-    """Return what a user may say of a cell that is no number, without being led to bias the means."""
-    spelled = spelling.normalised(pl.Series([written]))
-    text, word = spelled.item(), written.strip()
-    if text.startswith("#") or spelled.str.contains(spelling.DATE).item():
-        return {}
-    if spelled.str.contains(_STARRED).item():
-        return {"Leave out the starred values": {"missing": ["*"]}}
+        return "starred, as Prism marks an excluded value.", {"Leave out the starred values": {"missing": ["*"]}}
     word = tag[0] if (tag := re.match(r"\[[^\],]+\]", word)) else word
-    ways: dict[str, dict[str, Any]] = {} if counts else {f"Count {quote(word)} as": {"values": {word: None}}}
-    if counts or not (_CENSORED.fullmatch(text) or re.search(r"\b\d", text)):
+    ways: dict[str, dict[str, Any]] = {} if counts else {f"Count {quote(word)} as a number": {"values": {word: None}}}
+    if not counts and _CENSORED.fullmatch(text):
+        mend = (
+            "If it was too high or low to measure, leaving it out would bias the mean: measure it again, or count it."
+        )
+    elif not counts and re.search(r"\b\d", text):
+        mend = "Write the number alone, or say what the cell means."
+    else:
         ways[f"{quote(word)} means no result"] = {"missing": [word]}
-    return ways
+    return f"which is not a finite number. {mend}", ways

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from goodarm import checks
 from goodarm.errors import InputError
+from goodarm.settings.reading import Where
 from goodarm.tables.table import Table
-from goodarm.wording import quote, suggest
-
-Where = str | Sequence[str] | Mapping[str, object] | None
+from goodarm.wording import quote, setting, suggest
 
 _MOST_CHOICES = 12
 
@@ -36,7 +35,7 @@ def conditions(table: Table, where: Where) -> list[Condition]:
         texts: Any = where if checks.is_many(where) else [] if where is None else [where]
         for text in texts:
             if not isinstance(text, str) or "=" not in text:
-                raise InputError(f"--where is {quote(text)}. Give COL=VALUE or COL!=VALUE.")
+                raise InputError(f"{setting('where')} is {quote(text)}. Give COL=VALUE or COL!=VALUE.")
             # A column's name may hold an equals sign, as a value may.
             splits = [(text[:at], text[at + 1 :]) for at, char in enumerate(text) if char == "="]
             name, value = next((pair for pair in splits if table.find(pair[0].removesuffix("!"))), splits[0])
@@ -59,7 +58,7 @@ def kept_rows(table: Table, wanted: Sequence[Condition]) -> NDArray[np.bool_]:
                 )
         keep &= cells.is_in(meant).to_numpy() == equal
     if not keep.any():
-        raise InputError(f"{table.place} has no row that meets every --where. Leave one out.")
+        raise InputError(f"{table.place} has no row that meets all of {setting('where')}. Leave one condition out.")
     return keep
 
 
@@ -70,11 +69,6 @@ def _spellings(distinct: pl.Series, value: str) -> list[str]:
     number = pl.Series([value]).cast(pl.Float64, strict=False)
     alike = (distinct.str.to_lowercase() == value.lower()) | (distinct.cast(pl.Float64, strict=False) == number)
     return distinct.filter(alike).to_list()
-
-
-def advice(column: str, value: str | None, *, equal: bool = True) -> str:
-    """Return the flag that keeps, or leaves out, the rows with this value."""
-    return "--where " + quote(f"{column}{'=' if equal else '!='}{(value or '').strip()}")
 
 
 def keeping(column: str, values: pl.Series) -> dict[str, dict[str, Any]]:

@@ -2,21 +2,21 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from goodarm.core.arrays import Floats
 from goodarm.errors import ChoiceError, InputError
+from goodarm.settings import Reading
 from goodarm.tables import spelling
 from goodarm.tables.grid import fold, listed
 from goodarm.tables.layout import MEAN, SUMMARY, TOTAL
 from goodarm.tables.roles import named_as_index, rough_numbers, stem
-from goodarm.tables.shapes import Shape, counts_rows
+from goodarm.tables.shapes import Shape, counts_rows, ignored
 from goodarm.tables.table import Table, choices
 from goodarm.tables.vocabulary import Vocabulary
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 _SPREAD = r"sd|se|sem|std|st\.? ?dev|cv"
 _OFF_SCALE = r"(?i)^\W*(?:ov(?:e?r)?(?:flo?w)?|sat(?:urated)?|tntc|n\.?d|b?lo[dq]|bdl|err(?:or)?)\W*$"
@@ -25,34 +25,23 @@ _ROWS, _COLUMNS = 200, 40
 _ODDS = 1e4
 
 
-class Wishes(NamedTuple):
-    """What the user said: to keep doubtful columns, to fill in blank titles, and which words are results or gaps."""
-
-    keep_all: bool
-    fill_down: bool
-    vocabulary: Vocabulary
-
-
-def wide_shape(table: Table, arms: list[str], skipped: list[str], wishes: Wishes) -> Shape:
+def wide_shape(table: Table, arms: list[str], skipped: list[str], how: Reading) -> Shape:
     """Take every other column as results, and refuse one that looks like something else."""
     unused = {*arms, *skipped, table.titles}
     sources = [name for name in table.headers if name not in unused]
     notes: list[str] = []
-    if remarks := _remarks(table, sources, wishes.vocabulary):
+    if remarks := _remarks(table, sources, Vocabulary.of(how)):
         sources = [name for name in sources if name not in remarks]
         notes.append(f"Passed over {listed(list(remarks))}: only words or dates, and no results.")
-    titles = column_titles(table, fill_down=wishes.fill_down)
+    titles = column_titles(table, fill_down=how.fill_down)
     if not arms:
         if nameless := [name for name in sources if not titles[name]]:
             if nameless != table.frame.columns[:1]:
-                raise ChoiceError(
-                    f"{table.place}: {quote(nameless[-1])} has cells but no name. Give --fill-down if it belongs to "
-                    "the title before it, or list it in --ignore.",
-                    {
-                        "It belongs to the title before it": {"fill_down": True},
-                        "Leave it out": {"ignore": nameless[-1:]},
-                    },
-                )
+                ways: dict[str, dict[str, object]] = {
+                    "It belongs to the title before it": {"fill_down": True},
+                    "Leave it out": {"ignore": nameless[-1:]},
+                }
+                raise ChoiceError(f"{table.place}: {quote(nameless[-1])} has cells but no name.", ways)
             sources.remove(nameless[0])
             notes.append("Passed over the first column, which has no name.")
         for name in sources:
@@ -61,9 +50,10 @@ def wide_shape(table: Table, arms: list[str], skipped: list[str], wishes: Wishes
     if not sources:
         raise InputError(f"{table.place} has no column left for results. {choices(table)}")
     if doubtful := _doubtful(table, sources, rows_are_arms=bool(arms)):
-        if not wishes.keep_all:
-            raise _refusal(table, sources, doubtful, skipped)
-        notes.append(f"Read {listed(doubtful)} as results. List in --ignore any column that holds none.")
+        already, vouched = ignored(table, how.ignore)
+        if not vouched:
+            raise _refusal(table, sources, doubtful, already)
+        notes.append(f"Read {listed(doubtful)} as results. List in {setting('ignore')} any column that holds none.")
     if not arms and spelling.is_number(pl.Series(sources)).all():
         notes.append(f"Took the numbers {listed(sources)} as the arms' names. If they are results, add a header.")
     return Shape(arms, sources, notes)
@@ -77,19 +67,16 @@ def column_titles(table: Table, *, fill_down: bool) -> dict[str, str]:
     return titles
 
 
-def _refusal(table: Table, sources: list[str], doubtful: list[str], skipped: list[str]) -> InputError:
-    keep = f"--ignore {quote(','.join([*skipped, '']))}"
-    all_results = {"They all hold results": {"ignore": [""]}}
+def _refusal(table: Table, sources: list[str], doubtful: list[str], already: list[str]) -> InputError:
+    all_results = {"They all hold results": {"ignore": [*already, ""]}}
     if doubtful == sources and all(any(_has_word(name, word) for name in sources) for word in (MEAN, _SPREAD)):
         return ChoiceError(
-            f"{table.place}: {listed(doubtful)} are summaries of results, and not results. Give --mean-column, "
-            f"--sd-column and --total-column, or {keep} if each of these columns does hold one.",
+            f"{table.place}: {listed(doubtful)} are summaries of results, and not results.",
             {"Read them as summaries": {"mean_column": "", "sd_column": "", "total_column": ""}, **all_results},
         )
     return ChoiceError(
-        f"{table.place}: {listed(doubtful)} may number, describe or sum up the rows, and not hold results. "
-        f"List such columns in --ignore, or give {keep} to keep them all.",
-        {f"Leave out {listed(doubtful)}": {"ignore": doubtful}, **all_results},
+        f"{table.place}: {listed(doubtful)} may number, describe or sum up the rows, and not hold results.",
+        {f"Leave out {listed(doubtful)}": {"ignore": [*already, *doubtful]}, **all_results},
     )
 
 

@@ -1,7 +1,7 @@
 """What a change to a study did, in the words that the command line and the page share."""
 
 from goodarm.results import Result
-from goodarm.wording import quote
+from goodarm.wording import action, quote
 
 NEEDS_NO_MORE = "The study has its verdict, so it needs no more trials."
 IS_WITHHELD = "The study's verdict is withheld, and more trials like these will not help. See its result for the mend."
@@ -36,4 +36,5 @@ def amended(trial: int, arm: str, was: object, value: float | None) -> str:
 def counts_amended(result: int, arm: str, value: float, *, dropped: bool) -> str:
     """Confirm that a row of counts was dropped, or brought back."""
     row = f"The whole row of counts that holds result {result}, of {quote(arm)},"
-    return f"{row} is dropped. To bring it back, amend that result to {value:.15g}." if dropped else f"{row} counts."
+    mend = f"To bring it back, correct that result to {value:.15g}, {action('amend')}."
+    return f"{row} is dropped. {mend}" if dropped else f"{row} counts."

@@ -4,7 +4,7 @@ from goodarm.designs import Items
 from goodarm.results import FinalLook, Result
 from goodarm.views.items import items_setting, only_counts
 from goodarm.views.numbers import confidence, money
-from goodarm.wording import plain, printable, quote
+from goodarm.wording import plain, printable, quote, term
 
 _MOST_RETIRED = 10
 _BLOCKS = "arms are compared within blocks", "each block is one result"
@@ -63,12 +63,10 @@ def assumptions(result: Result) -> list[str]:
         points = [fixed, *points, *result.final.assumptions]
     design = result.question.design
     if isinstance(design, Items) and not (design.is_table and design.generalize):
-        worst = "A failed or missing score counts as the worst for each claim, so it may have been anything."
+        worst = f"A {term('failed')} or missing score counts as the worst for each claim, so it may have been anything."
         points += [worst] * bool(result.failed or result.missing)
     elif result.failed or result.missing:
-        points.append(
-            "Whether a trial failed or its value went missing had nothing to do with what it would have been."
-        )
+        points.append("Whether a trial gave no result had nothing to do with what its result would have been.")
     return points
 
 

@@ -9,7 +9,7 @@ from goodarm.views.effects import effects
 from goodarm.views.items import beside_full_run, only_counts
 from goodarm.views.numbers import confidence, decimals_for, fixed, money
 from goodarm.views.one_look import one_look
-from goodarm.wording import counted, named, quote
+from goodarm.wording import action, counted, marked, named, quote
 
 _FEW_BATCHES = 2
 
@@ -17,7 +17,7 @@ _FEW_BATCHES = 2
 def sentence(result: Result, found: Sequence[str]) -> str:
     """Say what is known, given the arms that the verdict selected."""
     if result.withheld:
-        return f"Undecided {_after(result)}: a verdict is withheld. {result.withheld}"
+        return f"Undecided {_after(result)}: a verdict is withheld. {marked(result.withheld)}"
     parts = [_undecided(result) if result.verdict == "undecided" else _decided(result, found)]
     speaks_of_one = not result.good or (found and (len(result.good) == 1 or not result.question.goal.label_all))
     if result.best_guess is not None and speaks_of_one and not result.contradicted:
@@ -29,8 +29,8 @@ def sentence(result: Result, found: Sequence[str]) -> str:
         parts.append("Later results contradict an arm's label: do not rely on it.")
     if result.waiting and result.verdict == "undecided":
         ids = ", ".join(map(str, result.blocking[:5])) + (", …" if len(result.blocking) > 5 else "")
-        noun, them = ("trial", "it") if len(result.blocking) == 1 else ("trials", "them")
-        mend = f"tell {them}, or close {them} as spoiled or never run"
+        noun, its, them = ("trial", "its result", "it") if len(result.blocking) == 1 else ("trials", "theirs", "them")
+        mend = f"give {its} {action('tell')}, or close {them} as spoiled or not run"
         parts.append(f"{counted(result.waiting, 'result')} cannot count before {noun} {ids}: {mend}.")
     return " ".join(parts)
 

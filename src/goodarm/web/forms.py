@@ -15,7 +15,7 @@ from goodarm.web.wording import PAGE
 from goodarm.wording import plain, printable
 
 Said = dict[str, list[str]]
-CLOSING_WORDS = PAGE.terms
+CLOSING_WORDS = {word: PAGE.terms[word] for word in ("failed", "cancelled")}
 WITHHELD = "The verdict is withheld: its cause and the mend are above."
 _MOST_SHARES = 50
 

@@ -1,54 +1,55 @@
-"""The question, as JSON and as the question form sends it. Its fields are named as the commands' flags."""
+"""Requests whose fields are declared settings, and among them the question."""
 
-from dataclasses import fields
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import Field, Strict
+from pydantic import Field, Strict, create_model
 
-from goodarm.choices import GoalChoice, OutcomeChoice
-from goodarm.errors import InputError
+from goodarm.settings import SETTINGS, GoalSettings, OutcomeSettings, declared
 from goodarm.web import documents
-from goodarm.wording import quote
+from goodarm.web.wording import API
 
-Amount = Annotated[float | str, documents.either('a number, or a percentage such as "5%"')]
-_Range = Annotated[tuple[float, float], Strict(False)]  # JSON has lists only
+_Group = TypeVar("_Group")
+_KINDS = {
+    bool: "true, false",
+    int: "a whole number",
+    float: "a number",
+    str: "a string",
+    list: "a list",
+    dict: "an object",
+}
 
 
-class Question(documents.Strict):
-    """Give one of `above`, `below`, `beats` and `near_best`, and one of `binary`, `bounded`, `sigma` and `normal`."""
+def with_fields(*names: str) -> type[documents.Strict]:
+    """Return a base for a request that has these settings."""
+    fields: dict[str, Any] = {
+        name: (_checked(about.kind), Field(about.default, description=API(about.help)))
+        for name, about in zip(names, map(SETTINGS.__getitem__, names), strict=True)
+    }
+    return create_model("Settings", __base__=documents.Strict, **fields)
 
-    above: float | None = Field(None, description="Find an arm whose mean is above this.")
-    below: float | None = Field(None, description="Find an arm whose mean is below this.")
-    beats: str | None = Field(None, description="Find an arm that is better than this one, the control.")
-    by: Amount | None = Field(
-        None, description='With `beats`: by more than this, or than a share such as "5%". Negative: no worse than this.'
+
+def _checked(kind: Any) -> Any:
+    members = [member for member in get_args(kind) if member is not type(None)]
+    if len(members) == 1 and get_origin(members[0]) is tuple:
+        return Annotated[members[0], Strict(False)] | None  # JSON has lists only
+    if len(members) < 2:
+        return kind
+    words = (
+        f'"{get_args(each)[0]}"' if get_origin(each) is Literal else _KINDS.get(get_origin(each) or each, "a list")
+        for each in members
     )
-    tolerance: Amount | None = Field(None, description="Accept an arm that misses by at most this.")
-    label_all: bool = Field(False, description="Go on until every arm is labelled good or bad.")
-    cheapest: bool = Field(False, description="Find the good arm of least cost.")
-    near_best: float | None = Field(None, description="Find an arm whose mean is within this of the best.")
-    top: int | None = Field(None, description="With `near_best`: find this many of the best arms.")
-    minimize: bool = Field(False, description="With `beats` or `near_best`: lower is better.")
+    return Annotated[kind, documents.either(" or ".join(dict.fromkeys(words)))]
 
-    binary: bool = Field(False, description="A result is 0 or 1.")
-    bounded: _Range | None = Field(
-        None, description="A result lies in this range. Cap times, costs and revenue to fit."
-    )
-    sigma: float | None = Field(None, description="Results are normal, with this standard deviation.")
-    normal: bool = Field(False, description="Results are normal, with an unknown spread. Times and money are not.")
-    pooled: bool = Field(False, description="With `normal`: all arms share one spread.")
 
-    confidence: float = Field(0.95, description="The chance that no wrong verdict is ever given.")
+def group_of(body: documents.Strict, group: type[_Group]) -> _Group:
+    """Return one group of a request's settings."""
+    return group(**{name: getattr(body, name) for name in declared(group)})
+
+
+class QuestionBody(with_fields(*declared(GoalSettings, OutcomeSettings), "confidence")):  # type: ignore[misc]
+    """A goal, an outcome and a confidence."""
 
     def keywords(self) -> dict[str, Any]:
-        """Return `goal`, `outcome` and `confidence`, as `Study`, `analyze` and `plan` take them."""
-        if (goal := GoalChoice(**self._settings_of(GoalChoice)).goal(quote)) is None:
-            raise InputError('There is no goal. Say what counts as good with "above", "below", "beats" or "near_best".')
-        if (outcome := OutcomeChoice(**self._settings_of(OutcomeChoice)).outcome(quote)) is None:
-            raise InputError(
-                'There is no outcome. Say what a trial returns with "binary", "bounded", "sigma" or "normal".'
-            )
+        """Return them as `Study`, `analyze` and `plan` take them."""
+        goal, outcome = group_of(self, GoalSettings).required(), group_of(self, OutcomeSettings).required()
         return {"goal": goal, "outcome": outcome, "confidence": self.confidence}
-
-    def _settings_of(self, choice: type[GoalChoice | OutcomeChoice]) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(choice)}

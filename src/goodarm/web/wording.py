@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from goodarm.settings import SETTINGS, Setting
 from goodarm.wording import Wording, quote
 
 
@@ -25,13 +26,27 @@ class _Page(Wording):
         "analyze": "as a finished experiment",
     }
     # "Failed" would pass for a result where trials pass or fail.
-    terms: ClassVar[Mapping[str, str]] = {**Wording.terms, "failed": "spoiled", "cancelled": "not run"}
+    terms: ClassVar[Mapping[str, str]] = {
+        **Wording.terms,
+        "failed": "spoiled",
+        "cancelled": "not run",
+        "threshold": "target",
+    }
 
     def name(self, key: str) -> str:
-        return f"“{key.replace('_', ' ').capitalize()}”"
+        return f"“{_about(key).label}”"
 
     def given(self, key: str, value: Any) -> str:
-        return self.name(key) if value is None or value is True else f"{self.name(key)}: {quote(value)}"
+        about = _about(key)
+        if isinstance(value, str | bool) and value in about.choices:
+            return f"“{about.label} {about.choices[value]}”"
+        parts = value if isinstance(value, list) else [value]
+        shown = [quote(part) for part in parts if part and not isinstance(part, bool | dict)]
+        return f"{self.name(key)} {', '.join(shown)}".rstrip()
+
+
+def _about(key: str) -> Setting:
+    return SETTINGS.get(key) or Setting(key.replace("_", " ").capitalize(), "")
 
 
 class _Interface(Wording):

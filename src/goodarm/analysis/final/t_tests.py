@@ -12,7 +12,7 @@ from goodarm.analysis.final.fieller import least_ratio
 from goodarm.analysis.final.linear_model import LinearModel
 from goodarm.core.answers import NO_ARM
 from goodarm.core.arrays import Floats
-from goodarm.wording import counted, quote
+from goodarm.wording import counted, quote, setting
 
 _MUCH_WIDER = 1.5
 
@@ -105,7 +105,7 @@ class OneSample(_Studentised):
     name = "Student's t test"
     _untestable = (
         "Without two different results, {} cannot be tested. "
-        "Use Normal(pooled=True) (--normal --pooled), a sigma, or a range."
+        f"Use {setting('pooled', True)}, {setting('sigma', ...)} or {setting('bounded', ...)}."
     )
 
     @cached_property
@@ -154,6 +154,6 @@ class Banerjee(OneSample):
         if own > _MUCH_WIDER * pooled > 0:
             notes.append(
                 f"An arm's own spread is hardly known from {freedoms.min() + 1:,.0f} results, so only a very large "
-                "effect of it can be proven. If all arms share one spread, use Normal(pooled=True) (--normal --pooled)."
+                f"effect of it can be proven. If all arms share one spread, use {setting('pooled', True)}."
             )
         return notes

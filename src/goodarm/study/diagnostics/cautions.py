@@ -11,7 +11,7 @@ from goodarm.evidence.unknown_spread import all_equal
 from goodarm.question import Question
 from goodarm.study.engine import Engine
 from goodarm.study.log.state import StudyState
-from goodarm.wording import counted, quote
+from goodarm.wording import action, counted, quote, setting, term
 
 _ENOUGH, _STALLED = 5, 100
 
@@ -38,8 +38,8 @@ def stalled(state: StudyState) -> str | None:
 
 def _all_equal(name: str, results: int) -> str:
     return (
-        f"All {results:,} results of {quote(name)} are equal, so Normal() cannot estimate its spread or judge it. "
-        "Use Binary(), Bounded(low, high) or Normal(sigma)."
+        f"All {results:,} results of {quote(name)} are equal, so its spread cannot be estimated, nor the arm judged. "
+        f"Ask anew with {setting('binary', True)}, {setting('bounded', ...)} or {setting('sigma', ...)}."
     )
 
 
@@ -65,7 +65,8 @@ def cautions(engine: Engine, names: Sequence[str], failed: int) -> list[str]:
         notes.append(dropped_trials(failed, engine.question))
         means = engine.evidence.scale.origin + engine.evidence.scale.unit * tally.means[tally.results > 0]
         if engine.question.outcome.is_binary and len(means) and (means == 1).all():
-            notes.append('No result is 0. A trial that did not pass has the result 0; "failed" is for one with none.')
+            closing = f'"{term("failed")}" is for one with none'
+            notes.append(f"No result is 0. A trial that did not pass has the result 0; {closing}.")
     notes += engine.evidence.notes()
     if (
         engine.problem.relative
@@ -91,4 +92,5 @@ def run_out(engine: Engine) -> list[str]:
         return []
     if design.generalize:
         return ["No item is left that could settle this. That takes a new search on more items, or a larger tolerance."]
-    return ["No item is left that could settle this. Amend the failed trials: their scores decide it."]
+    mend = f"Give the {term('failed')} trials their scores, {action('amend')}: those decide it."
+    return [f"No item is left that could settle this. {mend}"]

@@ -9,7 +9,7 @@ from goodarm.errors import ChoiceError
 from goodarm.goals.base import ONE_ARM, Goal
 from goodarm.study.premises.tables import periods_of
 from goodarm.tables import Observations
-from goodarm.wording import quote
+from goodarm.wording import action, quote, setting
 
 _STRETCHES = 8
 _FEWEST = 20  # results of an arm, below which its timing says little
@@ -63,20 +63,23 @@ def check_shares(seen: Observations, goal: Goal, *, study: bool = False) -> None
     for column, periods in periods_of(seen).items():
         shares = _Shares.of(seen)
         if name := _most(seen, _crowding(seen, shares, periods)) or _most(seen, _bias(seen, shares, periods)):
-            where = " in a study made with --blocks, or with analyze" * (study and seen.blocks is None)
-            mend = "delete that column" if seen.wide else f"give --ignore {quote(column)}"
-            ways = {}
-            if not where:
-                ways[f"Compare arms within each {quote(column)}"] = {"block_column": [*seen.block_columns, column]}
-            if not seen.wide:
-                ways[f"Results cannot depend on {quote(column)}"] = {"ignore": [column]}
-            raise ChoiceError(
+            cause = (
                 f"{seen.place}: the arms' shares differ from one {quote(column)} to another, most of all that of "
-                f"{quote(name)}, so a change over time could pass for a difference between arms. Compare within "
-                f"each: give --block-column {quote(','.join([*seen.block_columns, column]))}{where}. "
-                f"If results cannot depend on it, {mend}.",
-                ways,
+                f"{quote(name)}, so a change over time could pass for a difference between arms."
             )
+            within, ways = [*seen.block_columns, column], {}
+            if study and seen.blocks is None:
+                cause += (
+                    f" To compare within each, weigh the file {action('analyze')} or in a study made with "
+                    f"{setting('blocks', True)}, under {setting('block_column', within)}."
+                )
+            else:
+                ways[f"Compare arms within each {quote(column)}"] = {"block_column": within}
+            if seen.wide:
+                cause += " If results cannot depend on it, delete that column."
+            else:
+                ways[f"Results cannot depend on {quote(column)}"] = {"ignore": [column]}
+            raise ChoiceError(cause, ways)
 
 
 def _most(seen: Observations, sizes: Floats) -> str | None:

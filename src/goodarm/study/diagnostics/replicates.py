@@ -13,14 +13,15 @@ from goodarm.methods.registry import resolve
 from goodarm.outcomes import Normal
 from goodarm.question import Question
 from goodarm.study.engine import Engine
-from goodarm.wording import counted
+from goodarm.wording import action, counted, setting
 
 _MOST = 2**40
 _HUGE, _HAIR = 1e9, 1e-9
 TOO_FEW = "No verdict is possible yet, whatever the results"
-_ONE_LOOK = "for a single look at a design that was fixed beforehand (analyze --final)."
+_ONE_LOOK = f"for a single look at a design that was fixed beforehand: {setting('final', True)}, {action('analyze')}."
 _INSTEAD = {
-    "unknown": f" Fewer would do if all arms share one spread (--pooled), if it is known (--sigma), or {_ONE_LOOK}",
+    "unknown": f" Fewer would do if all arms share one spread ({setting('pooled', True)}), "
+    f"if it is known ({setting('sigma', ...)}), or {_ONE_LOOK}",
     "bounded": f" Fewer may do with a narrower range, or {_ONE_LOOK}",
     "binary": f" Fewer may do {_ONE_LOOK}",
 }
@@ -42,8 +43,8 @@ def too_few(engine: Engine) -> list[str]:
     ):
         return []
     if problem.pooled:
-        lacking = f"{TOO_FEW}: the spread is estimated from replicates. Give 2 of each arm, or a known --sigma."
-        return [lacking] if counts.max() == 1 else []
+        mend = f"Give 2 of each arm, or a known spread: {setting('sigma', ...)}."
+        return [f"{TOO_FEW}: the spread is estimated from replicates. {mend}"] if counts.max() == 1 else []
     control = [int(counts[CONTROL])] if problem.control >= 0 else []
     rest = counts[len(control) :]
     if len(rest) < goal.wanted + goal.ranks:

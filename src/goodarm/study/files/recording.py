@@ -14,6 +14,7 @@ from goodarm.core.arrays import Ints
 from goodarm.designs import Design, Items
 from goodarm.errors import ChoiceError, InputError, nothing_recorded
 from goodarm.premises.counts import uneven_blanks
+from goodarm.settings import Reading
 from goodarm.study import requests
 from goodarm.study.diagnostics.drift import check_shares, uneven_shares
 from goodarm.study.files.item_merging import merged_by_item, study_items
@@ -70,7 +71,8 @@ def record_as(
     """Read a table just as `reading` says, and hand what is new in it to `write`."""
     outcome = journal.settings.question.outcome
     with nothing_recorded():
-        seen = read_observations(source, outcome=outcome, keep_extra=True, trace=trace, **reading)
+        how, keys = Reading(**{key: reading[key] for key in reading if key != "key_column"}), reading.get("key_column")
+        seen = read_observations(source, how, outcome=outcome, key_column=keys, keep_extra=True, trace=trace)
     _check_marks(seen, journal.settings.mark, new=new)
     _check_blocks(seen, blocked=journal.settings.question.design.blocked)
     items = _items(seen, journal.settings.question.design)

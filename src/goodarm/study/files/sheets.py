@@ -10,6 +10,7 @@ import polars as pl
 from goodarm.designs import Items
 from goodarm.errors import ChoiceError, InputError, nothing_recorded
 from goodarm.outcomes.typed import CLOSINGS
+from goodarm.settings import Reading
 from goodarm.study import requests
 from goodarm.study.files import sheet_checks
 from goodarm.study.files.export import arm_columns, design_columns
@@ -66,7 +67,7 @@ def tell_sheet(
         is_marked = sheet_checks.check_study(table, journal.settings.mark)
         if outcome.is_binary:
             sheet_checks.check_failed(table, result_column)
-        values = read_values(table, result_column, outcome=outcome, words=words, **reading)
+        values = read_values(table, [result_column], Reading(**reading), outcome=outcome, words=words)
     ids, names, items = table.frame[id_column].to_list(), _cells(table, "arm"), _cells(table, "item")
     given: list[Disposition | None] = [
         CLOSINGS[words[word]] if word >= 0 else None if math.isnan(number) else number

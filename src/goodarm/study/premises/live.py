@@ -17,14 +17,14 @@ from goodarm.study.engine import Engine
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD, Ledger
 from goodarm.study.premises.review import Tallies, of_the_counts, of_the_order, of_the_outcome, worst
 from goodarm.study.spending import Spending
-from goodarm.wording import quote
+from goodarm.wording import action, quote, setting
 
 _MOST_FOLLOWED = 8  # arms whose results are followed over time
 _DEARER = 1.1  # a measured price within this factor of another is no cause to start anew
 _SAFETY = 2.5  # an answer that would hold at this many times the stated sigma does not wait for replicates
 _OF_FAILURES = (
-    "Amend those trials to the results that they deserve. Or, if failing had nothing to do with the result, say so: "
-    'declare(blanks="skip") (amend --blanks skip).'
+    f"Give those trials the results that they deserve, {action('amend')}. Or, if failing had nothing to do with the "
+    f"result, say so {action('declare')}: {setting('blanks', 'skip')}."
 )
 
 

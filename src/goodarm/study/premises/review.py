@@ -11,6 +11,7 @@ from goodarm.goals.base import ONE_ARM
 from goodarm.premises.counts import uneven_blanks, uneven_split
 from goodarm.premises.sample import Doubt, Sample
 from goodarm.question import Question
+from goodarm.wording import setting
 
 CLEAR = 0.006  # the chance below which a check that is made once withholds a verdict
 
@@ -39,9 +40,9 @@ def of_the_order(
     question: Question, sample: Sample, answer: Answer, column: str | None = None, *, steered: bool = False
 ) -> list[Doubt]:
     """Check that batches are alike and that nothing drifts, as far as the design does not allow for it."""
-    how = "blocks=True (--blocks), in a new study" if column is None else f"block_column (--block-column {column})"
+    how = f"{setting('blocks', True)}, in a new study" if column is None else setting("block_column", column)
     mend = f"Take each plate, day or batch as a block: give {how}."
-    mend += f" For a verdict on these batches alone, give --ignore {column}." * (column is not None)
+    mend += f" For a verdict on these batches alone, give {setting('ignore', column)}." * (column is not None)
     suspects = _rested_on(question, sample, answer)
     return (
         question.evidence.order_doubts(question.metric, sample, suspects, mend, steered=steered)

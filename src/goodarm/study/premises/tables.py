@@ -17,11 +17,11 @@ from goodarm.study.premises.review import CLEAR, Tallies, of_the_counts, of_the_
 from goodarm.tables import Observations
 from goodarm.tables.grid import fold
 from goodarm.tables.periods import ranks_in_time
-from goodarm.wording import quote
+from goodarm.wording import setting
 
 OF_BLANKS = (
-    "Give the value that an empty result counts as, such as the time limit or 0: blanks (--blanks VALUE). "
-    "Or, if being empty has nothing to do with the result, give --blanks skip."
+    f"Give the value that an empty result counts as, such as the time limit or 0: {setting('blanks', ...)}. "
+    f"Or, if being empty has nothing to do with the result, give {setting('blanks', 'skip')}."
 )
 
 
@@ -52,7 +52,7 @@ def withheld(
     doubts = of_the_outcome(question, sample, answer)
     doubts += of_the_counts(question, sample, answer, Tallies(sample.counts, seen.blanks, split, OF_BLANKS))
     for column, periods in periods_of(seen).items() if not (design.blocked or seen.wide) else ():
-        doubts += of_the_order(question, replace(sample, batches=periods), answer, quote(column))
+        doubts += of_the_order(question, replace(sample, batches=periods), answer, column)
     return doubt.text if (doubt := worst(doubts)).chance < CLEAR else None
 
 

@@ -1,40 +1,31 @@
 """Which of a tool's columns are the arm, the item and the score, and what only the user can choose."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import polars as pl
 
 from goodarm.core.arrays import Flags
 from goodarm.errors import ChoiceError, InputError
+from goodarm.settings import Reading
 from goodarm.tables.grid import listed
 from goodarm.tables.logs.gathering import Logs
 from goodarm.tables.logs.log import ERROR
 from goodarm.tables.shapes import ignored
-from goodarm.tables.table import Names, Table
+from goodarm.tables.table import Table
 from goodarm.tables.vocabulary import Vocabulary
-from goodarm.tables.where import Where, advice, conditions, keeping, kept_rows
-from goodarm.wording import counted, quote
+from goodarm.tables.where import conditions, keeping, kept_rows
+from goodarm.wording import counted, quote, setting
 
 
-class Choices(NamedTuple):
-    """The columns of the arm, the score and the item."""
-
-    arms: Names
-    score: str | None
-    items: Names
-
-
-def chosen(
-    logs: Logs, given: Choices, where: Where, ignore: Names, words: Vocabulary, *, binary: bool, blocked: bool
-) -> tuple[Table, Choices]:
+def chosen(logs: Logs, how: Reading, *, binary: bool) -> tuple[Table, Reading]:
     """Complete what the user said. In the table, an error's score is empty unless the user gave it a meaning."""
-    table, dismissed = logs.table, ignored(logs.table, ignore)[0]
-    rows, place = table.frame.filter(kept_rows(table, conditions(table, where))), table.place
+    table, dismissed = logs.table, ignored(logs.table, how.ignore)[0]
+    rows, place = table.frame.filter(kept_rows(table, conditions(table, how.where))), table.place
     named = [name for name in logs.tool.arms if name in rows.columns]
-    arms = table.columns(given.arms) or [name for name in named if rows[name].n_unique() > 1] or named[:1]
-    items = table.columns(given.items)
-    if given.items is None and "item" in rows.columns and "item" not in dismissed and not blocked:
+    arms = table.columns(how.arm_column) or [name for name in named if rows[name].n_unique() > 1] or named[:1]
+    items = table.columns(how.item_column)
+    if how.item_column is None and "item" in rows.columns and "item" not in dismissed and how.block_column is None:
         items = ["task", "item"] if "task" in dismissed and "task" not in arms else ["item"]
     open_columns = [name for name in rows.columns if name not in {*arms, *items, *dismissed}]
     _check_one_kind(place, rows, open_columns, arms, named)
@@ -42,14 +33,14 @@ def chosen(
         _check_contents(place, rows, items)
     if "exit_code" in open_columns:
         _check_exits(place, rows)
-    score = table.column(given.score) if given.score is not None else _score(logs, rows, binary=binary)
-    if ERROR not in words.meanings and (errors := int((rows[score] == ERROR).sum())):
+    score = table.column(how.value_column) if how.value_column is not None else _score(logs, rows, binary=binary)
+    if ERROR not in Vocabulary.of(how).meanings and (errors := int((rows[score] == ERROR).sum())):
         table.notes.append(
             f"{counted(errors, 'sample')} ended in an error, with no score. To count an error as 0, give "
-            f"--values {ERROR}=0."
+            f"{setting('values', {ERROR: 0})}."
         )
         table = table.with_cells(table.frame[score].replace(ERROR, None))
-    return table, Choices(arms, score, items or None)
+    return table, replace(how, arm_column=arms, value_column=score, item_column=items or None)
 
 
 def incomplete(table: Table, columns: Sequence[str], gaps: Flags) -> Flags:
@@ -72,26 +63,17 @@ def _check_one_kind(place: str, rows: pl.DataFrame, free: list[str], arms: list[
         if (mixed := rows.filter((levels.over(within) if within else levels) > 1)[name]).is_empty():
             continue
         mixed = mixed.unique(maintain_order=True)
-        cause, apart = f"has several values of {quote(name)}", ""
+        cause = "has several runs of one arm" if name == "file" else f"has several values of {quote(name)}"
         ways = keeping(name, mixed) | {"Pool them": {"ignore": [name]}}
         if name != "filter":
             ways["Make each an arm"] = {"arm_column": [name] if name == "file" else [*arms, name]}
-        if name == "file":
-            cause, apart = "has several runs of one arm", "make each an arm with --arm-column file, "
-        elif name != "filter":
-            apart = f"make each an arm with --arm-column {quote(','.join([*arms, name]))}, "
-        raise ChoiceError(
-            f"{place} {cause}: {listed(mixed.fill_null('').to_list())}. Choose one, as with {advice(name, mixed[0])}, "
-            f"{apart}or pool them with --ignore {name}.",
-            ways,
-        )
+        raise ChoiceError(f"{place} {cause}: {listed(mixed.fill_null('').to_list())}.", ways)
 
 
 def _check_contents(place: str, rows: pl.DataFrame, items: list[str]) -> None:
     for item in rows.filter(pl.col("content").drop_nulls().n_unique().over(items) > 1)["item"].head(1):
         raise ChoiceError(
-            f"{place}: the item {quote(item)} is not the same question in every file. If one set of items is "
-            "numbered in two ways, give --item-column content. If they only differ in wording, give --ignore content.",
+            f"{place}: the item {quote(item)} is not the same question in every file.",
             {
                 "The same items are numbered in two ways": {"item_column": ["content"]},
                 "They differ only in wording": {"ignore": ["content"]},
@@ -103,8 +85,7 @@ def _check_exits(place: str, rows: pl.DataFrame) -> None:
     """A command that fails may do so quickly."""
     for run in rows.filter(pl.col("exit_code") != "0").head(1).iter_rows(named=True):
         raise ChoiceError(
-            f"{place}: a run of {quote(run['command'])} failed (exit code {run['exit_code']}). Leave out such runs "
-            "with --where exit_code=0, or count them with --ignore exit_code.",
+            f"{place}: a run of {quote(run['command'])} failed (exit code {run['exit_code']}).",
             {"Leave out such runs": {"where": ["exit_code=0"]}, "Count their times": {"ignore": ["exit_code"]}},
         )
 
@@ -117,8 +98,7 @@ def _score(logs: Logs, rows: pl.DataFrame, *, binary: bool) -> str:
         return usual
     if len(scores) > 1:
         raise ChoiceError(
-            f"{logs.table.place} has several scores: {listed(scores, 12)}. Choose one, as with "
-            f"--value-column {quote(scores[0])}.",
+            f"{logs.table.place} has several scores: {listed(scores, 12)}.",
             {f"Use {quote(name)}": {"value_column": name} for name in scores[:12]},
         )
     return scores[0]

@@ -1,6 +1,5 @@
 """Fills the templates. Each part of the page is a fragment, and every value in them is escaped."""
 
-from collections.abc import Callable
 from datetime import datetime
 from functools import cache
 from importlib.metadata import version
@@ -16,8 +15,6 @@ from goodarm.views.items import full_run
 from goodarm.views.numbers import money
 from goodarm.wording import counted, printable
 
-Reword = Callable[[str], str]  # puts advice in the words of the place where it is shown
-
 _REPORT_ROWS = 50
 _NOTEBOOK_ROWS = 20
 _NAME_LETTERS = 80
@@ -31,9 +28,9 @@ class _Row(NamedTuple):
     shares: tuple[float, float, float] | None  # how far along the picture its low, mean and high lie
 
 
-def page_html(result: Result, *, name: str | None = None, reword: Reword = str) -> str:
+def page_html(result: Result, *, name: str | None = None) -> str:
     """Return the report: one dated page that needs no script and no other file. `name` is the study's."""
-    body = Markup(summary_html(result, reword=reword) + evidence_html(result, reword=reword))
+    body = Markup(summary_html(result) + evidence_html(result))
     return _render(
         "page.html",
         title=result.question.goal.question,
@@ -44,12 +41,12 @@ def page_html(result: Result, *, name: str | None = None, reword: Reword = str) 
     )
 
 
-def summary_html(result: Result, *, reword: Reword = str, folded: bool = False) -> str:
+def summary_html(result: Result, *, folded: bool = False) -> str:
     """Return the top of the report: the question, the verdict and any cautions, which may be `folded` away."""
-    return _render("summary.html", question=result.question.goal.question, folded=folded, **_verdict(result, reword))
+    return _render("summary.html", question=result.question.goal.question, folded=folded, **_verdict(result))
 
 
-def evidence_html(result: Result, *, reword: Reword = str, with_arms: bool = True) -> str:
+def evidence_html(result: Result, *, with_arms: bool = True) -> str:
     """Return the rest of the report, whose plots take a moment to draw."""
     from goodarm.views.plots.frame import svg_of
     from goodarm.views.plots.result import result_plots
@@ -61,14 +58,14 @@ def evidence_html(result: Result, *, reword: Reword = str, with_arms: bool = Tru
         with_arms=with_arms,
         plots=[(name, plot, Markup(svg_of(plot, f"goodarm-{name}"))) for name, plot in plots.items()],
         promise=premises.promise(result),
-        assumptions=[reword(point) for point in premises.assumptions(result)],
+        assumptions=[result.wording(point) for point in premises.assumptions(result)],
         settings=premises.settings(result),
     )
 
 
 def notebook_html(result: Result) -> str:
     """Return the verdict and the table, with their style. It draws no plot, so it shows at once."""
-    return _render("notebook.html", folded=False, **_verdict(result, str), **_table(result, _NOTEBOOK_ROWS))
+    return _render("notebook.html", folded=False, **_verdict(result), **_table(result, _NOTEBOOK_ROWS))
 
 
 def style_css() -> str:
@@ -76,7 +73,7 @@ def style_css() -> str:
     return _render("style.css")
 
 
-def _verdict(result: Result, reword: Reword) -> dict[str, Any]:
+def _verdict(result: Result) -> dict[str, Any]:
     counts = {"full run": full_run(result) or 0, "pending": result.pending, "waiting": result.waiting}
     counts |= {"no result": result.failed, "missing": result.missing}
     counts |= {"good": len(result.good), "bad": len(result.bad), "retired": len(result.retired)}
@@ -85,13 +82,13 @@ def _verdict(result: Result, reword: Reword) -> dict[str, Any]:
     withheld = f"Withheld: there is no verdict after {counted(result.trials, 'trial')}."
     is_doubtful = result.withheld or result.contradicted
     return {
-        "sentence": withheld if result.withheld else reword(result.sentence),
-        "cause": result.withheld and reword(result.withheld),
-        "read": result.read and reword(result.read),
+        "sentence": withheld if result.withheld else result.sentence,
+        "cause": result.withheld,
+        "read": result.read,
         "tone": "doubtful" if is_doubtful else result.verdict if result.proven else "undecided",
         "counts": {name: f"{count:,}" for name, count in counts.items()} | spent,
         "next": [] if result.withheld else short_names(result, result.next, _NAME_LETTERS),
-        "notes": [reword(printable(note)) for note in result.notes],
+        "notes": [printable(note) for note in result.notes],
     }
 
 

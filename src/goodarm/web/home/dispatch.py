@@ -15,6 +15,7 @@ from goodarm.storage.site import Place
 from goodarm.study.catalog import Catalog, NoStudyError, Opened
 from goodarm.web.app import study_app
 from goodarm.web.refusals import refusal
+from goodarm.web.wording import API
 
 _MOST_AT_ONCE = 16  # requests for one study. More wait without a thread
 
@@ -43,7 +44,7 @@ class Dispatcher:
             try:
                 place = await run_in_threadpool(self._catalog.place, name)
             except NoStudyError as error:
-                await refusal(404, str(error))(scope, receive, send)
+                await refusal(404, API(error))(scope, receive, send)
                 return
             stack = ExitStack()
             try:

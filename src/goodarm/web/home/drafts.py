@@ -6,41 +6,31 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
-from goodarm.choices import number_or_share
 from goodarm.errors import InputError
+from goodarm.settings import number_or_share
 from goodarm.study import Study
 from goodarm.study.requests import named_arms
 from goodarm.views.numbers import confidence
-from goodarm.web.documents import Key, Split, either
-from goodarm.web.questions import Amount, Question
+from goodarm.web.documents import Key, either
+from goodarm.web.questions import QuestionBody, with_fields
 from goodarm.wording import counted, plain, quote, suggest
 
-_Blocks = Annotated[bool | int, either("true, false or a whole number")]
+_SETTINGS = ("costs", "max_cost", "budget", "max_arms", "blocks", "generalize")
 _Items = Annotated[int | list[str], either("a whole number, or a list of strings")]
 
 
-class Draft(Question):
+class Draft(with_fields(*_SETTINGS), QuestionBody):  # type: ignore[misc]
     """A study's settings."""
 
     arms: list[str] = Field(description="Their names.", fail_fast=True)
     configs: dict[str, Any] | None = Field(None, description="What an arm's trials carry in Python, by its name.")
-    costs: dict[str, float] | None = Field(None, description="The price of one trial of each arm, by name.")
-    max_cost: float | None = Field(None, description="Spend at most this much in all.")
-    budget: int | None = Field(None, description="Ask for at most this many trials, failed ones included.")
-    max_arms: int | None = Field(None, description="Leave room to add arms, up to this many in all.")
-    blocks: _Blocks = Field(False, description="Each batch is a block. A number gives their usual size.")
     items: _Items | None = Field(None, description="A fixed test set: its items' ids, or how many there are.")
-    generalize: bool | None = Field(
-        None,
-        description="By default a verdict is on items like these. Give false only if scores never change, and these "
-        "items alone matter: it is then on these items in this run.",
-    )
 
     def keywords(self) -> dict[str, Any]:
         """Return the arguments of `Study`."""
-        own = {name: getattr(self, name) for name in Draft.model_fields.keys() - Question.model_fields.keys()}
-        own["arms"] = named_arms(self.arms)
-        for name, config in (own.pop("configs") or {}).items():
+        own: dict[str, Any] = {name: getattr(self, name) for name in _SETTINGS}
+        own |= {"arms": named_arms(self.arms), "items": self.items}
+        for name, config in (self.configs or {}).items():
             if name not in own["arms"]:
                 raise InputError(f"There is a config for {quote(name)}, which is no arm. {suggest(name, self.arms)}")
             own["arms"][name] = config
@@ -48,7 +38,7 @@ class Draft(Question):
             for item, _ in (Counter(self.items) - Counter(set(self.items))).most_common(1):
                 raise InputError(f"The item {quote(item)} is listed twice. Give each once.")
             own["items"] = {item: item for item in self.items}
-        return super().keywords() | own
+        return QuestionBody.keywords(self) | own
 
     def sentence(self) -> str:
         """Say the question back, or refuse it as making the study would."""
@@ -71,7 +61,7 @@ class Draft(Question):
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
 
-class NewStudy(Draft):
+class NewStudy(with_fields("split", "seed"), Draft):  # type: ignore[misc]
     """Give one of `above`, `below`, `beats` and `near_best`, and one of `binary`, `bounded`, `sigma` and `normal`."""
 
     model_config = ConfigDict(
@@ -79,23 +69,19 @@ class NewStudy(Draft):
     )
 
     name: str = Field(description="In a folder, that of its file less .db. In a database, its study= parameter.")
-    split: Split | None = None
-    seed: int | None = Field(None, description="Fixes the randomness.")
     key: Key | None = Field(None, description="Makes a retry safe: the same body is answered as it was the first time.")
 
 
-class Guessed(Draft):
+class Guessed(with_fields("spread", "baseline"), Draft):  # type: ignore[misc]
     """A draft, and what someone expects of its arms."""
 
-    distance: Amount
-    spread: float | None = None
-    baseline: float | None = None
+    distance: Annotated[float | str, either("a number or a string")]
 
     def plan_keywords(self) -> dict[str, Any]:
         """Return the arguments of `plan`."""
         settings = self.keywords()
         del settings["arms"], settings["max_arms"]
         settings["items"] = len(self.items) if isinstance(self.items, list) else self.items
-        margin, _ = number_or_share(self.distance, quote("distance"))
+        margin, _ = number_or_share(self.distance, "margin")
         guesses = {"margin": margin, "spread": self.spread, "baseline": self.baseline}
         return settings | guesses | {"n_arms": len(self.arms)}

@@ -8,30 +8,27 @@ from pydantic import Json
 
 from goodarm.analysis.tables import analysis, read_for
 from goodarm.errors import InputError
+from goodarm.settings import LookSettings, Reading, declared
 from goodarm.tables.trace import Trace
 from goodarm.views.page import page_html
 from goodarm.web.documents import Strict
 from goodarm.web.downloads import drawn
 from goodarm.web.forms import split_among
-from goodarm.web.preview.reading import Reading, Sent, Window
+from goodarm.web.preview.reading import ReadingForm, Sent, Window
 from goodarm.web.preview.view import view_of
-from goodarm.web.preview.words import plainly
-from goodarm.web.questions import Question
+from goodarm.web.questions import QuestionBody, with_fields
 from goodarm.web.shells import shell
+from goodarm.web.wording import PAGE
 
 
-class _Look(Strict):
+class _Look(with_fields(*declared(LookSettings), "max_arms")):  # type: ignore[misc]
     """What `analyze` asks beyond the question."""
-
-    final: bool = False
-    generalize: bool | None = None
-    max_arms: int | None = None
 
 
 class _Asked(Strict):
     """The question, once it is complete. Only a request with a `look` gets a verdict."""
 
-    question: Question | None = None
+    question: QuestionBody | None = None
     look: _Look | None = None
 
 
@@ -46,20 +43,20 @@ def router() -> APIRouter:
     @routes.post("/page/file")
     def read(
         file: Sent,
-        how: Annotated[Json[Reading], Query()],
+        how: Annotated[Json[ReadingForm], Query()],
         asked: Annotated[Json[_Asked], Query()],
         window: Annotated[Window, Depends()],
     ) -> dict[str, Any]:
         trace, error, report = Trace(), None, None
         try:
             question = asked.question.keywords() if asked.question else {}
-            columns = {**how.keywords(), "trace": trace}
+            reading = Reading(**how.keywords())
             if question and asked.look:
                 settings = {**question, **asked.look.model_dump(), "split": how.split}
-                result = analysis(file, columns, stopping="auto", delta=None, **settings)
-                report = drawn(partial(page_html, name=file.name, reword=plainly), result)
+                result = analysis(file, reading, trace=trace, stopping="auto", delta=None, **settings)
+                report = drawn(partial(page_html, name=file.name), result.worded(PAGE))
             else:
-                read_for(question.get("goal"), question.get("outcome"), file, columns)
+                read_for(question.get("goal"), question.get("outcome"), file, reading, trace)
         except InputError as refusal:
             error = refusal
         takes = {"blocks": True, "items": True, "costs": True, "range": bool(asked.question and asked.question.bounded)}

@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from goodarm.errors import GoodarmError
+from goodarm.wording import marked
 
 _MOST_SECONDS = 300
 _SECONDS_UNWANTED = 45  # long enough to finish compiling, which the next plan will need too
@@ -86,7 +87,7 @@ def _answer(settings: dict[str, Any]) -> dict[str, Any]:
     try:
         return {"state": "ready", **brief(plan(**settings, seed=0, jobs=1, progress=False))}
     except GoodarmError as error:
-        return {"state": "refused", "refusal": str(error)}
+        return {"state": "refused", "refusal": marked(error)}
 
 
 def _end_with_the_server() -> None:

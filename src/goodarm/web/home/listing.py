@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from goodarm.study.catalog import Catalog
 from goodarm.study.survey import Survey
 from goodarm.web.documents import Error
-from goodarm.web.phrases import for_page
+from goodarm.web.wording import API, PAGE
 
 
 class Standing(BaseModel):
@@ -54,13 +54,11 @@ def router(catalog: Catalog) -> APIRouter:
     )
     def studies() -> Studies:
         """List the studies. None is waited for longer than two seconds."""
-        return Studies(studies=[Standing(**facts) for facts in survey.listing()])
+        return Studies(studies=[Standing(**facts) for facts in API.within(survey.listing())])
 
     @routes.get("/page/studies", include_in_schema=False)
     def home() -> dict[str, object]:
-        listed = studies().studies
-        for study in listed:
-            study.withheld = study.withheld and for_page(study.withheld)
+        listed = [Standing(**facts) for facts in PAGE.within(survey.listing())]
         return {"studies": listed, "default": catalog.site.default}
 
     return routes

@@ -1,6 +1,5 @@
 """Making a study: the page at /new, what it asks on the way, and POST /api/studies."""
 
-import re
 import threading
 import unicodedata
 from typing import Annotated, Any
@@ -19,30 +18,10 @@ from goodarm.web.api import json_router
 from goodarm.web.documents import Error
 from goodarm.web.home.drafts import Draft, Guessed, NewStudy
 from goodarm.web.home.forecasts import Forecasts
-from goodarm.web.phrases import for_page
 from goodarm.web.refusals import refusal
 from goodarm.web.shells import shell
+from goodarm.web.wording import PAGE
 from goodarm.wording import quote
-
-# The ends of messages that advise flags and Python's names.
-_FIELDS = {
-    "costs (--costs or --cost-column).": '"costs".',
-    "Normal(pooled=True) (--normal --pooled), a sigma, or a range.": '"pooled", "sigma" or "bounded".',
-    "Binary() (--binary) or Bounded(low, high) (--bounded LOW HIGH).": '"binary" or "bounded".',
-    "Beats (--beats NAME).": '"beats".',
-    "items (--items or --item-column), or leave it out.": '"items", or leave it out.',
-}
-
-
-def _in_fields(message: str) -> str:
-    return next((message.removesuffix(end) + own for end, own in _FIELDS.items() if message.endswith(end)), message)
-
-
-def _of_file(message: str) -> str:
-    """Word a reader's message for a form that offers no choice of encoding."""
-    return for_page(
-        re.sub(r"[Gg]ive --encoding[^.]*\.$", "save it as UTF-8 CSV.", message).replace(". save it", ". Save it")
-    )
 
 
 class Made(BaseModel):
@@ -51,7 +30,7 @@ class Made(BaseModel):
     name: str
 
 
-class _Reading(BaseModel):
+class _ArmChoices(BaseModel):
     """A file's name, and the choices that someone has made of how to read its arms."""
 
     name: str
@@ -100,11 +79,8 @@ def router(catalog: Catalog) -> APIRouter:
         responses={409: {"model": Error, "description": "The name is taken. That study is left as it is."}},
     )
     def create(body: NewStudy) -> Response:
-        """Make a study. The fields are named as the flags of `goodarm new`."""
-        try:
-            return maker.make(body)
-        except InputError as error:
-            raise InputError(_in_fields(str(error))) from None
+        """Make a study. The fields are named as the options of `goodarm new`."""
+        return maker.make(body)
 
     routes.include_router(api)
     routes.include_router(_page_router(maker), include_in_schema=False)
@@ -124,12 +100,12 @@ def _page_router(maker: _Maker) -> APIRouter:
             raise InputError(objection)
 
     @routes.post("/page/new/arms")
-    async def read_arms(request: Request, how: Annotated[_Reading, Query()]) -> Response:
+    async def read_arms(request: Request, how: Annotated[_ArmChoices, Query()]) -> Response:
         upload = Upload(how.name, await request.body())
 
         def reading() -> Response:
             read = read_arm_list(upload, **how.model_dump(exclude={"name"}))
-            read.notes, read.refusal = [*map(_of_file, read.notes)], read.refusal and _of_file(read.refusal)
+            read.notes, read.refusal = [*map(PAGE, read.notes)], read.refusal and PAGE(read.refusal)
             return JSONResponse(vars(read) | {"arms": list(read.arms.items())})  # JavaScript would sort numbered keys
 
         return await run_in_threadpool(reading)
@@ -141,9 +117,9 @@ def _page_router(maker: _Maker) -> APIRouter:
     @routes.post("/page/new/forecast")
     def forecast(guessed: Guessed) -> dict[str, Any]:
         answer = forecasts.of(guessed.digest(), guessed.plan_keywords())
-        if "refusal" in answer:  # on this form, the margin is the one by which to beat a control
-            raise InputError(re.sub(r"^The margin", "The difference", answer["refusal"]))
-        notes = [*map(for_page, answer.get("notes", ()))]
+        if "refusal" in answer:
+            raise InputError(answer["refusal"])
+        notes = [*map(PAGE, answer.get("notes", ()))]
         notes += ["The room for more arms is not counted, and will take some more trials."] * bool(guessed.max_arms)
         return answer | {"notes": notes}
 

@@ -8,11 +8,12 @@ from fastapi import Depends, Request
 from pydantic import BaseModel
 
 from goodarm.errors import InputError
+from goodarm.settings import Reading, UploadSettings, declared
 from goodarm.tables import Upload, load_table, shapes
 from goodarm.tables.table import expected
 from goodarm.tables.vocabulary import Vocabulary
 from goodarm.tables.where import conditions
-from goodarm.web.documents import Split, Strict
+from goodarm.web.questions import with_fields
 
 _LISTS = ("arm_column", "block_column", "item_column", "key_column")
 _SINGLES = {
@@ -25,39 +26,12 @@ _SINGLES = {
 }
 
 
-class Reading(Strict):
+class ReadingForm(with_fields(*declared(Reading), "split")):  # type: ignore[misc]
     """The reader's keywords, and the split. An empty name stands for a column that is needed and not chosen yet."""
-
-    arm_column: list[str] | None = None
-    value_column: str | None = None
-    successes_column: str | None = None
-    total_column: str | None = None
-    mean_column: str | None = None
-    sd_column: str | None = None
-    block_column: list[str] | None = None
-    item_column: list[str] | None = None
-    cost_column: str | None = None
-    counts: dict[str, float] | None = None
-    wide: bool | None = None
-    ignore: list[str] | None = None
-    where: list[str] | None = None
-    fill_down: bool | None = None
-    cumulative: bool | None = None
-    summary_rows: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    missing: list[str] | None = None
-    values: dict[str, float] | None = None
-    blanks: float | str | None = None
-    percent: str | None = None
-    decimal: str | None = None
-    similar_names: str | None = None
-    clip: bool | None = None
-    split: Split | None = None
 
     def keywords(self) -> dict[str, Any]:
         """Return what was said, or refuse a shape whose columns are still to be chosen."""
-        given = self.model_dump(include={*Reading.model_fields, "key_column"} - {"split"}, exclude_none=True)
+        given = self.model_dump(include={*declared(Reading), "key_column"}, exclude_defaults=True)
         for key, held in _SINGLES.items():
             if given.get(key) == "":
                 raise InputError(f"Choose the column that holds the {held}.")
@@ -67,13 +41,10 @@ class Reading(Strict):
         return {key: value for key, value in given.items() if value or key in (*_LISTS, "cumulative", "blanks")}
 
 
-class UploadReading(Reading):
+class UploadReading(with_fields(*declared(UploadSettings)), ReadingForm):  # type: ignore[misc]
     """With what a study needs to know of a file. Until `recalled` is settled, it may be read like the last one."""
 
     holds: Literal["trials", "others"] | None = None
-    key_column: list[str] | None = None
-    replace: bool | None = None
-    new: bool | None = None
     recalled: bool | None = None
 
     def recalling(self, last: Mapping[str, Any], file: Upload) -> Self:
@@ -85,7 +56,7 @@ class UploadReading(Reading):
             spelled |= {key: table.columns(spelled[key]) for key in _LISTS if key in spelled}
             spelled |= {key: table.column(spelled[key]) for key in _SINGLES if key in spelled}
             ignored, vouched = shapes.ignored(table, last.get("ignore"))
-            words = Vocabulary.of(last.get("missing"), last.get("values")).meanings
+            words = Vocabulary.of(Reading(missing=last.get("missing"), values=last.get("values"))).meanings
             parts = {
                 "ignore": ignored + [""] * vouched,
                 "counts": {table.column(name): value for name, value in shapes.ratings(last.get("counts")).items()},
@@ -98,7 +69,8 @@ class UploadReading(Reading):
                 ],
             }
             spelled |= {key: part or None for key, part in parts.items()}
-        return self.model_copy(update={**spelled, "recalled": bool(spelled)})
+        recalled: Self = self.model_copy(update={**spelled, "recalled": bool(spelled)})
+        return recalled
 
 
 class Window(BaseModel):

@@ -13,11 +13,11 @@ from goodarm.errors import ChoiceError, InputError
 from goodarm.tables import Table, Upload, load_table, spelling
 from goodarm.tables.grid import Grid
 from goodarm.tables.trace import Trace
-from goodarm.web.preview.reading import Reading, Window
-from goodarm.web.preview.words import plainly
+from goodarm.web.preview.reading import ReadingForm, Window
+from goodarm.web.wording import PAGE
 from goodarm.wording import plain, printable, shorten
 
-PAGE = 100
+_ROWS = 100
 _MOST_COLUMNS = 60
 _MOST_NAMES = 1000
 _MOST_LEVELS = 300
@@ -28,20 +28,21 @@ _USED = ("used", "new", "known")
 _LABELS = ("arm", "block", "item", "key", "cost", "ignored", "trial", "note")
 
 
-def view_of(file: Upload, how: Reading, window: Window, trace: Trace, error: InputError | None) -> dict[str, Any]:
+def view_of(file: Upload, how: ReadingForm, window: Window, trace: Trace, error: InputError | None) -> dict[str, Any]:
     """Return what the page shows of a reading, which ended in `error` if it was refused."""
     if trace.table is None and trace.grid is None:
         with suppress(InputError):  # refused before it was opened, so this table gets no marks
             load_table(file, sheet=how.sheet, encoding=how.encoding, trace=trace)
     table = trace.table or (trace.grid and _as_it_lies(trace.grid))
     row = re.match(rf"{re.escape(table.place)}, row (\d+)", str(error)) if table else None
-    choices = error.choices if isinstance(error, ChoiceError) else {}
+    # The buttons are the mend.
+    cause, choices = (error.cause, error.choices) if isinstance(error, ChoiceError) else (error, {})
     return {
-        "how": how.model_dump(exclude_none=True),
-        "account": trace.account and plainly(trace.account),
-        "notes": [plainly(note) for note in trace.notes or (table.notes if table else ())],
+        "how": how.model_dump(exclude_defaults=True),
+        "account": trace.account and PAGE(trace.account),
+        "notes": [printable(PAGE(note)) for note in trace.notes or (table.notes if table else ())],
         "arms": trace.arms,
-        "refusal": error and plainly(str(error)),
+        "refusal": error and printable(PAGE(cause)),
         "choices": list(choices.items()),
         "table": table and _shown(table, trace, window, int(row[1]) if row else None, is_refused=error is not None),
         "offers": _offers(file, trace),
@@ -85,8 +86,8 @@ def _shown(table: Table, trace: Trace, window: Window, trouble: int | None, *, i
     show = window.show if window.show and wanted.any() else ""
     some = np.flatnonzero(wanted) if show else np.arange(len(numbers))
     start = window.start if window.start is not None else int(np.searchsorted(numbers[some], trouble or 0))
-    start = max(0, min(start, len(some) - 1)) // PAGE * PAGE
-    page = some[start : start + PAGE]
+    start = max(0, min(start, len(some) - 1)) // _ROWS * _ROWS
+    page = some[start : start + _ROWS]
     cells = zip(*(frame[name].gather(order[page]) for name in names), strict=True)
     rows = [
         {
@@ -106,7 +107,7 @@ def _shown(table: Table, trace: Trace, window: Window, trouble: int | None, *, i
         "all": len(numbers),
         "show": show,
         "start": start,
-        "page": PAGE,
+        "page": _ROWS,
         "count": len(some),
         "trouble": trouble,
     }

@@ -1,7 +1,5 @@
 """Saying what was intended, where a verdict is withheld for want of that."""
 
-import re
-
 from fastapi import APIRouter
 
 from goodarm.results import Result
@@ -9,7 +7,7 @@ from goodarm.study import Study
 from goodarm.study.desk import Desk
 from goodarm.web.documents import Declare
 from goodarm.web.forms import Said, changing
-from goodarm.web.phrases import QUOTED
+from goodarm.wording import settings_named
 
 
 def router(study: Study, desk: Desk) -> APIRouter:
@@ -27,5 +25,4 @@ def router(study: Study, desk: Desk) -> APIRouter:
 
 def to_declare(result: Result) -> str | None:
     """Return "split" or "blanks", if the mend of a withheld verdict names that."""
-    flag = re.search(r"--(split|blanks)\b", re.sub(QUOTED, "", result.withheld or ""))
-    return flag[1] if flag else None
+    return next((name for name in settings_named(result.withheld) if name in ("split", "blanks")), None)

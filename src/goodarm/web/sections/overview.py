@@ -16,9 +16,9 @@ from goodarm.views.page import page_html, summary_html
 from goodarm.web.downloads import download, drawn, table_download
 from goodarm.web.forms import CLOSING_WORDS, split_among
 from goodarm.web.latest import Latest
-from goodarm.web.phrases import for_page
 from goodarm.web.rows import row_of
 from goodarm.web.sections.declare import to_declare
+from goodarm.web.wording import PAGE
 from goodarm.wording import counted, printable
 
 _MOST_PENDING = 400  # a 384-well plate is listed whole
@@ -35,7 +35,7 @@ def router(study: Study, desk: Desk) -> APIRouter:
 
     @routes.get("/page/report.html")
     def report() -> Response:
-        html = drawn(partial(page_html, name=desk.title, reword=for_page), study.result())
+        html = drawn(partial(page_html, name=desk.title), study.result().worded(PAGE))
         return download(html.encode(), "report", "html")
 
     @routes.get("/page/sheet.{kind}")
@@ -61,7 +61,7 @@ def _overview(study: Study, desk: Desk) -> dict[str, Any]:
         "name": printable(desk.title),
         "revision": revision,
         "version": _version(desk, revision),
-        "summary": summary_html(result, reword=for_page, folded=True),
+        "summary": summary_html(result.worded(PAGE), folded=True),
         "verdict": f"{headline['word']} {result.arm} {len(result.retired)} {good}",
         "headline": headline,
         "proven": result.proven,

@@ -17,7 +17,6 @@ from goodarm.tables.trace import Trace
 from goodarm.web.forms import Said, change, changing, split_among
 from goodarm.web.preview.reading import Sent, UploadReading, Window
 from goodarm.web.preview.view import view_of
-from goodarm.web.preview.words import plainly
 from goodarm.wording import plain, printable
 
 _How = Annotated[Json[UploadReading], Query()]
@@ -63,7 +62,7 @@ def router(study: Study, desk: Desk) -> APIRouter:
             checked_split(how.split, names())
             receipt = intake.store(_plan(file, how), seal)
             study.declare(split=how.split)
-            return ["This file is saved."] if receipt is None else [plainly(str(receipt))]
+            return ["This file is saved."] if receipt is None else [str(receipt)]
 
         return change(study, storing)
 

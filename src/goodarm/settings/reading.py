@@ -1,0 +1,150 @@
+"""How to read a table. docs/files.md describes each setting."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypedDict
+
+from goodarm.settings.base import declare, declared
+from goodarm.settings.search import COSTS
+from goodarm.wording import setting
+
+Names = str | Sequence[str] | None
+Counts = str | Mapping[str, float] | None
+Where = str | Sequence[str] | Mapping[str, object] | None
+Missing = str | Sequence[str | float] | None
+Meanings = str | Sequence[str] | Mapping[Any, float] | None
+
+_table = partial(declare, panel="Columns of a table")
+_PERCENT = {"points": "52", "fraction": "0.52"}
+_MARKS = {"point": "a point, as in 52.8", "comma": "a comma, as in 52,8"}
+_CLIP = {True: "are moved to its nearest end"}
+_ALIKE = {"merge": "are the same", "keep": "are different"}
+_FILL = {True: "repeats the one before it"}
+_RUNNING = {True: "running totals: use each arm's last row", False: "new trials in each row"}
+_SUMS = {"skip": "are left out", "keep": "are results"}
+
+
+@dataclass(frozen=True)
+class CellReading:
+    """How to read one column of results."""
+
+    value_column: str | None = _table("Results are in", "The column of outcomes.", "COL")
+    sheet: str | None = _table("Sheet", "The workbook's sheet.", "NAME")
+    percent: str | None = _table(
+        "52% stands for", "Read 52.8% as 52.8, or as 0.528.", "points|fraction", choices=_PERCENT
+    )
+    decimal: str | None = _table(
+        "The decimal mark is", "Read 1,234 as 1234, or as 1.234.", "point|comma", choices=_MARKS
+    )
+    clip: bool = _table(
+        "Values outside the range", "Move stray values into the outcome's range.", choices=_CLIP, default=False
+    )
+    encoding: str | None = _table("The alphabet is", "The text's encoding, as cp1250.", "NAME")
+
+    def __post_init__(self) -> None:
+        from goodarm import checks
+
+        for name, about in declared(self).items():
+            if (value := getattr(self, name)) is not about.default and not about.metavar:
+                checks.flag(value, name)
+            elif value is not about.default and about.choices:
+                checks.one_of(value, setting(name), about.choices)
+
+
+@dataclass(frozen=True)
+class Reading(CellReading):
+    """How to read a table of any shape."""
+
+    arm_column: Names = _table("Arms are named in", "The columns that name the arm.", "COL[,COL]")
+    wide: bool = _table(
+        "Each row is",
+        f"One column an arm; with {setting('arm_column')}, one row an arm.",
+        choices={True: "several results, side by side"},
+        default=False,
+    )
+    ignore: Names = _table("Leave out a column", "Columns that hold no results and do not matter.", "COL[,COL]")
+    successes_column: str | None = _table("Successes are in", "The column that counts successes.", "COL")
+    total_column: str | None = _table("Numbers of trials are in", "The column that counts a row's trials.", "COL")
+    mean_column: str | None = _table("Means are in", "The mean of a row's results.", "COL")
+    sd_column: str | None = _table("Standard deviations are in", "Their standard deviation.", "COL")
+    cost_column: str | None = declare(
+        "The cost of a trial is in", "The column with the price of one trial of each arm.", "COL", panel=COSTS
+    )
+    block_column: Names = _table(
+        "Blocks are named in", 'The plate, day or site of a row; "" for one a file.', "COL[,COL]"
+    )
+    item_column: Names = _table("Items are named in", "The column that names the item of a test set.", "COL[,COL]")
+    counts: Counts = _table("A column of counts", "Columns that count each value, as in good=3,bad=1.", "COL=X,COL=X")
+    similar_names: str | None = _table(
+        "Names spelled nearly alike",
+        "Whether names that differ only in case are one arm.",
+        "merge|keep",
+        choices=_ALIKE,
+    )
+    where: Where = _table("Rows", "Keep only these rows; != leaves out. Repeatable.", "COL=VALUE", repeats=True)
+    fill_down: bool = _table(
+        "A blank name",
+        "A blank name repeats the one above, a blank title the one before.",
+        choices=_FILL,
+        default=False,
+    )
+    cumulative: bool | None = _table("Counts are", "Whether counts are running totals.", choices=_RUNNING)
+    summary_rows: str | None = _table(
+        "Rows that may be totals or means", "What to do with rows that may sum up others.", "skip|keep", choices=_SUMS
+    )
+    missing: Missing = _table("means no result", "More words for no value.", "WORD[,WORD]")
+    blanks: float | str | None = _table(
+        "Empty results", "Leave empty results out, or count them as VALUE.", "skip|VALUE"
+    )
+    values: Meanings = _table("counts as", "Words that stand for numbers, as in C=1,I=0.", "WORD=X,WORD=X")
+
+    @property
+    def are_counts(self) -> bool:
+        """Whether a row stands for several results."""
+        return self.counts is not None or self.total_column is not None
+
+
+@dataclass(frozen=True)
+class UploadSettings:
+    """How a table stands to those that a study has recorded."""
+
+    key_column: Names = declare(
+        "A row is identified by", "What tells rows apart, so that only new ones are added.", "COL[,COL]"
+    )
+    replace: bool = declare(
+        "It is a newer version", "The file is a newer version of those that it overlaps.", default=False
+    )
+    new: bool = declare(
+        "These are new results", "The file holds other results, however like earlier ones.", default=False
+    )
+
+
+class Columns(TypedDict, total=False):
+    """The fields of a `Reading`, as the keywords of a public signature."""
+
+    arm_column: Names
+    value_column: str | None
+    successes_column: str | None
+    total_column: str | None
+    mean_column: str | None
+    sd_column: str | None
+    block_column: Names
+    item_column: Names
+    cost_column: str | None
+    counts: Counts
+    wide: bool
+    ignore: Names
+    where: Where
+    fill_down: bool
+    cumulative: bool | None
+    summary_rows: str | None
+    sheet: str | None
+    encoding: str | None
+    missing: Missing
+    values: Meanings
+    blanks: float | str | None
+    percent: str | None
+    decimal: str | None
+    similar_names: str | None
+    clip: bool
