@@ -1,5 +1,6 @@
 """What goodarm raises and warns of."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -53,13 +54,13 @@ class ChoiceError(InputError):
 
     def __init__(self, cause: object, choices: Mapping[str, Mapping[str, Any]] | None = None) -> None:
         self.cause, self.choices = Message(cause), choices or {}
-        ways = [
-            f"{' and '.join(setting(key, ... if value == '' else value) for key, value in settings.items())} "
-            f"({words[0].lower()}{words[1:]})"
-            for at, (words, settings) in enumerate(self.choices.items())
-            if [*map(list, self.choices.values())][:at].count(list(settings)) < _MOST_ALIKE
-        ]
-        super().__init__(marked(cause) + f" Give {', or '.join(ways)}." * bool(ways))
+        ways, alike = [], Counter[tuple[str, ...]]()
+        for words, settings in self.choices.items():
+            alike[tuple(settings)] += 1
+            if alike[tuple(settings)] <= _MOST_ALIKE:
+                named = " and ".join(setting(key, ... if value == "" else value) for key, value in settings.items())
+                ways.append(f"{named} ({words[0].lower()}{words[1:]})")
+        super().__init__(marked(cause) + f" To go on, give {', or '.join(ways)}." * bool(ways))
 
 
 class BudgetError(InputError):

@@ -32,7 +32,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
-_LONGEST_QUOTE = 80
+_LONGEST_QUOTE, _LONGEST_VALUE = 80, 300
 # Unicode keeps its noncharacters for a program's own use. `printable` escapes them, so no user's text holds a mark.
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 _MARK = re.compile(f"{_OPEN}(setting|action|term) (\\w+) ?([ -~]*){_CLOSE}")
@@ -122,7 +122,7 @@ class Wording:
     def _word(self, mark: re.Match[str]) -> str:
         kind, name, value = mark.groups()
         if kind == "setting":
-            return printable(self.given(name, json.loads(value)) if value else self.name(name))
+            return shorten(printable(self.given(name, json.loads(value))), _LONGEST_VALUE) if value else self.name(name)
         return self.actions[name] if kind == "action" else self.terms[name]
 
 
@@ -130,7 +130,8 @@ def _literal(value: object) -> str:
     if isinstance(value, dict):
         return f"{{{', '.join(f'{_literal(key)}: {_literal(each)}' for key, each in value.items())}}}"
     if isinstance(value, list):
-        return _literal(value[0]) if len(value) == 1 else f"[{', '.join(map(_literal, value))}]"
+        is_one = len(value) == 1 and "," not in str(value[0])  # a text would be parted at its commas
+        return _literal(value[0]) if is_one else f"[{', '.join(map(_literal, value))}]"
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
     return "..." if value is None else repr(value)

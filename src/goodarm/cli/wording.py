@@ -39,11 +39,16 @@ class _Command(Wording):
         about = SETTINGS.get(key, Setting("", ""))
         if isinstance(value, bool):
             return "--normal " * (key == "pooled") + flag(key if value else f"no_{key}")
-        if value is None:
+        if value is None or (about.metavar.startswith("WORD") and _has_comma(value)):
             placeholders = filter(str.isupper, re.split(r"[|\[]", about.metavar))
             return f"{flag(key)} {next(placeholders, 'VALUE')}"
         parts = value if about.repeats and isinstance(value, list) else [value]
         return " ".join(f"{flag(key)} {shlex.quote(_argument(part))}" for part in parts)
+
+
+def _has_comma(words: Any) -> bool:
+    """A flag's text is parted at commas, so it cannot name a word that has one."""
+    return not isinstance(words, str) and any("," in str(word) for word in words)
 
 
 def _argument(value: object) -> str:
