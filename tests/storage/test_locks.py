@@ -2,11 +2,10 @@
 
 import os
 import shutil
-import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import pytest
 
@@ -73,46 +72,20 @@ def test_a_forked_child_that_leaves_the_workers_block_leaves_it_alive(path):
     assert is_dead(path)
 
 
-def test_the_first_release_sees_a_live_worker_after_a_copy(path):
-    def probe():
-        other = sqlite3.connect(f"{token(path).as_uri()}?mode=ro", uri=True, timeout=0)
-        with closing(other), pytest.raises(sqlite3.OperationalError, match="locked"):
-            other.execute("PRAGMA schema_version")
-
-    with open_log(path, create=False).working(WORKER):
-        copy_folder(path)
-        Child(probe).result()
-
-
-def test_a_worker_of_the_first_release_is_alive_until_it_dies(path):
-    def released():
-        other = sqlite3.connect(token(path), isolation_level=None)
-        other.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        return closing(other)
-
-    with elsewhere(released):
-        assert not is_dead(path)
-    assert is_dead(path)
-
-
 def test_a_new_worker_removes_the_files_of_dead_ones_and_no_others(path):
     with elsewhere(lambda: open_log(path, create=False).working("d" * 16)):
         pass
     with elsewhere(lambda: open_log(path, create=False).working(WORKER)):
         token(path, "notes").touch()
         token(path, "e" * 16).write_text("not ours")
-        for file in path.parent.glob("*-worker-*"):
-            os.utime(file, (time.time() - 10,) * 2)
-        token(path, "f" * 16).touch()  # the first release is about to lock it
         ga.find(lambda _: 1, list("abc"), storage=path, **SEARCH)
         left = {file.name.rpartition("-")[2] for file in path.parent.glob("*-worker-*")}
-    assert left == {WORKER, "notes", "e" * 16, "f" * 16}
+    assert left == {WORKER, "notes", "e" * 16}
 
 
 def test_a_worker_that_ends_removes_the_files_of_those_that_died_meanwhile(path):
     with open_log(path, create=False).working(WORKER):
         token(path, "d" * 16).touch()
-        os.utime(token(path, "d" * 16), (time.time() - 10,) * 2)
     assert not list(path.parent.glob("*-worker-*"))
 
 

@@ -38,15 +38,38 @@ def test_a_connection_that_was_dropped_while_idle_is_replaced(postgres, relay):
     assert len(told(postgres)) == 2
 
 
-@pytest.mark.parametrize(
-    ("statement", "message", "trials"), [(b"INSERT", "Nothing was changed", 0), (b"COMMIT", "may have been stored", 2)]
-)
-def test_a_connection_lost_in_the_middle_of_a_write_says_what_is_known(relay, statement, message, trials):
+def test_a_connection_lost_before_the_commit_changes_nothing(relay):
     study = new_study(relay.url)
-    relay.loses_answer_to = statement
-    with refused(message):
+    relay.loses_answer_to = b"INSERT"
+    with refused("Nothing was changed"):
         study.record("a", [0, 1])
-    assert study.result().trials == trials
+    assert study.result().trials == 0
+
+
+def test_a_commit_whose_answer_is_lost_is_found_to_be_stored(relay):
+    relay.loses_answer_to = b"COMMIT"
+    study = new_study(relay.url)
+    assert relay.loses_answer_to is None
+    relay.loses_answer_to = b"COMMIT"
+    study.record("a", [0, 1])
+    assert (relay.loses_answer_to, study.result().trials) == (None, 2)
+
+
+def test_a_commit_that_never_arrives_is_found_not_to_be_stored(relay):
+    study = new_study(relay.url)
+    relay.loses = b"COMMIT"
+    with refused("Nothing was changed"):
+        study.record("a", [0, 1])
+    assert study.result().trials == 0
+
+
+def test_a_lost_answer_from_a_server_that_stays_away_is_unknown_and_says_how_to_find_out(postgres, relay):
+    study = new_study(relay.url)
+    relay.loses_answer_to, relay.stays_down = b"COMMIT", True
+    with refused(r"may have been stored.*study\.changes") as caught:
+        study.record("a", [0, 1])
+    assert "Nothing was changed" not in str(caught.value)
+    assert [change.results for change in ga.Study.open(postgres).changes()] == [2]
 
 
 def test_a_search_names_the_result_in_hand_when_the_database_stays_away(postgres, relay, monkeypatch):

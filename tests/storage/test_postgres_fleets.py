@@ -1,16 +1,21 @@
 """Searches through a pooler, a restart and a cut link, and the ways to name a server."""
 
+import logging
 import threading
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 
 import pytest
 
 import goodarm as ga
+from goodarm.storage import open_site
 from goodarm.storage import postgres as postgres_log
 from goodarm.storage.postgres_url import PostgresUrl
 from goodarm.study import worker
+from goodarm.study.files.salvage import salvaged
+from goodarm.study.log import journal, snapshot
 from tests.support.postgres import run_sql
 from tests.support.servers import Server, pooled, servers_folder
 from tests.support.storage import SETTINGS, Child, new_study, play, refused, told, value_of
@@ -104,6 +109,36 @@ def test_a_search_that_would_take_a_poolers_last_connection_is_refused(postgres,
     assert told(postgres) == {1: 0}
 
 
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "extra_float_digits = 0",
+        "extra_float_digits = -15",
+        "bytea_output = escape",
+        "client_encoding = LATIN1",
+        "standard_conforming_strings = off",
+        "TimeZone = 'Asia/Kolkata'",
+        "DateStyle = German",
+        "default_transaction_isolation = serializable",
+        "search_path = information_schema",
+        "search_path = ''",
+    ],
+)
+def test_through_a_pooler_a_study_is_the_same_whatever_its_sessions_are_set_to(postgres, setting, monkeypatch):
+    monkeypatch.setattr(journal, "_SNAPSHOT_EVERY", 5)
+    arms = {"é": "\\", "日本": "'"}
+    play(new_study(postgres, arms), 3).close()
+    with pooled(postgres, 2, on_connect=f"SET {setting}") as url:
+        study = play(new_study(url, arms, resume=True), 3)
+        study.amend(5, 0.1 + 0.2)
+        assert zlib.decompress(study._journal.log.snapshot(snapshot.tag(), 0).data)
+        assert ga.Study.open(url).result().to_dict() == study.result().to_dict()
+        with closing(open_site(url.partition("?")[0])) as site:
+            assert site.stamp(site.place(PostgresUrl(url).study))
+        assert salvaged(url).lost == []
+    assert told(postgres) == {id_: value_of(id_) for id_ in range(1, 7)} | {5: 0.1 + 0.2}
+
+
 @pytest.mark.parametrize(("mode", "is_pooled"), [("immediate", False), ("fast", False), ("fast", True)])
 def test_workers_outlast_a_restart_and_leave_each_others_trials_alone(server, mode, is_pooled, monkeypatch, caplog):
     url = f"{server.url}?study={mode}_{is_pooled:d}"
@@ -134,11 +169,15 @@ def test_a_search_that_starts_just_after_a_restart_gives_the_others_time_to_come
         assert search(url, 3) == [2, 3]
 
 
-@pytest.mark.parametrize("statement", [b"INSERT", b"COMMIT"])
-def test_a_search_that_loses_an_answer_runs_and_counts_each_trial_once(postgres, relay, statement):
+@pytest.mark.parametrize(("statement", "stays_down"), [(b"INSERT", False), (b"COMMIT", False), (b"COMMIT", True)])
+def test_a_search_that_loses_an_answer_runs_and_counts_each_trial_once(
+    postgres, relay, statement, stays_down, monkeypatch
+):
+    monkeypatch.setattr(logging.getLogger("goodarm"), "warning", lambda *_: setattr(relay, "is_up", True))
+
     def evaluate(trial):
         if trial.id in (2, 4):
-            relay.loses_answer_to = statement
+            relay.loses_answer_to, relay.stays_down = statement, stays_down
         return value_of(trial.id)
 
     assert search(relay.url, 6, evaluate) == [1, 2, 3, 4, 5, 6]
@@ -168,7 +207,7 @@ def test_an_sql_ascii_database_on_a_socket_in_a_list_of_hosts(server):
     ("url", "keywords", "shown"),
     [
         ("a:1,[::1]:2/d", {"host": "a,::1", "port": "1,2", "dbname": "d"}, "a:1,[::1]:2/d"),
-        ("/d?host=a:1&host=b:2", {"host": "a,b", "port": "1,2", "dbname": "d"}, "a:1,b:2/d"),
+        ("/d?host=a,b&port=1,2", {"host": "a,b", "port": "1,2", "dbname": "d"}, "a:1,b:2/d"),
         ("?host=/run/db&study=s", {"host": "/run/db"}, "%2Frun%2Fdb?study=s"),
         ("me@lab:p/?#%40%@a", {"user": "me@lab", "password": "p/?#@%", "host": "a"}, "me@lab@a"),
     ],

@@ -62,6 +62,8 @@ class Relay:
         self.url = url.render_as_string(hide_password=False)
         self.is_up = True
         self.loses_answer_to = None  # the next statement with these bytes reaches the server, and then the link drops
+        self.loses = None  # the link drops in place of the next statement with these bytes
+        self.stays_down = False  # after an answer is lost
         self._clients = []
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -91,8 +93,12 @@ class Relay:
                 source = select.select([client, server], [], [])[0][0]
                 if not (data := source.recv(65536)):
                     return
+                if source is client and self.loses and self.loses in data:
+                    self.loses = None
+                    return
                 (server if source is client else client).sendall(data)
                 if source is client and self.loses_answer_to and self.loses_answer_to in data:
                     self.loses_answer_to = None
                     server.recv(65536)
+                    self.is_up = not self.stays_down
                     return

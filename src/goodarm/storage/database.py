@@ -2,10 +2,11 @@
 
 import re
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from urllib.parse import parse_qs
+
+import sqlalchemy as sa
 
 from goodarm.errors import InputError
 from goodarm.storage.postgres import PostgresLog
@@ -14,7 +15,6 @@ from goodarm.storage.site import Place, Site
 from goodarm.wording import quote
 
 _LOG = re.compile(rf"goodarm(?:_({STUDY_NAME}))?_log")
-_TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = ANY(current_schemas(false)) AND tablename ~ '^goodarm_'"
 _MOST_SPARE = 2
 
 
@@ -32,9 +32,11 @@ class Database(Site):
     def __init__(self, url: str) -> None:
         self._url = url
         self._spare: deque[PostgresLog] = deque()
+        self._schemas: dict[str, str] = {}  # of each table, when they were last listed
 
     def places(self) -> dict[str, Place]:
-        tables = {table for (table,) in self._rows(_TABLES)}
+        with self._connection() as server:
+            tables = self._schemas = server.tables("^goodarm_")[0]
         logs = (_LOG.fullmatch(table) for table in tables if f"{table.removesuffix('log')}snapshot" in tables)
         return {log[1] or self.default: Place(self._url_of(log[1])) for log in logs if log}
 
@@ -52,21 +54,23 @@ class Database(Site):
         return self._url if name is None else f"{self._url}{joint}study={name}"
 
     def stamp(self, place: Place) -> object:
-        table = PostgresUrl(place.storage).prefix
-        return self._rows(f"SELECT position, time FROM {table}_log ORDER BY position DESC LIMIT 1")
+        name = f"{PostgresUrl(place.storage).prefix}_log"
+        log = sa.table(name, sa.column("position"), sa.column("time"), schema=self._schemas.get(name))
+        with self._connection() as server:
+            return server.query(sa.select(log).order_by(log.c.position.desc()).limit(1))
 
-    def _rows(self, query: str) -> Sequence[Any]:
-        """Run a query on a connection of its own, since another may be waiting for a locked table."""
+    @contextmanager
+    def _connection(self) -> Iterator[PostgresLog]:
+        """Lend one that nobody else is using, since another may be waiting for a locked table."""
         try:
             log = self._spare.pop()
         except IndexError:
             log = PostgresLog(self._url)
-        rows = log.query(query)
+        yield log
         if len(self._spare) < _MOST_SPARE:
             self._spare.append(log)
         else:
             log.close()
-        return rows
 
     def close(self) -> None:
         with suppress(IndexError):

@@ -1,7 +1,7 @@
 """A log in PostgreSQL, for workers on many machines.
 
-Locks and settings last for one transaction, and no statement is prepared: a pooler may give each transaction another
-session.
+A pooler may give each transaction another session, with whatever settings its last client left. So locks and settings
+last for one transaction, no statement is prepared, tables are named with their schema, and rows come in binary.
 """
 
 import hashlib
@@ -37,9 +37,9 @@ _UNTIMED = (
     "SELECT set_config(name, '0', true) FROM pg_settings "
     "WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')"
 )
-_EXACT_TIMES = (
-    "SELECT set_config('extra_float_digits', '3', false) WHERE current_setting('extra_float_digits')::int < 1"
-)
+# A null restores what the session began with: the search path of the URL, the role or the database.
+_SCHEMAS = "SELECT current_schemas(false) FROM set_config('search_path', NULL, true)"
+_TABLES = "SELECT tablename, schemaname FROM pg_tables WHERE tablename ~ :pattern"
 # For how long the server is known to have taken connections. Its own start time would count its recovery too.
 _OPEN_FOR = (
     "SELECT coalesce(extract(epoch FROM clock_timestamp() - min(backend_start)), 0)::float8 FROM pg_stat_activity "
@@ -70,6 +70,13 @@ def _lock_key(text: str) -> int:
     return int.from_bytes(hashlib.sha256(f"goodarm {text}".encode()).digest()[:8], "big") >> 1
 
 
+def _in_binary(_connection: object, cursor: Any, _sql: str, _parameters: object, context: Any, _many: bool) -> None:
+    """As text, a float would depend on `extra_float_digits`. Plain SQL, which reads no study's rows, keeps to text."""
+    from psycopg.pq import Format
+
+    cursor.format = Format.TEXT if context.compiled is None else Format.BINARY
+
+
 def _beginning(*statements: str) -> str:
     """Return the text that begins a transaction with these statements, in one round trip."""
     settings = (
@@ -92,6 +99,7 @@ class PostgresLog(sql.SqlLog):
             isolation_level="AUTOCOMMIT",
             use_native_hstore=False,
         )
+        sa.event.listen(engine, "before_cursor_execute", _in_binary)
         super().__init__(quote(str(url)), engine, url.prefix)
         self.title = url.study or url.keywords.get("dbname") or self.title
         self._shown_worker: str | None = None
@@ -99,16 +107,24 @@ class PostgresLog(sql.SqlLog):
         self._beacons: list[PostgresLog] = []
         _logs.add(self)
 
-    def query(self, text: str) -> Sequence[Any]:
+    def query(self, statement: sa.Executable) -> Sequence[Any]:
         """Return the rows of a query that changes nothing."""
-        return self._run(text)
+        return self._run(statement)
+
+    def tables(self, pattern: str) -> tuple[dict[str, str], str | None]:
+        """Return the schema of each table on the search path whose name matches, and the schema for a new one."""
+        # Unlike to_regclass, a query of the catalogue sees a table that was made while this writer waited its turn.
+        path, rows = self._run(_SCHEMAS)[0][0], self._run(sa.text(_TABLES), {"pattern": pattern})
+        found = {table: schema for first in reversed(path) for table, schema in rows if schema == first}
+        return found, next(iter(path), None)
 
     def _set_up(self, connection: sa.Connection) -> None:
-        connection.exec_driver_sql(_EXACT_TIMES)
         if self._shown_worker is not None:
             # Shared, so that it need not wait for a lost connection of its own that the server has yet to notice.
             lock = f"SELECT pg_advisory_xact_lock_shared({_lock_key(self._shown_worker)})"
             connection.exec_driver_sql(_beginning(_UNTIMED, lock))
+        elif not self._options:
+            self._has_tables()
 
     def _lock(self) -> None:
         self._run(_beginning(_DURABLY))
@@ -116,17 +132,13 @@ class PostgresLog(sql.SqlLog):
         self._run(f"SELECT pg_advisory_xact_lock({_lock_key(self._log.name)})")
 
     def _has_tables(self) -> bool:
-        # Unlike to_regclass, a query of the catalogue sees a table that was made while this writer waited its turn.
-        found = sa.text("SELECT 1 FROM pg_tables WHERE tablename = :name AND schemaname = ANY(current_schemas(false))")
-        return bool(self._run(found, {"name": self._log.name}))
+        found, first = self.tables(f"^{self._log.name}$")
+        self._options = {"schema_translate_map": {None: found.get(self._log.name, first)}}
+        return bool(found)
 
     def _explain(self, error: BaseException) -> str:
         cause = self._url.masked(str(error)).strip().partition("\n")[0]
-        if self._is_committing:
-            mend = "This change may have been stored. Check the server, and the study before you repeat a record."
-        else:
-            mend = "Check the server and the URL, then try again. Nothing was changed."
-        return f"failed: {printable(cause).rstrip('.')}. {mend}"
+        return f"failed: {printable(cause).rstrip('.')}. Check the server and the URL, then try again."
 
     def _is_outage(self, error: SQLAlchemyError) -> bool:
         # A failure to connect has no SQLSTATE. Class 08 is a broken connection, and 57P a server that stops or starts.

@@ -38,7 +38,7 @@ class PostgresUrl:
         if (parts["password"] and "@" in self.query) or re.search("password=|\0", " ".join(values), re.I):
             raise InputError(_UNREADABLE)
         studies = query.pop("study", [])
-        options = {key: given[-1] for key, given in query.items()} | _listed_hosts(query.get("host", []))
+        options = {key: given[-1] for key, given in query.items()}
         try:
             text.encode()
             keywords = conninfo_to_dict(f"postgresql://{parts['place']}") | login | options
@@ -69,12 +69,3 @@ class PostgresUrl:
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return text
-
-
-def _listed_hosts(hosts: list[str]) -> dict[str, str]:
-    """Return the keywords for SQLAlchemy's spelling of a list, `?host=a:5432&host=b:5433`."""
-    found = [re.fullmatch(r"([\w.-]*):([0-9]+)", host) for host in hosts]
-    if not any(found):
-        return {"host": ",".join(hosts)} if hosts else {}
-    names = (match[1] if match else host for match, host in zip(found, hosts, strict=True))
-    return {"host": ",".join(names), "port": ",".join(match[2] if match else "" for match in found)}

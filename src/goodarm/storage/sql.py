@@ -12,8 +12,9 @@ import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
 from goodarm.errors import OutageError, StorageError
-from goodarm.storage.log import DamageError, Entry, Log, Snapshot, damage_at
+from goodarm.storage.log import UNCHANGED, DamageError, Entry, Log, Snapshot, damage_at
 from goodarm.storage.rows import body_of, entry_of, has_checksum
+from goodarm.wording import action, marked
 
 # How long to wait for a writer that makes no progress, in seconds.
 PATIENCE = 120
@@ -23,7 +24,11 @@ PATIENCE = 120
 _SALVAGED = 256
 _LONGEST_GAP = 20_000
 
-LOST = "has lost entries of its log, or was replaced. Restore it from a backup, or open it again. Nothing was changed."
+LOST = "has lost entries of its log, or was replaced. Restore it from a backup, or open it again."
+_UNKNOWN = (
+    f"This change may have been stored. Before you repeat it, look for it {action('history')}, "
+    "or for its trials among the pending ones."
+)
 
 
 class SqlLog(Log):
@@ -36,11 +41,12 @@ class SqlLog(Log):
         self._process = os.getpid()
         self._closer: Callable[[], object] = lambda: None
         self._farewells: list[str] = []  # what to run on the connection as it closes
-        self._is_writing = self._is_committing = False
+        self._is_writing = False
         # The position and time of the last entry seen, which tell this log from another that takes its place.
         self._newest: tuple[int, float] | None = None
         self._appended: tuple[int, float] | None = None
         self._least_length = 0
+        self._options: dict[str, Any] = {}  # for SQLAlchemy, with each statement
         self._tables = sa.MetaData()
         log = self._log = sa.Table(
             f"{prefix}_log",
@@ -130,7 +136,7 @@ class SqlLog(Log):
                 if isinstance(statement, str):
                     result = connection.exec_driver_sql(statement)
                 else:
-                    result = connection.execute(statement, parameters)
+                    result = connection.execute(statement, parameters, execution_options=self._options)
                 return result.all() if result.returns_rows else ()
             except SQLAlchemyError as error:
                 attempt += 1
@@ -140,7 +146,7 @@ class SqlLog(Log):
                     kind = OutageError if self._is_outage(error) else StorageError
                     kind = DamageError if self._is_damage(cause) else kind
                     # The driver's own error can hold the password, so it is left out of the traceback.
-                    raise kind(f"{self.name} {self._explain(cause)}") from None
+                    raise kind(f"{self.name} {self._explain(cause)} {UNCHANGED}") from None
             except UnicodeDecodeError:  # the driver's, of a message that quotes a damaged schema
                 self.close()
                 raise DamageError(
@@ -156,11 +162,10 @@ class SqlLog(Log):
             self._lock()
             self._is_writing = True
             yield
-            if self._appended is not None:
-                self._note_length(self._appended[0] + 1)
-            self._is_committing = self._appended is not None
-            self._run("COMMIT")
-            self._newest = self._appended or self._newest
+            if self._appended is None:
+                self._run("COMMIT")
+            else:
+                self._commit(self._appended)
         except BaseException:
             if self._connection is not None:
                 self._is_writing = True  # a rollback is never worth a second try
@@ -168,14 +173,33 @@ class SqlLog(Log):
                     self._run("ROLLBACK")
             raise
         finally:
-            self._is_writing = self._is_committing = False
-            self._appended = None
+            self._is_writing, self._appended = False, None
+
+    def _commit(self, last: tuple[int, float]) -> None:
+        """A commit that fails may have got through, as when only its answer was lost. So look for its last entry."""
+        self._note_length(last[0] + 1)
+        try:
+            self._run("COMMIT")
+        except StorageError as error:
+            is_stored, self._is_writing = None, False
+            with suppress(StorageError):
+                self._lock()  # which waits for a commit that is still under way
+                if self._has_tables() and self._holds(last):
+                    is_stored = True
+                elif self._holds(self._newest):  # or this is another log
+                    is_stored = False
+                self._run("ROLLBACK")
+            if is_stored is None:
+                raise type(error)(marked(error).removesuffix(UNCHANGED) + _UNKNOWN) from None
+            if not is_stored:
+                raise
+        self._newest = last
 
     def header(self) -> Entry | None:
         if not self._has_tables():
             return None
         if not (rows := self._rows_from(0, sa.select(self._log).where(self._log.c.position == 0))):
-            raise DamageError(f"{self.name} {LOST}")
+            raise DamageError(f"{self.name} {LOST} {UNCHANGED}")
         self._newest = self._newest or (0, rows[0][1])
         self.has_checksums, self._least_length = has_checksum(rows[0][3]), self._noted_length()
         return self._decoded(rows[0])
@@ -183,8 +207,8 @@ class SqlLog(Log):
     def entries(self, start: int, most: int) -> list[Entry]:
         last = start - 1  # its own row comes first, to show that it is still there
         rows = self._rows_from(last, self._select, {"last": last, "most": most + 1})
-        if not rows or rows[0][0] != last or not self._is_same_log(rows):
-            raise DamageError(f"{self.name} {LOST}")
+        if not rows or rows[0][0] != last or not self._holds(self._newest, rows):
+            raise DamageError(f"{self.name} {LOST} {UNCHANGED}")
         for position, row in enumerate(rows, last):
             if row[0] != position:
                 raise damage_at(self.name, position, "is missing")
@@ -206,11 +230,11 @@ class SqlLog(Log):
                     raise damage_at(self.name, position, "cannot be read") from None
             raise
 
-    def _is_same_log(self, rows: Sequence[Any]) -> bool:
-        """Say whether the log that has these rows holds the last entry that was seen before."""
-        if self._newest is None:
+    def _holds(self, entry: tuple[int, float] | None, rows: Sequence[Any] = ()) -> bool:
+        """Say whether the log, which has these rows, has the entry with this position and time."""
+        if entry is None:
             return True
-        position, when = self._newest
+        position, when = entry
         if not any(row[0] == position for row in rows):
             rows = self._run(sa.select(self._log.c.position, self._log.c.time).where(self._log.c.position == position))
         return any(row[0] == position and row[1] == when for row in rows)

@@ -23,18 +23,16 @@ from goodarm.storage.log import DamageError, Entry
 from goodarm.storage.sqlite_connection import PENDING_BYTE, connect
 from goodarm.wording import printable, quote
 
-# An older release makes its worker's file, and locks it a moment later, without keeping other writers out.
-_SECONDS_TO_LOCK = 2.0
 _LONGEST_REST = 0.5  # seconds between tries for a lock
 
 _CAUSES = {
-    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and try again. Nothing was changed.",
-    sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full or failing. Check it. Nothing was changed.",
-    sqlite3.SQLITE_READONLY: "is read-only, or was moved. Make it and its folder writable. Nothing was changed.",
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and try again.",
+    sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full or failing. Check it.",
+    sqlite3.SQLITE_READONLY: "is read-only, or was moved. Make it and its folder writable.",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened or written. Check that it and its folder exist and are writable.",
     sqlite3.SQLITE_CORRUPT: "is damaged or cut short. Restore it from a backup, or save what is sound with export.",
-    sqlite3.SQLITE_NOTADB: "is not a goodarm study, or is damaged. Give another path. Nothing was changed.",
-    sqlite3.SQLITE_BUSY: "is locked by another program. Close that and try again. Nothing was changed.",
+    sqlite3.SQLITE_NOTADB: "is not a goodarm study, or is damaged. Give another path.",
+    sqlite3.SQLITE_BUSY: "is locked by another program. Close that and try again.",
 }
 
 
@@ -183,7 +181,7 @@ class SqliteLog(sql.SqlLog):
         if str(error).startswith("no such table"):
             return sql.LOST
         code = sqlite3.SQLITE_CORRUPT if self._is_damage(error) else _code(error)
-        return _CAUSES.get(code, f"failed: {printable(str(error))}. Nothing was changed.")
+        return _CAUSES.get(code, f"failed: {printable(str(error))}.")
 
     def _may_retry(self, error: SQLAlchemyError, attempt: int) -> bool:
         """Wait for a lock as long as its holders keep writing."""
@@ -203,7 +201,7 @@ class SqliteLog(sql.SqlLog):
 
     @contextmanager
     def _sign_of_life(self, worker: str) -> Iterator[None]:
-        """Lock an empty file beside the study, as SQLite would, which is how an older release takes and tests it."""
+        """Lock an empty file beside the study."""
         with ExitStack() as stack:
             with self.writing():  # or another's sweep could find the file before it is locked
                 self._sweep()
@@ -244,6 +242,5 @@ class SqliteLog(sql.SqlLog):
             for name in os.listdir(self._path.parent):
                 if name.startswith(prefix) and re.fullmatch("[0-9a-f]{16}", worker := name.removeprefix(prefix)):
                     with suppress(OSError):
-                        status = self._token(worker).stat()
-                        if not status.st_size and time.time() - status.st_mtime > _SECONDS_TO_LOCK:
+                        if not self._token(worker).stat().st_size:
                             self._shows_life(worker)

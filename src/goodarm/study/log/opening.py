@@ -10,6 +10,7 @@ from goodarm.study.log.formats import read_settings, settings_entry
 from goodarm.study.log.journal import Journal
 from goodarm.study.log.resuming import differences, is_raised
 from goodarm.study.log.settings import AbsentMethod, Settings
+from goodarm.wording import setting
 
 
 def opened(storage: object) -> Journal:
@@ -48,7 +49,7 @@ def started(
         return Journal(log, settings)
     if not resume:
         raise InputError(
-            f"{log.name} already holds a study. Resume it (resume=True, or run --resume), or give another place."
+            f"{log.name} already holds a study. Give another place, or resume a search with {setting('resume', True)}."
         )
     return _resumed(log, entry, settings, unstated)
 
