@@ -85,7 +85,12 @@ class Wording:
         "set_max_cost": "with study.set_budget(max_cost=...)",
         "analyze": "with analyze",
     }
-    terms: ClassVar[Mapping[str, str]] = {"failed": "failed", "cancelled": "cancelled", "threshold": "threshold"}
+    terms: ClassVar[Mapping[str, str]] = {
+        "failed": "failed",
+        "cancelled": "cancelled",
+        "threshold": "threshold",
+        "item_ids": "a mapping from the items' ids to the results",
+    }
     # The flat settings that Python takes as a class.
     _classes: ClassVar[Mapping[str, str]] = {
         "above": "Above(threshold)",

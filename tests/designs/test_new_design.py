@@ -1,9 +1,12 @@
 """A design needs one class, and its line in the registry. Its strata travel from the log to the evidence."""
 
 import pytest
+from playwright.sync_api import expect
 
 import goodarm as ga
 from goodarm.designs import DESIGNS, Design
+from tests.support.browser import press, tab
+from tests.support.serving import showing
 
 
 class Vials(Design):
@@ -51,3 +54,21 @@ def test_it_serves_a_table_and_a_simulation():
     result = ga.analyze({"a": [1] * 12, "b": [0] * 12}, **QUESTION)
     assert (result.arm, result.question.design) == ("a", Vials())
     assert ga.simulate(ga.Instance.binary([0.5, 0.5]), **QUESTION, runs=5, seed=0).trials.max() == 24
+
+
+def test_the_page_runs_it_and_shows_its_strata(page):
+    study = ga.Study(["a"], **QUESTION)
+    study.record("a", 0)
+    study.cancel(study.ask())
+    with showing(study) as link:
+        page.goto(link)
+        press(page, "Ask for trials")
+        expect(page.locator("#ask .said")).to_contain_text("That is 11 of the 24 trials")
+        expect(page.locator("#pending small").first).to_have_text("block 2")
+        page.get_by_label("Result of trial 3,").fill("pass")
+        press(page, "Save results")
+        expect(page.locator("#tell .said")).to_contain_text("Saved 1 for trial 3.")
+        tab(page, "Results")
+        expect(page.locator("#result-list td.stratum")).to_have_text(["2", "1", ""])
+        expect(page.locator("#result-list td.value")).to_have_text(["pass", "not run", "fail"])
+    assert study.export()["block"].to_list()[:3] == [None, 1, 2]

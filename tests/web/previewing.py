@@ -2,7 +2,7 @@
 
 import json
 
-from goodarm.study.desk import Desk
+from goodarm.study.study import commands_of
 from tests.support.serving import client_for
 
 YIELDS = {"above": 40, "bounded": [0, 100]}
@@ -10,7 +10,7 @@ YIELDS = {"above": 40, "bounded": [0, 100]}
 
 class Uploads:
     def __init__(self, study):
-        self.study, self.client, self.mark = study, client_for(study), Desk(study).mark
+        self.study, self.client, self.mark = study, client_for(study), commands_of(study).queries.mark
 
     def _post(self, route, content, how, **query):
         query = {"study": self.mark, "name": "t.csv", "how": json.dumps(how), **query}

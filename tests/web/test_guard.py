@@ -93,11 +93,12 @@ def test_off_loopback_any_host_name_will_do_but_not_any_origin():
     assert client.post("/api/ask", headers={"Origin": "http://other.example"}).status_code == 403
 
 
-@pytest.mark.parametrize(("path", "most", "within"), [("/api/record", 4_000_000, 400), ("/page/x", 50_000_000, 404)])
+@pytest.mark.parametrize(("path", "most", "within"), [("/api/record", 4_000_000, 400), ("/page/tell", 50_000_000, 422)])
 def test_a_body_past_the_limit_is_refused_whether_declared_or_streamed(client, path, most, within):
     assert client.post(path, content=b" " * most).status_code == within
-    assert client.post(path, content=b" " * (most + 1)).status_code == 413
-    assert client.post(path, content=iter([b" " * most, b" "])).status_code == 413
+    for content in (b" " * (most + 1), iter([b" " * most, b" "])):
+        answer = client.post(path, content=content)
+        assert (answer.status_code, f"over {most // 10**6} MB" in answer.json()["error"]) == (413, True)
 
 
 def test_the_token_and_then_the_size_are_checked_before_the_body_is_read(served):

@@ -142,8 +142,8 @@ def test_an_overlap_offers_to_replace_or_to_add(uploads):
     assert (view["effect"], [choice for _, choice in view["choices"]]) == (None, [{"replace": True}, {"new": True}])
     view = uploads.preview(revised, replace=True)
     assert view["effect"]["replaced"] == [[1, "a", "2", 1]]
-    assert uploads.store(revised, view).startswith("Took 1 new result in place of 1")
-    assert (uploads.store(revised, view), values(uploads.study)) == ("This file is saved.", [3, 4])
+    assert (said := uploads.store(revised, view)).startswith("Took 1 new result in place of 1")
+    assert (uploads.store(revised, view), values(uploads.study)) == (said, [3, 4])
 
 
 def test_the_last_files_choices_are_in_sight_and_can_be_removed(uploads):
@@ -169,7 +169,7 @@ def test_a_file_sent_twice_counts_once_even_as_new_results(uploads, tmp_path):
     view = uploads.preview(table, new=True)
     assert uploads.store(table, view) == "Took 2 new results."
     with ga.Study.open(tmp_path / "s.db") as reopened:
-        assert Uploads(reopened).store(table, view) == "This file is saved."
+        assert Uploads(reopened).store(table, view) == "Took 2 new results."
     assert values(uploads.study) == [2.5, 3, 2.5, 3]
 
 
@@ -193,7 +193,7 @@ def test_a_sheet_is_known_by_its_mark_and_a_doubtful_file_is_asked_about(uploads
     view = uploads.preview(sheet)
     assert fates(view) == {2: "new", 3: "new", 4: "empty"}
     assert uploads.store(sheet, view) == "Took 1 new result (1 spoiled or not run, 1 empty)."
-    assert uploads.store(sheet, view) == "This file is saved."
+    assert uploads.store(sheet, view) == "Took 1 new result (1 spoiled or not run, 1 empty)."
     assert fates(uploads.preview(sheet)) == {2: "known", 3: "known", 4: "empty"}
 
 

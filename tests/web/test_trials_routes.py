@@ -27,7 +27,7 @@ def test_a_key_asks_once_among_servers_and_after_a_restart(tmp_path):
     path = stored_study(tmp_path)
     with ga.Study.open(path) as one, ga.Study.open(path) as other, ThreadPoolExecutor() as pool:
         clients = [client_for(one), client_for(other)]
-        request = {"n": 3, "key": "k", "since": state(clients[0])["revision"]}
+        request = {"n": 3, "key": "k"}
         one.ask()
         answers = list(pool.map(lambda client: post(client, "ask", **request), clients * 2))
     with ga.Study.open(path) as again:
@@ -38,7 +38,7 @@ def test_a_key_asks_once_among_servers_and_after_a_restart(tmp_path):
 
 def test_a_key_records_once():
     client = client_for(study := ga.Study(["a"], goal=ga.Above(40), outcome=ga.Bounded(0, 100)))
-    request = {"arm": "a", "value": "7", "since": state(client)["revision"]}
+    request = {"arm": "a", "value": "7"}
     for key in ("one", "two", "one"):
         assert post(client, "record", key=key, **request) == {"said": ['Recorded 7 for "a".']}
     assert study.result().trials == 2

@@ -114,6 +114,8 @@ def analysis(
         item_set(None, generalize=generalize)
     elif final:
         raise InputError(f"A table of items is weighed as one paired look already. Leave out {setting('final')}.")
+    elif seen.columns:
+        raise InputError(f"{seen.place} has items, and its results have further columns. Record it in a study.")
     elif not seen.items.ids:
         raise InputError(f"{seen.place} has no item with a result. Give a table with results.")
     else:

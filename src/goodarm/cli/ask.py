@@ -23,12 +23,12 @@ def ask(
     goodarm ask screen.db -n 24 --out plate.xlsx
     """
     from goodarm.study import Study
-    from goodarm.study.desk import Desk
+    from goodarm.study.study import commands_of
     from goodarm.views.news import short_batch
 
     only_one({"-n": count not in (None, 1), "--pending": pending})
     with Study.open(storage) as study:
-        count = Desk(study).batch_size if count is None else count
+        count = commands_of(study).queries.batch_size() if count is None else count
         trials = study.pending(out=out) if pending else study.ask_batch(count, out=out)
     try:
         if as_json:

@@ -22,10 +22,10 @@ def report(
     goodarm report screen.db --out report.html
     """
     from goodarm.study import Study
-    from goodarm.study.desk import Desk
+    from goodarm.study.study import commands_of
     from goodarm.views.page import save_report
 
     with Study.open(storage) as study:
-        result, name = study.result().worded(COMMAND), Desk(study).title
+        result, name = study.result().worded(COMMAND), commands_of(study).queries.title
     save_report(result, out, name)
     say(f"Wrote the report to {quote(out)}.")

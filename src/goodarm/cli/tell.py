@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goodarm.cli.changes import change, read_disposition
+from goodarm.cli.changes import FurtherColumns, change, columns_of
 from goodarm.cli.options import Json, Short, Storage, option
 from goodarm.errors import InputError
 from goodarm.settings import CellReading, given, only_one, refuse_without
@@ -19,6 +19,7 @@ def tell(
     trial: Annotated[int | None, typer.Argument(metavar="ID", help="The trial's id, from ask.")] = None,
     value: Annotated[str | None, typer.Argument(metavar="VALUE", help="Its result.")] = None,
     *,
+    column: FurtherColumns = None,
     failed: Annotated[bool, option("--failed", "", "The trial ran and gave no result.")] = False,
     cancel: Annotated[bool, option("--cancel", "", "The trial was never run. It goes back into the budget.")] = False,
     file: Annotated[str | None, option("--file", "FILE", "A sheet from ask --out, filled in.")] = None,
@@ -36,6 +37,8 @@ def tell(
     """
     only_one({"ID": trial, "--file": file})
     what = only_one({"VALUE": value, "--failed": failed, "--cancel": cancel, "--file": file})
+    if value is None:
+        refuse_without("VALUE", {"--column": column})
     if file is not None:
         change(storage, lambda study: study.tell_file(file, **asdict(cells)), as_json=as_json, short=short)
         return
@@ -46,13 +49,14 @@ def tell(
         raise InputError(f"Trial {trial} needs a result. Give its value, --failed or --cancel.")
 
     def telling(study: "Study") -> str:
-        number: float | str = "failed" if failed else "cancelled"
-        if value is not None:
-            number = read_disposition(value, study, f"The result of trial {trial}")
-        if isinstance(number, str):
-            (study.fail if number == "failed" else study.cancel)(trial)
-            return f"Trial {trial} is closed, with no result."
-        study.tell(trial, number)
-        return f"Trial {trial} has the result {number:.15g}."
+        from goodarm.study.score import Score, shown, typed_result
+        from goodarm.study.study import commands_of
+
+        word = value if value is not None else "spoiled" if failed else "cancelled"
+        result = typed_result(word, columns_of(column)[0], study.question, f"The result of trial {trial}")
+        commands_of(study).tell([(trial, result)])
+        if isinstance(result, Score):
+            return f"Trial {trial} has the result {shown(result, '{:.15g}'.format)}."
+        return f"Trial {trial} is closed, with no result."
 
     change(storage, telling, as_json=as_json, short=short)

@@ -31,6 +31,7 @@ class _Command(Wording):
         "set_max_cost": "with goodarm amend --max-cost",
         "analyze": "with goodarm analyze",
     }
+    terms: ClassVar[Mapping[str, str]] = {**Wording.terms, "item_ids": "--item ID for each"}
 
     def name(self, key: str) -> str:
         return flag(key)

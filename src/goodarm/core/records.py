@@ -9,7 +9,8 @@ import numpy as np
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.groups import Group, grouped_with
 
-SD = "sd"  # the column of a summary's standard deviation. Its value is then a mean, and other rows have NaN
+# The column of a summary's standard deviation, which no outcome can name. Its value is a mean, and other rows have NaN.
+SD = ""
 NO_COLUMNS: Mapping[str, Any] = MappingProxyType({})
 
 

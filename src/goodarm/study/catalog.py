@@ -33,7 +33,7 @@ class Opened:
         if place.storage != self.place.storage or len({place.birth, self.place.birth} - {None}) > 1:
             return True
         try:
-            self.study._journal.revision()
+            self.study._queries.revision()
         except DamageError:
             return True
         return False
@@ -49,7 +49,7 @@ class _Slot:
         opened, self.opened = self.opened, None
         if opened is not None:
             opened.study.close()
-            opened.study._journal.forget()  # FastAPI's caches keep routes, and so their study, long after its app
+            opened.study._queries.forget()  # FastAPI's caches keep routes, and so their study, long after its app
 
 
 class Catalog:

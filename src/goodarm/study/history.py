@@ -1,29 +1,24 @@
-"""A study's changes as people count them, and taking one back."""
+"""A study's changes as people count them."""
 
-from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from goodarm import checks
-from goodarm.errors import InputError
 from goodarm.study.log.events import (
-    Adopted,
     Amended,
     ArmAdded,
-    Asked,
     BudgetSet,
     Declared,
     Event,
-    Pinned,
     Recorded,
     Retired,
     Told,
     Undone,
 )
-from goodarm.study.log.revisions import revisions_in
-from goodarm.study.log.state import StudyState
-from goodarm.wording import counted, plain, quote, shorten
+from goodarm.study.score import Closing, Given, Score, shown
+from goodarm.wording import PYTHON, counted, plain, quote, shorten
+
+CHANGES = Told, Recorded, Amended, Undone, ArmAdded, Retired, BudgetSet, Declared  # asking for trials is none
 
 
 class Change(NamedTuple):
@@ -48,77 +43,38 @@ class Change(NamedTuple):
     undone: bool
 
 
-class Timeline:
-    """Where a log's changes lie, which is all that the rules of undoing need beside the change itself."""
+class LoggedChange(NamedTuple):
+    """A change with its event. `arm` is that of its results, if they have but one, and `target` what it took back."""
 
-    def __init__(self, events: Sequence[Event] = ()) -> None:
-        self.length = 0  # how many events it has taken in
-        self.positions: list[int] = []  # of change 1, change 2 and so on
-        self._files: list[int] = []
-        self._added: list[int] = []
-        self.extend(events)
-        self.undone: Collection[int] = revisions_in(events).undone
+    number: int
+    event: Event
+    arm: str | None
+    replaced: int  # how many results
+    target: "LoggedChange | None"
+    undone: bool
+    obstacle: str | None  # to taking it back
 
-    def extend(self, events: Iterable[Event]) -> None:
-        """Take in the log's next events. If one revises, `undone` is then out of date."""
-        for event in events:
-            self.length += 1
-            if is_change(event):
-                self.positions.append(self.length)
-            if isinstance(event, ArmAdded):
-                self._added.append(self.length)
-            elif isinstance(event, Recorded) and source_of(event):
-                self._files.append(self.length)
-
-    def number_at(self, position: int) -> int:
-        """Return the number of the change at a position of the log."""
-        return bisect_left(self.positions, position) + 1
-
-    def position_of(self, change: object) -> int:
-        """Return the position in the log of a change, or of its number."""
-        number = change.change if isinstance(change, Change) else checks.whole(change, "The change", least=0)
-        if not 1 <= number <= (count := len(self.positions)):
-            known = f"They run from 1 to {count:,}, as history shows." if count else "None has been made yet."
-            raise InputError(f"There is no change {number}. {known}")
-        return self.positions[number - 1]
-
-    def obstacle(self, state: StudyState, position: int, event: Event) -> str | None:
-        """Say what stands in the way of taking a change back, if anything does."""
-        number = self.number_at(position)
-        if position in self.undone:
-            return f"Change {number} was already taken back."
-        if isinstance(event, Undone) and position < self.length:
-            return f"The study has gone on since change {number} took back another. Make that one anew."
-        if isinstance(event, Recorded) and event.replaces and (later := self._last_after(position, self._files)):
-            cause = f"The results that change {number} replaced would come back, and could count twice"
-            return f"{cause} beside a later file's. Undo change {later} first."
-        if isinstance(event, ArmAdded):
-            if state.numbers[event.name] in state.ledger.next_index or event.name in state.retired:
-                return f"The arm {quote(event.name)} has trials or is retired, so it stays in the study."
-            if later := self._last_after(position, self._added):
-                return f"Arms are taken back from the last one added. Undo change {later} first."
-        return None
-
-    def undoing(self, state: StudyState, position: int, event: Event) -> Undone:
-        """Return the event that takes a change back, or refuse."""
-        if obstacle := self.obstacle(state, position, event):
-            raise InputError(obstacle)
-        return Undone(position)
-
-    def _last_after(self, position: int, among: Sequence[int]) -> int | None:
-        last = next((at for at in reversed(among) if at not in self.undone), 0)
-        return self.number_at(last) if last > position else None
+    def summed_up(self) -> Change:
+        """Return it as `Study.changes` lists it."""
+        time = datetime.fromtimestamp((event := self.event).time or 0, UTC).isoformat(timespec="seconds")
+        return Change(self.number, time, event.kind, source_of(event), *_described(self), self.undone)
 
 
-def is_change(event: Event) -> bool:
-    """Say whether people count an event as a change. Asking for trials is none."""
-    return not isinstance(event, Asked | Adopted | Pinned)
+def given_by(event: Event) -> dict[int, Given]:
+    """Return what a tell or an amendment says became of each id."""
+    if isinstance(event, Amended):
+        given = event.disposition
+        return {event.id: Closing(given) if isinstance(given, str) else Score(given, columns=event.columns or {})}
+    if isinstance(event, Told):
+        pairs = enumerate(zip(event.ids, event.dispositions, strict=True))
+        return {id_: Closing(given) if isinstance(given, str) else score_at(event, at) for at, (id_, given) in pairs}
+    return {}
 
 
-def numbered(events: Sequence[Event]) -> dict[int, int]:
-    """Return each change's number by its position in the log."""
-    positions = (position for position, event in enumerate(events, 1) if is_change(event))
-    return {position: number for number, position in enumerate(positions, 1)}
+def score_at(event: Told | Recorded, at: int) -> Score:
+    """Return one of an event's results, as it was first given."""
+    value = event.dispositions[at] if isinstance(event, Told) else event.values[at]
+    return Score(float(value), columns={name: float(cells[at]) for name, cells in (event.columns or {}).items()})
 
 
 def source_of(event: Event) -> str | None:
@@ -127,29 +83,18 @@ def source_of(event: Event) -> str | None:
     return place and place.partition('", sheet ')[0].strip('"')
 
 
-def changes(state: StudyState, events: Sequence[Event]) -> Iterator[Change]:
-    """Yield the changes in a whole log, oldest first."""
-    numbers, undone = numbered(events), revisions_in(events).undone
-    for position, number in numbers.items():
-        event = events[position - 1]
-        time = datetime.fromtimestamp(event.time or 0, UTC).isoformat(timespec="seconds")
-        results, summary = _described(state, event, numbers)
-        yield Change(number, time, event.kind, source_of(event), results, summary, position in undone)
-
-
-def _described(state: StudyState, event: Event, numbers: dict[int, int]) -> tuple[int, str]:
-    match event:
-        case Told(ids=[id_], dispositions=[given]) | Amended(id=id_, disposition=given):
-            what = given if isinstance(given, str) else plain(given)
-            results = int(isinstance(event, Amended) or not isinstance(given, str))
-            return results, f"trial {id_}, of {quote(state.names[state.ledger.arms[id_ - 1]])}: {what}"
+def _described(change: LoggedChange) -> tuple[int, str]:
+    match event := change.event:
+        case Told(ids=[id_]) | Amended(id=id_):
+            results = int(isinstance(given := given_by(event)[id_], Score) or isinstance(event, Amended))
+            return results, f"trial {id_}, of {quote(change.arm)}: {PYTHON(shown(given, plain))}"
         case Told():
             results = sum(not isinstance(given, str) for given in event.dispositions)
             closed = f", and {len(event.ids) - results:,} closed with none" * (results < len(event.ids))
             return results, counted(results, "result") + closed if event.ids else "notes"
         case Recorded():
-            replaced = sum(state.ledger.times[id_ - 1] for id_ in event.replaces or ())
-            return event.results, counted(event.results, "result") + f", in place of {replaced:,}" * bool(replaced)
+            replaced = f", in place of {change.replaced:,}" * bool(change.replaced)
+            return event.results, counted(event.results, "result") + replaced
         case ArmAdded():
             return 0, f"the arm {quote(event.name)}"
         case Retired():
@@ -159,11 +104,11 @@ def _described(state: StudyState, event: Event, numbers: dict[int, int]) -> tupl
         case BudgetSet():
             limits = [
                 event.budget and f"a budget of {event.budget:,}",
-                event.max_cost and f"a max_cost of {plain(event.max_cost)}",
+                event.max_cost and f"a spending limit of {plain(event.max_cost)}",
             ]
             return 0, " and ".join(limit for limit in limits if isinstance(limit, str))
-    assert isinstance(event, Undone)
-    return 0, f"took back change {numbers[event.position]}"
+    assert change.target is not None
+    return 0, f"took back change {change.target.number}"
 
 
 def declared(event: Declared) -> str:
@@ -172,10 +117,3 @@ def declared(event: Declared) -> str:
     if isinstance(event.split, Mapping):
         parts.append(f"a split of {shorten(', '.join(map(plain, event.split.values())), 60)}")
     return " and ".join([*parts, *["that the split was free"] * isinstance(event.split, str)])
-
-
-def undoing(state: StudyState, events: Sequence[Event], change: object) -> Undone:
-    """Return the event that takes a change back, or say what stands in its way."""
-    timeline = Timeline(events)
-    position = timeline.position_of(change)
-    return timeline.undoing(state, position, events[position - 1])

@@ -25,6 +25,20 @@ class Well(NamedTuple):
         return f"{ROW_NAMES[self.row]}{self.column + 1}"
 
 
+class Plate(NamedTuple):
+    """The trials with these `ids`, of a batch that may take several plates. `number` is its block's, if it is one."""
+
+    number: int
+    ids: range
+    batch: range
+    time: float | None
+
+
+def plates_of(number: int, batch: range, time: float | None) -> list[Plate]:
+    """Return the plates that hold a batch."""
+    return [Plate(number, batch[start : start + LARGEST], batch, time) for start in range(0, len(batch), LARGEST)]
+
+
 def plate_shape(size: int) -> tuple[int, int]:
     """Return the rows and columns of the smallest standard plate that holds a batch, or else of the largest."""
     return next((shape for shape in _SHAPES if shape[0] * shape[1] >= size), _SHAPES[-1])

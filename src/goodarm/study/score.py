@@ -1,14 +1,16 @@
 """A trial's result, with what it cost and what else is worth keeping."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 from goodarm import checks
 from goodarm.errors import InputError
+from goodarm.outcomes import Normal
+from goodarm.outcomes.typed import CLOSINGS, read_typed
 from goodarm.question import Question
-from goodarm.wording import quote
+from goodarm.wording import PYTHON, printable, quote, term
 
 
 @dataclass(frozen=True)
@@ -31,33 +33,86 @@ class Score:
     value: float
     cost: float | None = None
     info: Any = None
-    columns: Mapping[str, float] | None = None
+    columns: Mapping[str, float] = field(default_factory=dict, hash=False)
 
 
 class Substitute(Score):
     """The value that `on_failure` counts for a trial that gave none."""
 
 
-def checked_columns(given: Mapping[str, object] | None, names: Sequence[str], what: str) -> dict[str, float] | None:
+class Closing(str):
+    """What a row has in place of a result: the name of its status, such as "failed"."""
+
+
+Given: TypeAlias = Score | Closing
+
+
+def is_same(known: Given | None, given: Given, *, rounded: bool = False) -> bool:
+    """Say whether a result repeats the known one. It may be `rounded` to the 15 digits that spreadsheets keep."""
+    if not (isinstance(known, Score) and isinstance(given, Score)):
+        return known == given or (known, given) == ("dropped", "failed")
+    pairs = [(known.value, given.value), *((cell, given.columns[name]) for name, cell in known.columns.items())]
+    return all(new == old or (rounded and new in (float(f"{old:.15g}"), float(f"{old:.16g}"))) for old, new in pairs)
+
+
+def shown(given: Given | None, number: Callable[[float], str] = repr) -> str:
+    """Return a result within a message."""
+    if isinstance(given, Score):
+        columns = ", ".join(f"{printable(name)} {number(cell)}" for name, cell in given.columns.items())
+        return number(given.value) + f" ({columns})" * bool(columns)
+    return term(given) if given in CLOSINGS else given or "pending"
+
+
+def stamp(given: Given | None) -> str:
+    """Return a text that differs whenever what became of a trial does."""
+    return PYTHON(shown(given))
+
+
+def typed_result(
+    word: str,
+    columns: Mapping[str, str],
+    question: Question,
+    what: str,
+    old: Given | None = None,
+    *,
+    comma: bool = False,
+) -> Given:
+    """Read a result and its further columns as someone typed them, or a word that closes its trial with none.
+
+    In a correction of an `old` result that has such columns, whatever is left empty stays as it was.
+    """
+    if (text := " ".join(word.lower().split())) == "failed" and question.outcome.is_binary:
+        raise InputError(f'{what} is "failed". Write fail for a result of 0, or spoiled for a trial with no result.')
+    if text in CLOSINGS:
+        return Closing(CLOSINGS[text])
+    kept = old if isinstance(old, Score) and old.columns else None
+    value = kept.value if kept and not text else read_typed(word, question.outcome, what, comma=comma)
+    numbers = dict(kept.columns if kept else {})
+    for name in (name for name in columns if columns[name].strip()):
+        numbers[name] = read_typed(columns[name], Normal(), f"{what} has a {quote(name)} that", comma=comma)
+    return Score(value, columns=numbers)
+
+
+def _checked_columns(given: Mapping[str, object], names: Sequence[str], what: str) -> dict[str, float]:
     """Return a result's further numbers, if it has just those that are read."""
-    for name in (given or {}).keys() - set(names):
+    for name in given.keys() - set(names):
         raise InputError(f"{what} has {quote(name)}, which the study does not read. Leave it out, or keep it as info.")
-    for name in (name for name in names if name not in (given or {})):
+    for name in (name for name in names if name not in given):
         raise InputError(f"{what} lacks its {quote(name)}. Give that with it.")
-    return {name: checks.number(given[name], f"{what} has a {quote(name)} that") for name in names} if given else None
+    return {name: checks.number(given[name], f"{what} has a {quote(name)} that") for name in names}
 
 
 def checked_score(given: object, question: Question, what: str) -> Score:
     """Return a bare value or a score as a score whose numbers are checked, and whose `info` is text by column."""
     outcome, names = question.outcome, question.columns
     if not isinstance(given, Score):
-        return Score(outcome.check(given, what), columns=checked_columns(None, names, what) if names else None)
+        return Score(outcome.check(given, what), columns=_checked_columns({}, names, what) if names else {})
+    if not isinstance(columns := given.columns or {}, Mapping):
+        raise InputError(f"{what} has the columns {quote(columns)}. Give a mapping from their names to numbers.")
     cost = None if given.cost is None else checks.positive(given.cost, f"{what} has a cost that", or_zero=True)
     fields = given.info if isinstance(given.info, Mapping) else {"info": given.info}
     cells = {_text(key): _text(cell) for key, cell in fields.items() if cell is not None}
-    return type(given)(
-        outcome.check(given.value, what), cost, cells or None, checked_columns(given.columns, names, what)
-    )
+    return type(given)(outcome.check(given.value, what), cost, cells or None, _checked_columns(columns, names, what))
 
 
 def _text(cell: object) -> str:

@@ -45,11 +45,15 @@ class Spending:
             self.commit(arm, -1)
         elif paid is not None:
             self.commit(arm, -1)
-            self.committed, self.cost, self.is_known = self.committed + paid, self.cost + paid, True
-            count, total, squares = self.paid.get(arm, (0, 0, 0))
-            self.paid[arm] = [count + 1, total + paid, squares + paid * paid]
+            self.committed += paid
+            self._pay(arm, paid)
         elif self._prices is not None:
             self.cost += self._prices[arm]
+
+    def _pay(self, arm: int, paid: float) -> None:
+        self.cost, self.is_known = self.cost + paid, True
+        count, total, squares = self.paid.get(arm, (0, 0, 0))
+        self.paid[arm] = [count + 1, total + paid, squares + paid * paid]
 
     def measured(self) -> tuple[Floats, Floats]:
         """Return each arm's price, as its trials reported it or else as it was stated, and the standard error."""
@@ -58,8 +62,12 @@ class Spending:
             prices[arm], errors[arm] = total / count, math.sqrt(max(squares - total * total / count, 0)) / count
         return prices, errors
 
-    def record(self, results: Records) -> None:
-        """Pay for results that nobody asked for."""
+    def record(self, results: Records, paid: Floats | None = None) -> None:
+        """Pay for results that nobody asked for: what was `paid`, or where that is NaN, their arms' prices."""
+        if paid is not None:
+            for row in np.flatnonzero(~np.isnan(paid)).tolist():
+                self._pay(int(results.arms[row]), float(paid[row]))
+            results = results.only(np.isnan(paid))
         if self._prices is not None:
             self.cost += float(np.array(self._prices)[results.arms] @ results.times)
 

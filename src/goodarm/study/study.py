@@ -2,17 +2,14 @@
 
 import dataclasses
 import os
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from goodarm import checks
 from goodarm.contents import fingerprint
-from goodarm.core.groups import NO_STRATUM
 from goodarm.costs import Costs
 from goodarm.designs.items import check_copies, item_set
-from goodarm.errors import GoodarmWarning
 from goodarm.goals import Goal
 from goodarm.methods import Method
 from goodarm.outcomes import Outcome
@@ -20,16 +17,15 @@ from goodarm.premises.counts import Split, checked_split
 from goodarm.question import Question, pose
 from goodarm.results import Result
 from goodarm.study import history, requests
+from goodarm.study.commands import Commands
 from goodarm.study.files.receipt import Receipt
-from goodarm.study.log.events import Ask
+from goodarm.study.log.journal import Journal
 from goodarm.study.log.opening import opened, started
 from goodarm.study.log.resuming import COMMAND, pinning
 from goodarm.study.log.settings import new_settings, storable
-from goodarm.study.log.state import StudyState
-from goodarm.study.score import Score
-from goodarm.study.summary import summarise
-from goodarm.study.trial import Trial, trial_seed
-from goodarm.views.news import IS_WITHHELD, NEEDS_NO_MORE
+from goodarm.study.queries import Queries
+from goodarm.study.score import Closing, Score
+from goodarm.study.trial import Trial
 
 if TYPE_CHECKING:
     import polars
@@ -123,7 +119,7 @@ class Study:
         command = arms.command if isinstance(arms, CommandArms) else None
         self._configs = requests.named_arms(arms)
         names = list(self._configs)
-        item_design, self._items = item_set(items, generalize=generalize)
+        item_design, own_items = item_set(items, generalize=generalize)
         contents = {name: fingerprint(config) for name, config in self._configs.items() if config is not None}
         if item_design is not None and (contents or command):
             salt = int(fingerprint([contents, command]), 16)
@@ -149,12 +145,16 @@ class Study:
         resume = checks.flag(resume, "resume")
         left = {"seed": seed is None, "max_arms": max_arms is None, "stopping": stopping == "auto"}
         unstated = [key for key, is_left in (left | {"generalize": generalize is None}).items() if is_left]
-        check_new = partial(check_copies, question.design, self._items)
-        self._journal = started(storage, settings, resume=resume, unstated=unstated, check_new=check_new)
+        check_new = partial(check_copies, question.design, own_items)
+        self._attach(started(storage, settings, resume=resume, unstated=unstated, check_new=check_new), own_items)
         contents = {name: content for name, content in contents.items() if storable(self._configs[name]) is None}
         self._pin(contents | ({COMMAND: fingerprint(command)} if command else {}))
         if split is not None:
             self.declare(split=split)
+
+    def _attach(self, journal: Journal, items: Sequence[Any] | None) -> None:
+        self._journal, self._queries = journal, Queries(journal, self._configs, items)
+        self._commands = Commands(self._queries)
 
     def _pin(self, contents: Mapping[str, str]) -> None:
         if contents and self._journal.log.durable:
@@ -164,7 +164,8 @@ class Study:
     def open(cls, storage: str | os.PathLike[str]) -> Self:
         """Return the study at `storage`, a path or a URL. Items, and configs that JSON cannot carry, are None."""
         study = cls.__new__(cls)
-        study._configs, study._items, study._journal = {}, None, opened(storage)
+        study._configs = {}
+        study._attach(opened(storage), None)
         return study
 
     def ask(self) -> Trial:
@@ -174,7 +175,7 @@ class Study:
             BudgetError: The budget is used up.
             WaitError: The method needs the pending results first.
         """
-        return self._ask(1)[0]
+        return self._commands.ask(1, warn=True)[0]
 
     def ask_batch(self, n: int, *, out: str | os.PathLike[str] | None = None) -> list[Trial]:
         """Return `n` trials to run together, or fewer if the budget or the method allows no more.
@@ -184,78 +185,39 @@ class Study:
         """
         n = checks.whole(n, "The size of the batch", most=_LARGEST_BATCH)
         if out is None:
-            return self._ask(n)
+            return self._commands.ask(n, warn=True)
         from goodarm.tables.write import check_new_table
 
         check_new_table(out)
-        trials = self._ask(n, sheet=True)
+        trials = self._commands.ask(n, sheet=True, warn=True)
         try:
-            self._write_sheet(trials, out)
+            _write(self._queries.sheet([trial.id for trial in trials]), out)
         except BaseException:  # nobody has seen these trials, so they would hold up every later result
-            self._journal.write(lambda state: requests.telling(state, [(t.id - 1, "cancelled") for t in trials]))
+            self._commands.tell([(trial, Closing("cancelled")) for trial in trials])
             raise
         return trials
 
-    def _write_sheet(self, trials: list[Trial], out: str | os.PathLike[str]) -> None:
-        from goodarm.study.files.sheets import sheet_of
-        from goodarm.tables.write import write_table
-
-        write_table(sheet_of(self._journal, [trial.id for trial in trials]), out)
-
-    def _ask(self, count: int, *, sheet: bool = False) -> list[Trial]:
-        def asking(state: StudyState) -> Ask:
-            request = requests.asking(state, count, sheet=sheet)
-            if state.is_over:
-                warnings.warn(NEEDS_NO_MORE if state.is_decided else IS_WITHHELD, GoodarmWarning, stacklevel=5)
-            return request
-
-        with self._journal.lock:
-            if (event := self._journal.write(asking)) is None:
-                raise requests.must_wait(self._journal.known())
-            state = self._journal.known()
-            return [self._trial(state, id_) for id_ in range(event.first, event.first + event.size)]
-
-    def _trials(self, ids: Iterable[int]) -> list[Trial]:
-        with self._journal.lock:
-            return [self._trial(self._journal.known(), id_) for id_ in ids]
-
-    def _trial(self, state: StudyState, id_: int) -> Trial:
-        arm = state.ledger.arms[id_ - 1]
-        name = state.names[arm]
-        config = self._configs.get(name)
-        index, seed = state.ledger.indices[id_ - 1], trial_seed(state.seed, id_)
-        trial = Trial(id_, name, state.configs[arm] if config is None else config, index, seed)
-        stratum = state.ledger.strata[id_ - 1]
-        return (
-            trial
-            if stratum == NO_STRATUM
-            else dataclasses.replace(trial, **state.question.design.trial_fields(stratum, self._items))
-        )
-
     def pending(self, *, out: str | os.PathLike[str] | None = None) -> list[Trial]:
         """Return the trials that were asked for and not yet told, oldest first. `out` is as for `ask_batch`."""
-        with self._journal.lock:
-            trials = self._trials(row + 1 for row in self._journal.current().ledger.pending())
+        ids = self._queries.pending()
         if out is not None:
-            self._write_sheet(trials, out)
-        return trials
+            _write(self._queries.sheet(ids), out)
+        return self._queries.trials(ids)
 
     def tell(self, trial: Trial | int, value: float | Score) -> None:
         """Give the `value` of a `trial`, or of its id. Telling the same value again changes nothing."""
-        self._journal.write(lambda state: requests.scoring(state, [requests.checked_result(state, trial, value)]))
+        self._commands.tell([(trial, value)])
 
     def tell_batch(self, results: Iterable[tuple[Trial | int, float | Score]] | Mapping[Any, float | Score]) -> None:
         """Give `results`, pairs of a trial and its value, as one look. One bad pair refuses them all."""
-        pairs = _gathered(results)
-        self._journal.write(lambda state: requests.scoring(state, requests.checked_results(state, pairs)))
+        self._commands.tell(_gathered(results), "Row {} of the batch: ")
 
     def record(self, arm: str, values: float | Score | Iterable[float | Score] | Mapping[Any, float | Score]) -> None:
         """Give `values` of an `arm` that nobody asked for, as one look. They must not be picked by their values.
 
         With `items`, give a mapping from the items' ids to the results.
         """
-        listed = _gathered(values)
-        self._journal.write(lambda state: requests.recording(state, arm, listed))
+        self._commands.record(arm, _gathered(values))
 
     def tell_file(
         self,
@@ -276,10 +238,10 @@ class Study:
             table: The filled sheet.
             value_column, sheet, percent, decimal, clip, encoding: As for `analyze`.
         """
-        from goodarm.study.files.sheets import tell_sheet
+        from goodarm.study.files.submission import Submission
 
-        cells = {"percent": percent, "decimal": decimal, "clip": clip}
-        return tell_sheet(self._journal, table, value_column, {"sheet": sheet, "encoding": encoding}, cells)
+        cells = {"value_column": value_column, "percent": percent, "decimal": decimal, "clip": clip}
+        return self._commands.upload(Submission(table, True, {"sheet": sheet, "encoding": encoding, **cells}))
 
     def record_file(
         self,
@@ -302,13 +264,10 @@ class Study:
             new: These are other results, however much they look like earlier ones.
             split: As for `declare`.
         """
-        from goodarm.study.files.recording import record_table
+        from goodarm.study.files.submission import Submission
 
-        with self._journal.lock:
-            checked_split(split, self._journal.current().names)
-        receipt = record_table(self._journal, table, {"key_column": key_column, **columns}, replace=replace, new=new)
-        self.declare(split=split)
-        return receipt
+        keywords = {"key_column": key_column, "replace": replace, "new": new, **columns}
+        return self._commands.upload(Submission(table, False, keywords, recall=True), split)
 
     def declare(self, *, split: Split = None, blanks: str | None = None) -> None:
         """Say what the checks may take for granted. That can release a verdict that was withheld.
@@ -317,15 +276,15 @@ class Study:
             split: The intended shares of the results that are recorded, in the arms' order or by name, or "any".
             blanks: "skip", if whether a trial fails has nothing to do with what its result would have been.
         """
-        self._journal.write(lambda state: requests.declaring(state, split, blanks))
+        self._commands.declare(split, blanks)
 
     def fail(self, trial: Trial | int) -> None:
         """Close a `trial` that ran and gave no result. The guarantee assumes that this is unrelated to its outcome."""
-        self._journal.write(lambda state: requests.telling(state, [(requests.row_of(state, trial), "failed")]))
+        self._commands.tell([(trial, Closing("failed"))])
 
     def cancel(self, trial: Trial | int) -> None:
         """Close a `trial` that was never run. It goes back into the budget."""
-        self._journal.write(lambda state: requests.telling(state, [(requests.row_of(state, trial), "cancelled")]))
+        self._commands.tell([(trial, Closing("cancelled"))])
 
     def amend(self, trial: Trial | int, value: float | Score | str | None) -> None:
         """Give a `trial` a corrected `value`, or None to drop it. That may withdraw a verdict.
@@ -333,19 +292,18 @@ class Study:
         Every look is weighed again. "failed" or "cancelled" closes the trial that way instead. A table's row of counts
         can only be dropped, and goes whole. Amending it to its old value brings it back.
         """
-        self._journal.write(lambda state: requests.amending(state, trial, value))
+        self._commands.amend(trial, value)
 
     def changes(self) -> list[history.Change]:
         """Return each tell, upload and amendment, oldest first."""
-        with self._journal.lock:
-            return list(history.changes(*self._journal.history()))
+        return [change.summed_up() for change in self._queries.changes()]
 
     def undo(self, change: history.Change | int) -> None:
         """Take back a `change`, or its number. Trials that it told are pending again, and every look is weighed anew.
 
         Undo mistakes only. Taking back results because of how they turned out voids the guarantee.
         """
-        self._journal.write(lambda _: history.undoing(*self._journal.history(), change))
+        self._commands.undo(change.change if isinstance(change, history.Change) else change)
 
     def add_arm(self, name: str, *, config: Any = None, cost: float | None = None) -> None:
         """Add an arm, up to `max_arms`. That reopens any verdict that speaks of all the arms.
@@ -357,45 +315,37 @@ class Study:
             cost: The price of one trial, which a study with `costs` needs.
         """
         with self._journal.lock:
-            self._journal.write(lambda state: requests.adding(state, name, config, cost))
+            self._commands.add_arm(name, config, cost)
             self._configs[name] = config
             self._pin({name: fingerprint(config)} if config is not None and storable(config) is None else {})
 
     def retire(self, arm: str) -> None:
         """Ask for no more of an `arm`, as when its reagent is gone. Its results stay; a verdict is on the rest."""
-        self._journal.write(lambda state: requests.retiring(state, arm))
+        self._commands.retire(arm)
 
     def set_budget(self, budget: int | None = None, *, max_cost: float | None = None) -> None:
         """Change `budget`, the most trials to ask for in all, or `max_cost`, the most to spend."""
-        self._journal.write(lambda state: requests.budgeting(state, budget, max_cost))
+        self._commands.set_budget(budget, max_cost)
 
     @property
     def done(self) -> bool:
         """Whether a verdict is given or withheld, or all that the budget or the items allow has been asked for."""
-        with self._journal.lock:
-            state = self._journal.current()
-            return state.is_over or state.room <= 0
+        return self._queries.is_done()
 
     @property
     def question(self) -> Question:
         """The settings: `goal`, `outcome`, `method`, `stopping`, `delta`, `budget`, `max_arms`, `costs`, `max_cost`."""
-        with self._journal.lock:
-            return self._journal.known().question
+        return self._queries.question
 
     def result(self) -> Result:
         """Return what is known now. Looking costs nothing in confidence."""
-        with self._journal.lock:
-            return summarise(self._journal.current())
+        return self._queries.result()
 
     def export(self, out: str | os.PathLike[str] | None = None) -> "polars.DataFrame":
         """Return a row for each trial and recorded result, and write them to `out`, a new file, if that is given."""
-        from goodarm.study.files.export import export_table
-        from goodarm.tables.write import write_table
-
-        with self._journal.lock:
-            table = export_table(self._journal.settings.mark, *self._journal.history())
+        table = self._queries.export()
         if out is not None:
-            write_table(table, out)
+            _write(table, out)
         return table
 
     def close(self) -> None:
@@ -408,3 +358,14 @@ class Study:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def commands_of(study: Study) -> Commands:
+    """Return a study's commands, and with them its queries, which can do more than a program needs."""
+    return study._commands
+
+
+def _write(table: "polars.DataFrame", out: str | os.PathLike[str]) -> None:
+    from goodarm.tables.write import write_table
+
+    write_table(table, out)

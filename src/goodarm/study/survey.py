@@ -20,7 +20,7 @@ _UNREAD = object()
 
 
 @dataclass
-class _Entry:
+class _Standing:
     """What was last read of a study, and any reading that is due or under way."""
 
     facts: dict[str, Any] = field(default_factory=dict)
@@ -34,14 +34,14 @@ class Survey:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._lock = catalog, threading.Lock()
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _Standing] = {}
         self._turns = threading.Semaphore(_MOST_AT_ONCE)
 
     def listing(self) -> list[dict[str, Any]]:
         """Return each study's name, and its facts or error. One that is `busy` has those of its last reading."""
         places, due = self._catalog.places(), []
         with self._lock:
-            entries = self._entries = {name: self._entries.get(name) or _Entry() for name in places}
+            entries = self._entries = {name: self._entries.get(name) or _Standing() for name in places}
             for name, entry in entries.items():
                 if entry.reading is None or entry.reading.is_set():
                     entry.reading, entry.deadline = threading.Event(), time.monotonic() + PATIENCE
@@ -53,14 +53,14 @@ class Survey:
             for name, entry, reading, deadline in waits
         ]
 
-    def _begin(self, due: list[tuple[str, Place, _Entry, threading.Event]]) -> None:
+    def _begin(self, due: list[tuple[str, Place, _Standing, threading.Event]]) -> None:
         for task in due:
             self._turns.acquire()
             thread = threading.Thread(target=self._read, args=task, daemon=True)  # a locked study must not delay exit
             thread.start()
             thread.join(_HEAD_START)
 
-    def _read(self, name: str, place: Place, entry: _Entry, reading: threading.Event) -> None:
+    def _read(self, name: str, place: Place, entry: _Standing, reading: threading.Event) -> None:
         stamp = _UNREAD
         try:
             if (stamp := self._catalog.site.stamp(place)) != entry.stamp:

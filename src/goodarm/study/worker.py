@@ -14,7 +14,7 @@ from goodarm.study import requests
 from goodarm.study.diagnostics import cautions
 from goodarm.study.log.events import Adopted, Amended, Ask, Asked
 from goodarm.study.log.state import StudyState
-from goodarm.study.score import Score
+from goodarm.study.score import Score, is_same
 from goodarm.study.study import Study
 from goodarm.study.trial import Trial
 
@@ -35,7 +35,7 @@ class Worker:
 
     def __init__(self, study: Study, jobs: int = 1) -> None:
         self.jobs = jobs
-        self._study, self._journal = study, study._journal
+        self._commands, self._queries, self._journal = study._commands, study._queries, study._journal
         self._name = secrets.token_hex(8)
         self._may_have_strays = False
         self._overdue: list[tuple[Trial, Score]] = []  # first results that a retry's have got ahead of
@@ -81,7 +81,7 @@ class Worker:
         with self._journal.together():
             yield
         for trial, score in self._overdue:
-            self._study.amend(trial, score.value)
+            self._commands.amend(trial, Score(score.value, columns=score.columns))
 
     def tell(self, results: Iterable[tuple[Trial, Score]]) -> None:
         """Tell results, within `together`.
@@ -91,7 +91,7 @@ class Worker:
         """
         state, news = self._journal.known(), []
         for trial, score in results:
-            if state.disposition_of(trial.id - 1) in (None, score.value):
+            if (known := requests.result_of(state, trial.id - 1)) is None or is_same(known, score):
                 news.append((trial, score))
                 continue
             holders, is_amended = self._past_of(trial.id)
@@ -99,16 +99,14 @@ class Worker:
                 news.append((trial, score))  # it was closed by hand, and the study says so
             elif holders[0] == self._name and not is_amended:
                 self._overdue.append((trial, score))
-        self._study.tell_batch(news)
+        self._commands.tell(news)
 
     def _past_of(self, id_: int) -> tuple[list[str | None], bool]:
         """Return the workers that have had a trial, in order, and whether it has been amended."""
         holders, is_amended = [], False
         for event in self._journal.events():
             match event:
-                case Asked() if 0 <= id_ - event.first < event.size:
-                    holders.append(event.worker)
-                case Adopted() if id_ in event.ids:
+                case Asked() | Adopted() if id_ in event.ids:
                     holders.append(event.worker)
                 case Amended() if event.id == id_:
                     is_amended = True
@@ -120,7 +118,7 @@ class Worker:
             return []
         own = {row + 1 for row, worker in self._journal.known().workers.items() if worker == self._name}
         self._may_have_strays = False
-        return self._study._trials(sorted(own - {trial.id for trial in held}))
+        return self._queries.trials(sorted(own - {trial.id for trial in held}))
 
     def ask(self, most: int) -> list[Trial]:
         """Return up to `most` new trials, or a block; or none if the study is decided, spent, stalled or must wait."""
@@ -136,7 +134,7 @@ class Worker:
             return requests.asking(state, size, self._name)
 
         event = self._journal.write(asking)
-        return [] if event is None else self._study._trials(range(event.first, event.first + event.size))
+        return [] if event is None else self._queries.trials(event.ids)
 
     def adopt(self) -> list[Trial]:
         """Take over the pending trials of dead workers, and return them."""
@@ -147,7 +145,7 @@ class Worker:
             return Adopted(ids, self._name) if ids and not state.is_over else None
 
         event = self._journal.write(adopting)
-        return [] if event is None else self._study._trials(event.ids)
+        return [] if event is None else self._queries.trials(event.ids)
 
     def others_at_work(self) -> bool:
         """Say whether any runner's trials are pending."""

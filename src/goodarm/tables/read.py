@@ -19,6 +19,7 @@ from goodarm.tables.blanks import lost_trials, value_of_blanks
 from goodarm.tables.blocks import block_cells, numbered_blocks
 from goodarm.tables.counts import Matrix, of_ratings, of_successes
 from goodarm.tables.frequencies import is_from_a_study, times_of_rows
+from goodarm.tables.further import further_numbers, heading_of
 from goodarm.tables.items import ItemNumbers, item_cells, numbered_items
 from goodarm.tables.keys import keys_of
 from goodarm.tables.logs import Logs, chosen, incomplete, recognised
@@ -154,8 +155,9 @@ def read_observations(
     )
     item_columns = table.columns(how.item_column)
     strata = [*block_columns, *item_columns]
-    further = {name: table.column(name) for name in (() if outcome is None else outcome.columns)}
-    if further and (how.wide or are_counts or how.item_column is not None):
+    headed = heading_of if is_from_a_study(table) else str
+    further = {name: table.column(headed(name)) for name in (() if outcome is None else outcome.columns)}
+    if further and (how.wide or are_counts or how.mean_column is not None):
         raise InputError(
             f"Each result needs its {quote(next(iter(further)))}. Give a table with one row for each result."
         )
@@ -168,6 +170,7 @@ def read_observations(
         *(each.column for each in wanted if each.equal),
     ]
     trace.employ(ignored=ignored, key=key_columns, block=block_columns, item=item_columns, cost=priced, arm=named)
+    trace.employ(result=[*further.values()])
     if by_arm is not None:
         shape = Shape([], [name for name in table.headers if name not in skipped], [])
     elif how.wide:
@@ -180,7 +183,7 @@ def read_observations(
         shape = shapes.stated_shape(table, named, sources, skipped, words)
 
     used = {*shape.arms, *shape.sources}
-    shapes.check_one_job(table, [*used, *strata, *priced])
+    shapes.check_one_job(table, [*used, *strata, *priced, *further.values()])
     kinds = (
         ["mean", "sd", "total"]
         if how.mean_column is not None
@@ -189,7 +192,7 @@ def read_observations(
     each = "count" if ratings else "result" if shape.arms else "results of an arm"
     trace.jobs |= dict(zip(shape.sources, kinds or [each] * len(shape.sources), strict=True))
     trace.employ(arm=shape.arms)
-    unused = [name for name in table.headers if name not in used]
+    unused = [name for name in table.headers if name not in used and name not in further.values()]
     free = [name for name in unused if name not in skipped]
     if how.fill_down:
         labels = {*shape.arms, *key_columns, *strata, *(each.column for each in wanted)}
@@ -314,16 +317,8 @@ def read_observations(
         numbered,
         {name: table.labels(name).gather(at) for name in open_to_doubt if items.names_items(name)},
         np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
-        {name: _further(table, column, at, how) for name, column in further.items()},
+        {name: further_numbers(table, column, at, how) for name, column in further.items()},
     )
-
-
-def _further(table: Table, column: str, rows: Ints, how: Reading) -> Floats:
-    as_numbers = Reading(percent=how.percent, decimal=how.decimal)
-    numbers = read_values(table, [column], as_numbers, mend="Correct it.").numbers[rows]
-    for row in rows[np.isnan(numbers)][:1].tolist():
-        raise InputError(f"{table.at(row)} has a result and no {quote(column)}. Fill it in, or empty the result.")
-    return numbers
 
 
 def _has_name(table: Table, shape: Shape) -> Flags:

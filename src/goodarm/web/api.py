@@ -10,10 +10,12 @@ from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
 
 from goodarm.errors import InputError
-from goodarm.study import Study
-from goodarm.study.desk import Desk
-from goodarm.web.documents import Amend, Ask, Declare, Error, Record, Result, Telling, Trial, Trials, check_json
+from goodarm.study.commands import Commands
+from goodarm.study.score import Score
+from goodarm.web import documents
+from goodarm.web.documents import Error, ResultDocument, check_json
 from goodarm.web.latest import Latest
+from goodarm.web.wording import API
 from goodarm.wording import quote
 
 _REFUSALS = {
@@ -24,6 +26,7 @@ _REFUSALS = {
     422: "The body has the wrong shape. Nothing was changed.",
     503: "The study's storage cannot be read or written.",
 }
+LARGEST_JSON = 4_000_000  # bytes
 _NO_TRIALS = "The budget is used up, or the method needs the pending results first."
 
 Short = Annotated[bool, Query(description="Leave `arms` out of the answer, which is far smaller with many arms.")]
@@ -51,51 +54,55 @@ def json_router() -> APIRouter:
     return APIRouter(
         prefix="/api",
         route_class=_JsonRoute,
+        max_body_size=LARGEST_JSON,
         responses={status: {"model": Error, "description": text} for status, text in _REFUSALS.items()},
         generate_unique_id_function=lambda route: route.name,
     )
 
 
-def router(study: Study, desk: Desk) -> APIRouter:
+def router(commands: Commands) -> APIRouter:
     """Return the routes under /api."""
-    routes = json_router()
+    routes, queries = json_router(), commands.queries
 
     def document(short: bool) -> str:
-        return json.dumps(study.result().to_dict(short=short), allow_nan=False, separators=(",", ":"))
+        return json.dumps(
+            queries.shared_result().worded(API).to_dict(short=short), allow_nan=False, separators=(",", ":")
+        )
 
-    latest = {short: Latest(desk, partial(document, short), "application/json") for short in (False, True)}
+    latest = {short: Latest(queries, partial(document, short), "application/json") for short in (False, True)}
 
     @routes.post("/ask", responses={409: {"model": Error, "description": _NO_TRIALS}}, response_model_exclude_none=True)
-    def ask(body: Ask | None = None) -> Trials:
-        """Say what to try next. Each call makes new trials, which are pending until they are told."""
-        trials = study.ask_batch((body or Ask()).n or desk.batch_size)
-        return Trials(trials=[Trial(**trial.to_dict()) for trial in trials])
+    def ask(body: documents.AskBody | None = None) -> documents.Trials:
+        """Say what to try next. The trials are pending until they are told. Without a key, a repeat makes more."""
+        body = body or documents.AskBody()
+        trials = commands.ask(body.n or queries.batch_size(), key=body.key)
+        return documents.Trials(trials=[documents.TrialDocument(**trial.to_dict()) for trial in trials])
 
-    @routes.post("/tell", response_model=Result)
-    def tell(body: Annotated[Telling, Body()], short: Short = False) -> Response:
+    @routes.post("/tell", response_model=ResultDocument)
+    def tell(body: Annotated[documents.Telling, Body()], short: Short = False) -> Response:
         """Give the result of a trial, or of several. Telling the same again changes nothing."""
-        desk.tell([(told.id, told.disposition) for told in getattr(body, "results", [body])])
+        commands.tell([(told.id, told.given) for told in getattr(body, "results", [body])])
         return latest[short].response()
 
-    @routes.post("/record", response_model=Result)
-    def record(body: Record, short: Short = False) -> Response:
+    @routes.post("/record", response_model=ResultDocument)
+    def record(body: documents.RecordBody, short: Short = False) -> Response:
         """Add results that nobody asked for, as one look. Without a key, a repeat adds them again."""
-        desk.record(body.arm, body.values, body.key, body.items)
+        commands.record(body.arm, [getattr(each, "given", each) for each in body.values], body.items or (), body.key)
         return latest[short].response()
 
-    @routes.post("/amend", response_model=Result)
-    def amend(body: Amend, short: Short = False) -> Response:
+    @routes.post("/amend", response_model=ResultDocument)
+    def amend(body: documents.Amend, short: Short = False) -> Response:
         """Correct or drop a result. The evidence is weighed again, which may withdraw a verdict."""
-        study.amend(body.id, body.value)
+        commands.amend(body.id, None if body.value is None else Score(body.value, columns=body.columns))
         return latest[short].response()
 
-    @routes.post("/declare", response_model=Result)
-    def declare(body: Declare, short: Short = False) -> Response:
+    @routes.post("/declare", response_model=ResultDocument)
+    def declare(body: documents.Declare, short: Short = False) -> Response:
         """Say what was intended, which can release a withheld verdict. Saying the same again changes nothing."""
-        study.declare(split=body.split, blanks=body.blanks)
+        commands.declare(body.split, body.blanks)
         return latest[short].response()
 
-    @routes.get("/result", response_model=Result)
+    @routes.get("/result", response_model=ResultDocument)
     def result(short: Short = False) -> Response:
         """Say what is known now. Looking costs nothing in confidence."""
         return latest[short].response()

@@ -6,11 +6,12 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from goodarm.study import Study
-from goodarm.study.desk import Desk
+from goodarm.study.study import commands_of
 from goodarm.web import api, shells
-from goodarm.web.guard import Guard
+from goodarm.web.guard import LARGEST_UPLOAD, Guard
 from goodarm.web.refusals import answer_errors
-from goodarm.web.sections import ROUTERS
+from goodarm.web.sections import SECTIONS
+from goodarm.web.sections.routes import PageRoutes
 
 
 def new_app() -> FastAPI:
@@ -22,6 +23,7 @@ def new_app() -> FastAPI:
         docs_url=None,  # both of FastAPI's viewers load their scripts from the network
         redoc_url=None,
         redirect_slashes=False,
+        max_body_size=LARGEST_UPLOAD,
     )
     answer_errors(app)
     return app
@@ -29,11 +31,13 @@ def new_app() -> FastAPI:
 
 def study_app(study: Study, name: str | None = None) -> FastAPI:
     """Return a study's routes under /api and /page, unguarded. By default it is named after its storage."""
-    app, desk = new_app(), Desk(study)
-    desk.title = name or desk.title
-    app.include_router(api.router(study, desk))
-    for router in ROUTERS:
-        app.include_router(router(study, desk), include_in_schema=False)
+    app, commands = new_app(), commands_of(study)
+    commands.queries.title = name or commands.queries.title
+    page = PageRoutes(commands.queries)
+    for section in SECTIONS:
+        section.add_routes(page, commands, commands.queries)
+    app.include_router(api.router(commands))
+    app.include_router(page)
     return app
 
 

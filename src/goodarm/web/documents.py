@@ -10,6 +10,7 @@ from pydantic import (
     ConfigDict,
     Discriminator,
     Field,
+    JsonValue,
     Tag,
     ValidationError,
     ValidatorFunctionWrapHandler,
@@ -19,12 +20,13 @@ from pydantic import (
 )
 
 from goodarm.errors import InputError
+from goodarm.study.score import Closing, Given, Score
 from goodarm.wording import quote
 
 # Everyone waits while a batch is chosen, and a slip of the finger should not leave a million trials pending.
 _LARGEST_BATCH = 10_000
 _DEEPEST = 8
-SHAPES = _ONE, _MANY = "<one result>", "<many results>"
+SHAPES = _ONE, _MANY = "<one>", "<many>"  # the tags of a union, which are no part of a field's path
 
 
 def either(kinds: str) -> WrapValidator:
@@ -46,6 +48,7 @@ Value = Annotated[
     BeforeValidator(lambda value: float(value) if isinstance(value, bool) else value),
     WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "boolean"}]}),
 ]
+Columns = Annotated[dict[str, Value], Field(default_factory=dict, description="The further numbers, by name.")]
 Split = Annotated[
     list[float] | dict[str, float] | Literal["any"],
     either('a share for each arm, as a list or by name, or "any"'),
@@ -89,19 +92,33 @@ class Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
 
-class Ask(Strict):
+class AskBody(Strict):
     """How many trials to run together."""
 
     n: int | None = Field(default=None, ge=1, le=_LARGEST_BATCH, description="By default 1, or one block.")
+    key: Key | None = Field(default=None, description="Makes a retry safe: it gets the same trials.")
 
 
-class Tell(Strict):
+class ScoreBody(Strict):
+    """A result with more to it than its value."""
+
+    value: Value
+    cost: float | None = Field(None, ge=0, description="What it really cost, in place of its arm's price.")
+    info: JsonValue = Field(None, description="Kept for the export. An object gives a column for each key.")
+    columns: Columns
+
+    @property
+    def given(self) -> Given:
+        return Score(self.value, self.cost, self.info, self.columns)
+
+
+class TellBody(ScoreBody):
     """What became of a trial. Give exactly one of `value`, `"failed": true` and `"cancel": true`."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"id": 3, "value": 52.8}]})
 
     id: Id
-    value: Value | None = None
+    value: Value | None = None  # type: ignore[assignment]
     failed: bool = Field(False, description="The trial ran and gave no result. One that did not pass has the value 0.")
     cancel: bool = Field(False, description="The trial was never run. It goes back into the budget.")
 
@@ -109,39 +126,54 @@ class Tell(Strict):
     def _has_one_disposition(self) -> Self:
         if (self.value is not None) + self.failed + self.cancel != 1:
             raise ValueError('needs exactly one of a "value", "failed": true and "cancel": true.')
+        if self.value is None and (self.cost is not None or self.info is not None or self.columns):
+            raise ValueError('has no "value", which "cost", "info" and "columns" go with. Leave them out.')
         return self
 
     @property
-    def disposition(self) -> float | str:
-        return self.value if self.value is not None else "failed" if self.failed else "cancelled"
+    def given(self) -> Given:
+        return Closing("failed") if self.failed else Closing("cancelled") if self.cancel else super().given
 
 
 class TellBatch(Strict):
     """Several trials, as one look at the evidence. One bad item refuses them all."""
 
-    results: list[Tell] = Field(fail_fast=True)
+    results: list[TellBody] = Field(fail_fast=True)
 
 
 Telling = Annotated[
-    Annotated[Tell, Tag(_ONE)] | Annotated[TellBatch, Tag(_MANY)],
+    Annotated[TellBody, Tag(_ONE)] | Annotated[TellBatch, Tag(_MANY)],
     Discriminator(lambda body: _MANY if isinstance(body, dict) and "results" in body else _ONE),
 ]
 
 
-class Record(Strict):
+_Recorded = Annotated[
+    Annotated[Value, Tag(_ONE)] | Annotated[ScoreBody, Tag(_MANY)],
+    Discriminator(lambda value: _MANY if isinstance(value, dict) else _ONE),
+]
+
+
+class RecordBody(Strict):
     """An arm's results that nobody asked for. They must not be picked by their values."""
 
     arm: str
-    values: list[Value] = Field(fail_fast=True)
+    values: list[_Recorded] = Field(fail_fast=True)
     items: list[str | int] | None = Field(None, description="In a study with items: the id of each value's item.")
     key: Key | None = Field(None, description="Makes a retry safe: an arm's key counts only once.")
 
 
 class Amend(Strict):
-    """A correction."""
+    """A correction. Columns that it leaves out stay as they are."""
 
     id: Id
     value: Value | None = Field(description="The right value, or null to drop the result.")
+    columns: Columns
+
+    @model_validator(mode="after")
+    def _drops_all(self) -> Self:
+        if self.value is None and self.columns:
+            raise ValueError('drops the result, so its "columns" go too. Leave them out, or give the "value".')
+        return self
 
 
 class Declare(Strict):
@@ -159,7 +191,7 @@ class Declare(Strict):
         return self
 
 
-class Trial(BaseModel):
+class TrialDocument(BaseModel):
     """Try this arm once, and tell the result under this id."""
 
     id: int
@@ -171,10 +203,10 @@ class Trial(BaseModel):
 class Trials(BaseModel):
     """There are fewer than were asked for if the budget or the method allows no more."""
 
-    trials: list[Trial]
+    trials: list[TrialDocument]
 
 
-class Arm(BaseModel):
+class ArmDocument(BaseModel):
     """One arm's results. `low` and `high` are one-sided bounds on its true mean, valid however often one looks."""
 
     arm: str
@@ -190,7 +222,7 @@ class Arm(BaseModel):
     lift_high: float | None = None
 
 
-class Result(BaseModel):
+class ResultDocument(BaseModel):
     """What is known now, as `goodarm status --json` prints it. Keys may be added."""
 
     verdict: Literal["found", "none", "undecided"]
@@ -213,7 +245,9 @@ class Result(BaseModel):
     read: str | None = Field(description="What was read from a table. A live study has null.")
     cost: float | None = Field(description="The price of all trials that were run, if the study has costs.")
     retired: list[str] = Field(description="The arms that were retired. The verdict speaks of the rest.")
-    arms: list[Arm] = Field(default_factory=list, description="Always there, unless a short answer was asked for.")
+    arms: list[ArmDocument] = Field(
+        default_factory=list, description="Always there, unless a short answer was asked for."
+    )
     notes: list[str] = Field(description="Cautions about this result.")
 
 

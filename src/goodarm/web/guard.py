@@ -5,18 +5,20 @@ import re
 import secrets
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from goodarm.web.api import LARGEST_JSON
 from goodarm.web.refusals import refusal
 from goodarm.wording import quote
 
-_MEGABYTE = 1_000_000
-_LARGEST_JSON = 4 * _MEGABYTE
-_LARGEST_UPLOAD = 50 * _MEGABYTE
+LARGEST_UPLOAD = 50_000_000  # bytes
+_TOO_LARGE = (
+    f"The body is over {LARGEST_JSON / 1e6:g} MB, or for an upload on the page, over {LARGEST_UPLOAD / 1e6:g} MB. "
+    "Send it in parts, or use the command line."
+)
 _SHELL = re.compile(r"/(|home|new|file|static/.*|studies/[^/]+/)")  # the pages' own files, which hold no data
-_FOR_THE_PAGE = re.compile(r"(/studies/[^/]+)?/page/")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -29,7 +31,7 @@ _HEADERS = {
 
 
 class Guard:
-    """Wraps an app, and refuses other sites, then a missing token, then an oversized body."""
+    """Wraps an app, and refuses other sites, then a missing token."""
 
     def __init__(self, app: ASGIApp, token: str, *, loopback: bool) -> None:
         self._app, self._token, self._loopback = app, token.encode(), loopback
@@ -39,25 +41,23 @@ class Guard:
             await self._app(scope, receive, send)
             return
 
+        request, status = Request(scope), None
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        request = Request(scope, receive)
-        try:
-            passed = self._foreign(request) or self._unauthorised(request) or await _body(request)
-        except ClientDisconnect:
-            return
-        if isinstance(passed, Response):
-            await passed(scope, receive, send_with_headers)
-            return
-        unread: list[Message] = [{"type": "http.request", "body": passed}]
+        async def send_unless_too_large(message: Message) -> None:
+            nonlocal status
+            if (status := message.get("status", status)) != 413:
+                await send_with_headers(message)
 
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await self._app(scope, receive_again, send_with_headers)
+        if (refused := self._foreign(request) or self._unauthorised(request)) is None:
+            await self._app(scope, receive, send_unless_too_large)
+            refused = refusal(413, _TOO_LARGE) if status == 413 else None  # Starlette's own is no JSON, and has no mend
+        if refused is not None:
+            await refused(scope, receive, send_with_headers)
 
     def _foreign(self, request: Request) -> Response | None:
         headers = request.headers
@@ -92,17 +92,3 @@ def _is_loopback(host: str) -> bool:
         return name == "localhost" or ipaddress.ip_address(name).is_loopback
     except ValueError:
         return False
-
-
-async def _body(request: Request) -> bytes | Response:
-    """Return the whole body, so that no route starts on one that turns out to be too large or cut short."""
-    most = _LARGEST_UPLOAD if _FOR_THE_PAGE.match(request.scope["path"]) else _LARGEST_JSON
-    if int(request.headers.get("content-length", 0)) <= most:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > most:
-                break
-        else:
-            return bytes(body)
-    return refusal(413, f"The body is over {most // _MEGABYTE} MB. Send it in parts, or use the command line.")

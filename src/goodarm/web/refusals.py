@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from goodarm.errors import BudgetError, GoodarmError, StorageError, WaitError
 from goodarm.web.documents import SHAPES
@@ -39,6 +40,10 @@ def answer_errors(app: FastAPI) -> None:
     async def unrouted(request: Request, error: HTTPException) -> JSONResponse:
         message = f"{request.method} {quote(request.scope['path'])}: {error.detail.rstrip('.')}. {_SEE}"
         return refusal(error.status_code, message, error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def cut_short(_: Request, error: ClientDisconnect) -> JSONResponse:
+        return refusal(400, "The body was cut short. Nothing was changed.")
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, error: Exception) -> JSONResponse:

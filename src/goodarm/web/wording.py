@@ -31,6 +31,7 @@ class _Page(Wording):
         "failed": "spoiled",
         "cancelled": "not run",
         "threshold": "target",
+        "item_ids": "the item's id",
     }
 
     def name(self, key: str) -> str:
@@ -59,6 +60,7 @@ class _Interface(Wording):
         "amend": "with POST /api/amend",
         "declare": "with POST /api/declare",
     }
+    terms: ClassVar[Mapping[str, str]] = {**Wording.terms, "item_ids": 'their ids as "items"'}
 
     def name(self, key: str) -> str:
         return f'"{key}"'

@@ -7,12 +7,14 @@ import numpy as np
 import polars as pl
 
 from goodarm.core.arrays import Floats
+from goodarm.core.groups import NO_STRATUM
 from goodarm.designs import Design, Items
-from goodarm.study.history import numbered, source_of
+from goodarm.study.history import CHANGES, source_of
 from goodarm.study.ledger import RECORDED, STATUS_NAMES, TOLD
-from goodarm.study.log.events import Event, Recorded, Told, with_first_rows
+from goodarm.study.log.events import Event, Recorded, Told
 from goodarm.study.log.revisions import revisions_in
 from goodarm.study.log.state import StudyState
+from goodarm.tables.further import heading_of
 from goodarm.tables.write import text_columns, with_columns_beside
 
 
@@ -22,23 +24,23 @@ def export_table(mark: str, state: StudyState, events: Sequence[Event]) -> pl.Da
     Each row bears the study's mark, so that the table cannot be recorded on top of the results that it shows.
     """
     ledger, size = state.ledger, len(state.ledger)
-    asked, told, first = np.full(size, np.nan), np.full(size, np.nan), np.full(size, np.nan)
-    costs = np.full(size, np.nan)
+    asked, told, first, costs = np.full((4, size), np.nan)
     extras: dict[str, list[Any]] = {}
-    numbers, undone = numbered(events), revisions_in(events).undone
+    number, rows, undone = 0, 0, revisions_in(events).undone
     changes, sources = np.zeros(size, np.int64), np.full(size, None, object)
-    for position, (start, event) in enumerate(with_first_rows(events), 1):
-        at = noted = list(range(start, start + event.size))
+    for position, event in enumerate(events, 1):
+        at = noted = list(range(rows, rows + event.size))
+        number, rows = number + isinstance(event, CHANGES), rows + event.size
         if isinstance(event, Told) and position not in undone:
             at, noted = ([id_ - 1 for id_ in ids] for ids in (event.ids, event.extra_ids or event.ids))
             first[at] = [np.nan if isinstance(given, str) else given for given in event.dispositions]
-            costs[at] = np.array(event.costs, float)
         elif isinstance(event, Recorded):
             first[at] = event.values
         else:
             asked[at] = event.time
             continue
-        told[at], changes[at], sources[at] = event.time, numbers[position], source_of(event)
+        told[at], changes[at], sources[at] = event.time, number, source_of(event)
+        costs[at] = np.array(event.costs, float)
         for name, cells in (event.extra or {}).items():
             column = extras[name] if name in extras else extras.setdefault(name, [None] * size)
             for row, cell in zip(noted, cells, strict=True):
@@ -63,7 +65,9 @@ def export_table(mark: str, state: StudyState, events: Sequence[Event]) -> pl.Da
         table = table.with_columns(pl.Series("cost", costs, nan_to_null=True))
     if state.substituted:
         table = table.with_columns(substituted=(pl.col("id") - 1).is_in(sorted(state.substituted)))
-    table = table.with_columns(pl.Series(name, cells, nan_to_null=True) for name, cells in ledger.columns.items())
+    table = table.hstack(
+        [pl.Series(heading_of(name), np.array(cells)).fill_nan(None) for name, cells in ledger.columns.items()]
+    )
     if ledger.sds:
         table = _with_summaries(table, ledger.sds, np.array(ledger.values))
     for strata in design_columns(state.question.design, ledger.strata):
@@ -91,7 +95,7 @@ def design_columns(design: Design, strata: Sequence[int]) -> list[pl.Series]:
     """Return the column by which people know these trials' blocks or items, if they have any."""
     numbers = np.array(strata, np.int64)
     if not isinstance(design, Items):
-        return [pl.Series("block", numbers + 1)] * design.blocked
+        return [pl.Series("block", numbers + 1).replace(NO_STRATUM + 1, None)] * ("block" in design.trial_fields(0))
     if design.ids is None:
         return [pl.Series("item", numbers)]
     return [pl.Series("item", [str(design.id_of(number)) for number in strata], pl.String)]

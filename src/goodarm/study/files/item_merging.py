@@ -8,11 +8,15 @@ from goodarm.core.arrays import Ints
 from goodarm.designs import Items
 from goodarm.errors import ChoiceError, InputError, nothing_recorded
 from goodarm.study import requests
-from goodarm.study.files.merging import NEWER_VERSION, Merger, Upload
+from goodarm.study.files.merging import NEWER_VERSION, Merger
+from goodarm.study.history import score_at
+from goodarm.study.index import RecordedFile
 from goodarm.study.ledger import CANCELLED, DROPPED, RECORDED, REPLACED, TOLD, UNDONE
+from goodarm.study.log.events import Recorded
 from goodarm.study.log.state import StudyState
+from goodarm.study.score import is_same
 from goodarm.tables import Observations
-from goodarm.wording import quote
+from goodarm.wording import action, quote, setting
 
 
 def study_items(seen: Observations, design: Items) -> Ints:
@@ -20,7 +24,7 @@ def study_items(seen: Observations, design: Items) -> Ints:
     if seen.items is None:
         raise InputError(
             f"Each result of this study belongs to an item. Name the column of items in {seen.place} with "
-            "--item-column. Nothing was recorded."
+            f"{setting('item_column')}."
         )
     ids, own = seen.items
     numbers = np.array([-1 if (number := design.number_of(id_)) is None else number for id_ in ids], np.int64)[own]
@@ -32,21 +36,14 @@ def study_items(seen: Observations, design: Items) -> Ints:
     for at in np.flatnonzero(again | (seen.times > 1))[:1]:
         raise InputError(
             f"{seen.place}, row {seen.rows[at]}: {quote(seen.names[seen.arms[at]])} has several results on the item "
-            f"{quote(ids[own[at]])}, and a study takes one. Keep one round, as with --where epoch=1, or use "
-            "analyze, which averages them. Nothing was recorded."
+            f"{quote(ids[own[at]])}, and a study takes one. Keep one round, as with "
+            f"{setting('where', 'epoch=1')}, or have them averaged {action('analyze')}."
         )
     return numbers
 
 
 def merged_by_item(
-    seen: Observations,
-    arms: Ints,
-    items: Ints,
-    uploads: Sequence[Upload],
-    state: StudyState,
-    *,
-    replace: bool,
-    new: bool,
+    event: Recorded, lines: Ints, uploads: Sequence[RecordedFile], state: StudyState, *, replace: bool, new: bool
 ) -> Merger:
     """Return what a file adds. A result is known already if it is as first given, or as amended."""
     ledger, offsets, replaced = state.ledger, list[int](), list[int]()
@@ -55,23 +52,26 @@ def merged_by_item(
         for row, pair in enumerate(zip(ledger.arms, ledger.strata, strict=True))
         if ledger.statuses[row] not in (CANCELLED, REPLACED, UNDONE)
     }
-    first = {row: value for _, start, event in uploads for row, value in enumerate(event.values, start)}
-    for at, (arm, item, value) in enumerate(zip(arms.tolist(), items.tolist(), seen.values.tolist(), strict=True)):
+    first = {start + at: (earlier, at) for _, start, earlier in uploads for at in range(earlier.size)}
+    for at, (arm, item) in enumerate(
+        zip(np.asarray(event.arms).tolist(), np.asarray(event.strata).tolist(), strict=True)
+    ):
         if (row := held.get((arm, item))) is None:
             offsets.append(at)
             continue
         status, was_asked = ledger.statuses[row], ledger.indices[row] >= 0
-        known = [*[ledger.values[row]] * (status in (TOLD, RECORDED)), *([first[row]] if row in first else ())]
-        if not new and any(requests.is_same(float(each), value, rounded=True) for each in known):
+        known = [requests.held_in(state, row)] * (status in (TOLD, RECORDED))
+        known += [score_at(*first[row])] if row in first else []
+        if not new and any(is_same(each, score_at(event, at), rounded=True) for each in known):
             continue
         if was_asked or not (replace or status == DROPPED):
-            mend = f"as result {row + 1}. If this is a newer version, give --replace or amend that result"
+            mend = f"as result {row + 1}. Correct that result, or say what this file is"
             if was_asked:
-                mend = f"in trial {row + 1}. Leave it out, or tell or amend that trial"
+                mend = f"in trial {row + 1}. Leave it out, or give or correct the result of that trial"
             item_id = state.question.design.trial_fields(item)["item_id"]
             raise ChoiceError(
-                f"{seen.place}, row {seen.rows[at]}: no arm meets an item twice, and {quote(state.names[arm])} has "
-                f"met {quote(item_id)} {mend}. Nothing was recorded.",
+                f"{event.file}, row {lines[at]}: no arm meets an item twice, and {quote(state.names[arm])} has "
+                f"met {quote(item_id)} {mend}.",
                 None if was_asked else NEWER_VERSION,
             )
         offsets.append(at)

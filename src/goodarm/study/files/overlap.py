@@ -1,7 +1,7 @@
 """Whether a file holds results that an earlier one held, where no key says so.
 
 Rows are paired by their labels or by their order, and the files overlap if the paired results agree far more often
-than fresh ones would.
+than fresh ones would. That goes by values alone, so a file whose further columns were all revised still overlaps.
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from goodarm.study.files.rows import Rows, date_forms, is_time, loosely
+from goodarm.study.files.rows import FileRows, date_forms, is_time, loosely
 
 _ODDS = 1000  # against a file of fresh results being taken for an overlap
 _REVISED = 0.05  # the share of a newer version's rows that are expected to differ
@@ -20,7 +20,7 @@ _MOST_IDS = 8
 
 
 class Overlap(NamedTuple):
-    """`pairs` has `at`, `at_new` and whether their results are the `same`. `cause` ends a sentence about the file.
+    """`pairs` has `at`, `at_new` and whether their values are the `same`. `cause` ends a sentence about the file.
 
     It is `certain` if results agree, and not if they merely speak of the same days or could be running totals.
     """
@@ -35,12 +35,13 @@ def paired(old: pl.DataFrame, new: pl.DataFrame, labels: list[str], *, backwards
     """Pair each arm's rows that have the same labels, in their order."""
     on, turn = ["arm", *labels], pl.int_range(pl.len())
     turn = (turn.reverse() if backwards else turn).over(on).alias("turn")
-    old, new = (rows.select(*dict.fromkeys([*on, "at", "result", "total", "chance"]), turn) for rows in (old, new))
+    kept = dict.fromkeys([*on, "at", "result", "further", "total", "chance"])
+    old, new = (rows.select(*kept, turn) for rows in (old, new))
     pairs = old.join(new, on=[*on, "turn"], suffix="_new", nulls_equal=True, maintain_order="right")
     return pairs.with_columns(same=pl.lit(True) if "result" in on else pl.col("result") == pl.col("result_new"))
 
 
-def overlap_of(earlier: Rows, given: Rows, files: int) -> Overlap | None:
+def overlap_of(earlier: FileRows, given: FileRows, files: int) -> Overlap | None:
     """Return how a file overlaps an earlier one of `files`, if it does."""
     shared = [name for name in earlier.labels if name in given.labels]
     loose = [loosely(earlier.frame[name], given.frame[name]) for name in shared]
@@ -106,7 +107,9 @@ def _log_odds_in_any_order(fewer: pl.DataFrame, more: pl.DataFrame) -> float:
     return len(fewer) * (share * math.log(share / expected) + rest) / 2  # halved, since the rate is an estimate
 
 
-def _doubt(earlier: Rows, given: Rows, old: pl.DataFrame, new: pl.DataFrame, shared: list[str]) -> Overlap | None:
+def _doubt(
+    earlier: FileRows, given: FileRows, old: pl.DataFrame, new: pl.DataFrame, shared: list[str]
+) -> Overlap | None:
     """Return an overlap that the results cannot show, since all of them may have changed."""
     times = [name for name in shared if is_time(earlier, name)]
     words = [name for name in shared if old[name].str.contains(r"^[-+\d., ]+%?$").not_().any()]
@@ -127,7 +130,7 @@ def _doubt(earlier: Rows, given: Rows, old: pl.DataFrame, new: pl.DataFrame, sha
     return None
 
 
-def beyond(earlier: Rows, given: Rows, overlap: Overlap) -> pl.Series:
+def beyond(earlier: FileRows, given: FileRows, overlap: Overlap) -> pl.Series:
     """Return the `at` of an earlier file's rows from days that a newer one, such as "the last week", does not cover."""
     rows = earlier.frame
     for name in earlier.labels:

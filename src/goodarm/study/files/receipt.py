@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from goodarm.wording import counted
+from goodarm.wording import Message, counted, term
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,17 @@ class Receipt:
     noted: int = 0
     read: str | None = None
 
+    def __post_init__(self) -> None:
+        vars(self).update(notes=[*map(Message, self.notes)], read=self.read and Message(self.read))
+
     def __str__(self) -> str:
-        others = {"failed or cancelled": self.closed, "already known": self.known, "empty": self.empty}
-        others |= {"with a new note": self.noted}
+        return str(Message(self))
+
+    @property
+    def marked(self) -> str:
+        """Its sentence, for a shell to word."""
+        others = {f"{term('failed')} or {term('cancelled')}": self.closed, "already known": self.known}
+        others |= {"empty": self.empty, "with a new note": self.noted}
         rest = [f"{count:,} {what}" for what, count in others.items() if count]
         took = f"Took {counted(self.added, 'new result')}" + f" in place of {self.replaced:,}" * bool(self.replaced)
         return took + (f" ({', '.join(rest)})." if rest else ".")

@@ -18,13 +18,12 @@ from goodarm.settings import Reading
 from goodarm.study import requests
 from goodarm.study.diagnostics.drift import check_shares, uneven_shares
 from goodarm.study.files.item_merging import merged_by_item, study_items
-from goodarm.study.files.merging import Upload, merged
+from goodarm.study.files.merging import Merger, merged
 from goodarm.study.files.receipt import Receipt
-from goodarm.study.history import numbered
+from goodarm.study.index import LogIndex, RecordedFile
 from goodarm.study.ledger import RECORDED
-from goodarm.study.log.events import Event, Recorded, with_first_rows
-from goodarm.study.log.journal import Journal, Write
-from goodarm.study.log.revisions import revisions_in
+from goodarm.study.log.events import Recorded
+from goodarm.study.log.journal import Write
 from goodarm.study.log.settings import storable
 from goodarm.study.log.state import StudyState
 from goodarm.study.premises.review import CLEAR, worst
@@ -34,7 +33,7 @@ from goodarm.tables.grid import fold, looks
 from goodarm.tables.prices import joined_costs
 from goodarm.tables.sources import opened
 from goodarm.tables.trace import Trace
-from goodarm.wording import printable, quote
+from goodarm.wording import action, setting
 
 # A call that gives one of these describes its table itself.
 _SHAPE = {"arm_column", "value_column", "successes_column", "total_column", "mean_column", "counts", "wide"}
@@ -43,39 +42,25 @@ _LABELS = ("key_column", "block_column", "item_column")
 _FORGOTTEN = {"decimal", "encoding", "clip", "sheet"}
 
 
-def record_table(journal: Journal, source: Source, columns: Mapping[str, Any], *, replace: bool, new: bool) -> Receipt:
-    """Record what is new in a table, as one batch. What `columns` leave unsaid is read as the last table was."""
-    if checks.flag(replace, "replace") & checks.flag(new, "new"):
-        raise InputError("A file either replaces earlier results or holds new ones. Give --replace or --new, not both.")
-    given = {key: value for key, value in columns.items() if value is not None}
-    given = {key: value for key, value in given.items() if value is not False or key == "cumulative"}
-    with nothing_recorded():
-        if isinstance(source, str | os.PathLike) and not os.path.isfile(source):
-            source = opened(source, given.get("encoding"))  # a pipe can be read only once
-        recalled = recalled_reading(journal, source, given)
-    receipt = record_as(journal, source, recalled | given, journal.write, Trace(), replace=replace, new=new)
-    receipt.notes[:0] = [f"Read like the last file, with {_flags(recalled)}."] * bool(recalled)
-    return receipt
-
-
-def record_as(
-    journal: Journal,
-    source: Source,
-    reading: Mapping[str, Any],
-    write: Write,
-    trace: Trace,
-    *,
-    replace: bool,
-    new: bool,
+def record_table(
+    index: LogIndex, source: Source, keywords: Mapping[str, Any], write: Write, trace: Trace, *, recall: bool
 ) -> Receipt:
-    """Read a table just as `reading` says, and hand what is new in it to `write`."""
-    outcome = journal.settings.question.outcome
-    with nothing_recorded():
-        how, keys = Reading(**{key: reading[key] for key in reading if key != "key_column"}), reading.get("key_column")
-        seen = read_observations(source, how, outcome=outcome, key_column=keys, keep_extra=True, trace=trace)
-    _check_marks(seen, journal.settings.mark, new=new)
-    _check_blocks(seen, blocked=journal.settings.question.design.blocked)
-    items = _items(seen, journal.settings.question.design)
+    """Hand what is new in a table to `write`. With `recall`, what is left unsaid is read as the last table was."""
+    reading, settings, recalled = dict(keywords), index.journal.settings, dict[str, Any]()
+    replace, new = (checks.flag(reading.pop(key, False), key) for key in ("replace", "new"))
+    if replace and new:
+        raise InputError("A file either replaces earlier results or holds new ones. Say only one of the two.")
+    reading = {key: value for key, value in reading.items() if value is not None}
+    reading = {key: value for key, value in reading.items() if value is not False or key == "cumulative"}
+    if isinstance(source, str | os.PathLike) and not os.path.isfile(source):
+        source = opened(source, reading.get("encoding"))  # a pipe can be read only once
+    if recall:
+        reading = (recalled := recalled_reading(index, source, reading)) | reading
+    keys, outcome = reading.pop("key_column", None), settings.question.outcome
+    seen = read_observations(source, Reading(**reading), outcome=outcome, key_column=keys, keep_extra=True, trace=trace)
+    _check_marks(seen, settings.mark, new=new)
+    _check_blocks(seen, blocked=settings.question.design.blocked)
+    items = _items(seen, settings.question.design)
     if items is not None:
         extra = {name: cells for name, cells in seen.extra.items() if [name] != seen.item_columns}
         seen = seen._replace(extra=extra, periods=None, sds=None)
@@ -89,56 +74,45 @@ def record_as(
         stored["item_column"] = seen.item_columns
 
     def recording(state: StudyState) -> Recorded | None:
-        arms, earlier = _study_arms(state, seen), _uploads(journal.history()[1])
+        with index.reading():
+            arms, earlier = _study_arms(state, seen), [*index.files()][::-1]
+        event, replaced, trace.fates["new"] = _event(seen, arms, items, None, stored), list[int](), seen.rows
+        merger: Merger | None = None
         if items is not None:
-            with nothing_recorded():
-                _check_costs(state, seen)
-            offsets, gone, _ = merged_by_item(seen, arms, items, earlier, state, replace=replace, new=new)
-            event, trace.fates["new"] = _event(seen, arms, offsets, stored), seen.rows[offsets]
-            event.strata, event.replaces = items[offsets], gone or None
-            return event if offsets else None
-        event, replaced = _event(seen, arms, None, stored), list[int]()
-        trace.fates["new"] = seen.rows
-        if earlier and event.size and not new:
-            offsets, replaced, amended = merged(event, seen.rows, earlier, state.ledger, replace=replace)
-            event, trace.fates["new"] = _event(seen, arms, offsets, stored), seen.rows[offsets]
-            event.amended = [(at, amended[offset]) for at, offset in enumerate(offsets) if offset in amended] or None
-        with nothing_recorded():
-            _check_costs(state, seen)
-            if event.size:
-                check_shares(seen, state.question.goal, study=True)
-            if event.size and earlier and seen.counts and seen.timing and seen.blocks is None:
-                together = _with_earlier(seen, event, earlier, state, replaced)
-                check_shares(together, state.question.goal, study=True)
-        event.cautions, event.replaces = cautions or None, replaced or None
-        if event.size == len(arms):  # or its blanks may be an earlier file's
+            merger = merged_by_item(event, seen.rows, earlier, state, replace=replace, new=new)
+        elif earlier and event.size and not new:
+            merger = merged(event, seen.rows, earlier, state, replace=replace)
+        if merger is not None:
+            offsets, replaced, amended = merger
+            event, trace.fates["new"] = _event(seen, arms, items, offsets, stored), seen.rows[offsets]
+            inherited = ((at, amended[offset]) for at, offset in enumerate(offsets) if offset in amended)
+            event.amended = [(at, score.value, *score.columns.values()) for at, score in inherited] or None
+        _check_costs(state, seen)
+        if event.size and items is None:
+            check_shares(seen, state.question.goal, study=True)
+        if event.size and earlier and seen.counts and seen.timing and event.strata is None:
+            together = _with_earlier(seen, event, earlier, state, replaced)
+            check_shares(together, state.question.goal, study=True)
+        event.cautions, event.replaces = (items is None and cautions) or None, replaced or None
+        if event.size == len(arms) and items is None:  # or its blanks may be an earlier file's
             blanks = dict(zip(arms.tolist(), seen.blanks[seen.arms].tolist(), strict=True))
             event.blanks = [(arm, count) for arm, count in blanks.items() if count] or None
         return event if event.size or replaced else None
 
-    with journal.lock:
+    with index.journal.lock:
         event = write(recording)
-        times = journal.known().ledger.times
+        times = index.journal.known().ledger.times
     added, gone = (event.results, sum(times[id_ - 1] for id_ in event.replaces or ())) if event else (0, 0)
-    notes = [*seen.notes, *cautions]
+    like = ", ".join(setting(key, value) for key, value in recalled.items())
+    notes = [*[f"Read like the last file, with {like}."] * bool(like), *seen.notes, *cautions]
     return Receipt(added, int(seen.times.sum()) - added, seen.missing, notes, replaced=gone, read=seen.read)
 
 
-def _uploads(events: Sequence[Event]) -> list[Upload]:
-    numbers, undone = numbered(events), revisions_in(events).undone
-    return [
-        Upload(numbers[position], first, event)
-        for position, (first, event) in enumerate(with_first_rows(events), 1)
-        if isinstance(event, Recorded) and event.file and event.size and position not in undone
-    ]
-
-
-def recalled_reading(journal: Journal, source: Source, given: Mapping[str, Any]) -> dict[str, Any]:
+def recalled_reading(index: LogIndex, source: Source, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return what the call leaves unsaid of how the last file was read, as far as this one has its columns."""
-    with journal.lock:
-        if not (uploads := _uploads(journal.history()[1])):
+    with index.reading():
+        if (last := next((file.event for file in index.files()), None)) is None:
             return {}
-    last = uploads[-1].event
     reading = {**(last.reading or {}), "key_column": last.key_columns}
     unsaid = {key: value for key, value in reading.items() if value is not None and key not in given}
     if _SHAPE & given.keys():
@@ -154,30 +128,18 @@ def recalled_reading(journal: Journal, source: Source, given: Mapping[str, Any])
     return {key: columns for key, columns in named.items() if header >= {*map(fold, columns)}}
 
 
-def _flags(reading: Mapping[str, Any]) -> str:
-    def flag(key: str, value: Any) -> str:
-        if isinstance(value, bool):
-            return f"--{'' if value else 'no-'}{key.replace('_', '-')}"
-        parts = [f"{name}={cell}" for name, cell in value.items()] if isinstance(value, dict) else value
-        text = ",".join(map(str, parts)) if isinstance(parts, list) else str(parts)
-        return f"--{key.replace('_', '-')} {text or quote(text)}"
-
-    return printable(" ".join(flag(key, value) for key, value in reading.items()))
-
-
 def _check_marks(seen: Observations, mark: str, *, new: bool) -> None:
     """Refuse the study's own sheet or export, and another study's sheet. Another's export is meant to be read."""
     if any(mark in cells for cells in seen.extra.values()):
         raise InputError(
             f"{seen.place} holds this study's own trials, which would then count twice. Tell it as a sheet "
-            "(tell --file), or put the other results in a file of their own. Nothing was recorded."
+            f"{action('tell_file')}, or put the other results in a file of their own."
         )
     firsts = [cells[0] or "" for name, cells in seen.extra.items() if fold(name) == "study" and cells]
     is_sheet = {"id", "result"} <= {*map(fold, seen.header)} and "status" not in map(fold, seen.header)
     if is_sheet and not new and any(cell.strip().lower().startswith("goodarm-") for cell in firsts):
         raise ChoiceError(
-            f"{seen.place} is a sheet of another study's trials. Tell it to that study (tell --file); or if its "
-            "results belong in this one too, give --new. Nothing was recorded.",
+            f"{seen.place} is a sheet of another study's trials. Tell it to that study {action('tell_file')}.",
             {"Its results belong in this study too": {"new": True}},
         )
 
@@ -186,23 +148,20 @@ def _check_blanks(seen: Observations) -> None:
     """Ask what empty cells mean while they can still be given a value."""
     counts, arms = np.bincount(seen.arms, seen.times, len(seen.names)).astype(float), np.arange(len(seen.names))
     if (doubt := worst(uneven_blanks(seen.names, counts, seen.blanks, arms, OF_BLANKS))).chance < CLEAR:
-        raise ChoiceError(
-            f"{seen.place}: {doubt.text} Nothing was recorded.",
-            {"Being empty has nothing to do with the result": {"blanks": "skip"}},
-        )
+        ways = {"Being empty has nothing to do with the result": {"blanks": "skip"}}
+        raise ChoiceError(f"{seen.place}: {doubt.text}", ways)
 
 
 def _check_blocks(seen: Observations, *, blocked: bool) -> None:
     if blocked and seen.blocks is None:
         raise ChoiceError(
-            "This study is in blocks. Name the column of blocks with --block-column, or give "
-            f'--block-column "" if all of {seen.place} is one block. Nothing was recorded.',
+            f"This study is in blocks. Name their column in {seen.place} with {setting('block_column')}.",
             {"The whole file is one block": {"block_column": []}},
         )
     if seen.blocks is not None and not blocked:
         raise InputError(
             "This study was made without blocks, so it would pool them. Record the file in a study made with "
-            "--blocks, or use analyze. Nothing was recorded."
+            f"{setting('blocks')}, or weigh it {action('analyze')}."
         )
 
 
@@ -211,9 +170,9 @@ def _items(seen: Observations, design: Design) -> Ints | None:
         return study_items(seen, design)
     if seen.items is not None:
         raise InputError(
-            f"{seen.place} has items, and this study was made without. Record it in a study made with --items, or use "
-            f"analyze. If each row is an independent trial, give --ignore {quote(','.join(seen.item_columns))} and no "
-            "--item-column. Nothing was recorded."
+            f"{seen.place} has items, and this study was made without. Record it in a study made with "
+            f"{setting('items')}, or weigh it {action('analyze')}. If each row is an independent trial, give "
+            f"{setting('ignore', seen.item_columns)} and no {setting('item_column')}."
         )
     return None
 
@@ -223,13 +182,13 @@ def _check_costs(state: StudyState, seen: Observations) -> None:
     if seen.costs is None:
         return
     if (costs := state.question.costs) is None:
-        raise InputError("This study has no costs, and a file cannot add them. Leave out --cost-column.")
+        raise InputError(f"This study has no costs, and a file cannot add them. Leave out {setting('cost_column')}.")
     ours = [("The study", name, cost) for name, cost in costs.items()]
     joined_costs([*ours, *((seen.place, name, cost) for name, cost in seen.costs.items())])
 
 
 def _with_earlier(
-    seen: Observations, event: Recorded, earlier: Sequence[Upload], state: StudyState, replaced: Sequence[int]
+    seen: Observations, event: Recorded, earlier: Sequence[RecordedFile], state: StudyState, replaced: Sequence[int]
 ) -> Observations:
     """Return a file's new counts with those of earlier files that tell the time alike. Each may hold one day."""
     name, ledger = next(iter(seen.timing)), state.ledger
@@ -245,7 +204,7 @@ def _with_earlier(
                 "when": pl.Series(cells, dtype=pl.String),
             }
         ).filter(counting[first : first + some.size])
-        for _, first, some in (*earlier, Upload(0, len(ledger), event))
+        for _, first, some in (*earlier, RecordedFile(0, len(ledger), event))
         for column, cells in (some.extra or {}).items()
         if fold(column) == fold(name)
     ]
@@ -255,9 +214,12 @@ def _with_earlier(
     return seen._replace(**columns, names=state.names, place=place, timing={name: rows["when"]})
 
 
-def _event(seen: Observations, arms: Ints, offsets: list[int] | None, reading: Mapping[str, Any]) -> Recorded:
+def _event(
+    seen: Observations, arms: Ints, items: Ints | None, offsets: list[int] | None, reading: Mapping[str, Any]
+) -> Recorded:
     """Return the event for some of a table's results, or for all."""
     some = slice(None) if offsets is None else np.array(offsets, np.int64)
+    blocks = None if seen.blocks is None else np.unique(seen.blocks[some], return_inverse=True)[1]
 
     def cells(column: list[Any]) -> list[Any]:
         return column if offsets is None else [column[offset] for offset in offsets]
@@ -266,7 +228,7 @@ def _event(seen: Observations, arms: Ints, offsets: list[int] | None, reading: M
         arms[some],
         seen.values[some],
         times=seen.times[some] if (seen.times != 1).any() else None,
-        strata=None if seen.blocks is None else np.unique(seen.blocks[some], return_inverse=True)[1],
+        strata=blocks if items is None else items[some],
         sds=None if seen.sds is None else [None if math.isnan(sd) else sd for sd in seen.sds[some].tolist()],
         rows=seen.rows[some] if seen.counts else None,
         batches=None if seen.blocks is not None or (batches := batches_of(seen)) is None else batches[some],
@@ -276,7 +238,7 @@ def _event(seen: Observations, arms: Ints, offsets: list[int] | None, reading: M
         key_columns=seen.key_columns or None,
         keys=seen.keys and cells(seen.keys),
         header=seen.header,
-        reading={key: value for key, value in reading.items() if key != "key_column"},
+        reading=reading,
     )
 
 

@@ -1,8 +1,8 @@
 """A file's rows in a form in which another file's can be found among them."""
 
 import json
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,12 +17,12 @@ SOURCE = "source"
 _DIGITS = 14  # a spreadsheet keeps 15
 
 
-class Rows(NamedTuple):
+class FileRows(NamedTuple):
     """A file's rows: one for each result, or for each row of counts.
 
     `frame` has `at` (the offset of the row's first result in the event), `size` (how many follow from there), `arm`,
-    `result` (a hash), `total`, `chance` (that a fresh row of the arm has this result), and the labels: the file's other
-    columns.
+    `result` (a hash of its value), `further` (one of its further columns), `total`, `chance` (that a fresh row of the
+    arm has this value), and the labels: the file's other columns.
     """
 
     event: Recorded
@@ -57,7 +57,13 @@ def result_hashes(values: object, times: object) -> pl.Series:
     return (pl.DataFrame(pairs).cast({"times": pl.Int64}).hash_rows() // 2**16).cast(pl.Int64)
 
 
-def rows_of(event: Recorded) -> Rows:
+def column_hashes(columns: Iterable[Any], size: int) -> pl.Series:
+    """Return a number for each row's further columns, which is 0 where there are none."""
+    hashes = (result_hashes(cells, np.full(size, place)) for place, cells in enumerate(columns))
+    return sum(hashes, pl.zeros(size, pl.Int64, eager=True))
+
+
+def rows_of(event: Recorded) -> FileRows:
     """Return the rows of a recorded file."""
     values = np.asarray(event.values, float)
     times = np.ones(event.size, np.int64) if event.times is None else np.asarray(event.times, np.int64)
@@ -68,6 +74,7 @@ def rows_of(event: Recorded) -> Rows:
             "size": np.ones(event.size, np.int64),
             "arm": np.asarray(event.arms, np.int64),
             "result": result_hashes(values, times),
+            "further": column_hashes((event.columns or {}).values(), event.size),
             "total": times,
             **{name: cells.str.strip_chars() for name, cells in labels.items()},
         }
@@ -77,14 +84,14 @@ def rows_of(event: Recorded) -> Rows:
     if event.rows is not None and event.sds is not None:
         frame = frame.with_columns(result=pl.col("result") + result_hashes(np.array(event.sds, float), 0 * times))
     if event.rows is None or event.sds is not None:
-        return Rows(event, _with_chances(frame, pl.lit(_chance_of_a_value(values))))
+        return FileRows(event, _with_chances(frame, pl.lit(_chance_of_a_value(values))))
     sums = pl.col("size", "result", "total").sum(), pl.col("total").max().alias("most")
     frame = frame.group_by(pl.Series("row", event.rows), "arm", maintain_order=True).agg(
         *sums, pl.exclude("size", "result", "total", "arm").first()
     )
     # A count strays by about the root of the rarer side, and totals as far as they are seen to.
     cells = (1 + 2.5 * (pl.col("total") - pl.col("most")).sqrt()) * (1 + pl.col("total").std().fill_null(0) / 2)
-    return Rows(event, _with_chances(frame, 1 / cells).drop("row", "most"))
+    return FileRows(event, _with_chances(frame, 1 / cells).drop("row", "most"))
 
 
 def _chance_of_a_value(values: "np.typing.NDArray[np.float64]") -> float:
@@ -101,7 +108,7 @@ def _with_chances(frame: pl.DataFrame, guess: pl.Expr) -> pl.DataFrame:
     return frame.with_columns(guess=guess, chance=chance)
 
 
-def is_time(rows: Rows, name: str) -> bool:
+def is_time(rows: FileRows, name: str) -> bool:
     """Say whether a label tells when a row was collected."""
     return named_for_time(name.removeprefix(_LABEL)) or _are_dates(rows.frame[name])
 

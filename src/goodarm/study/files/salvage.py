@@ -1,7 +1,9 @@
 """What is sound in a damaged study, as a table like its export. No verdict is drawn from it."""
 
+from array import array
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import polars as pl
@@ -13,6 +15,7 @@ from goodarm.outcomes import Normal
 from goodarm.question import pose
 from goodarm.storage import Entry, open_log
 from goodarm.study.files.export import design_columns, export_table
+from goodarm.study.history import given_by
 from goodarm.study.ledger import PENDING
 from goodarm.study.log.applying import apply_logged
 from goodarm.study.log.events import Adopted, Amended, ArmAdded, Asked, BudgetSet, Event, Recorded, Told, Undone
@@ -21,6 +24,7 @@ from goodarm.study.log.revisions import revisions_in
 from goodarm.study.log.settings import Settings, new_settings
 from goodarm.study.log.soundness import check_alone, check_in_place
 from goodarm.study.log.state import StudyState
+from goodarm.study.requests import telling
 
 # An event, or the kind of one that is lost, or None if its kind is lost too.
 Remnant: TypeAlias = Event | str | None
@@ -94,6 +98,8 @@ class _Mended:
 
     def __init__(self, remnants: Sequence[Remnant], settings: Settings | None) -> None:
         self._settings, self._state = settings, StudyState(_unweighed(settings))
+        results = (event for event in remnants if isinstance(event, Told | Recorded | Amended))
+        self._state.ledger.columns = {name: array("d") for event in results for name in event.columns or ()}
         self._events: list[Event] = []
         self.lost = {0} if settings is None else set()
         self._stand_ins: dict[int, range] = {}  # the ids that they take, by position
@@ -158,7 +164,7 @@ class _Mended:
                 for arm in range(len(state.names), min(max(arms, default=0) + 1, state.question.max_arms)):
                     state.add_arm(ArmAdded(_unnamed(arm)))
             if isinstance(event, Amended) and self._is_all_of_a_tell(event) and position not in revisions.undone:
-                event = self._events[position - 1] = Told([event.id], [event.disposition], time=event.time)
+                event = self._events[position - 1] = replace(telling(given_by(event)), time=event.time)
             try:
                 if position not in revisions.undone:
                     check_in_place(event, state)

@@ -1,22 +1,47 @@
 """What people and spreadsheets do to a sheet of trials, and which of it can be forgiven."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from goodarm.errors import ChoiceError, InputError
 from goodarm.outcomes import Outcome
 from goodarm.outcomes.typed import parse_result
+from goodarm.study.index import LogIndex
 from goodarm.study.log.events import Asked, Event
-from goodarm.tables import Table
+from goodarm.tables import Source, Table, load_table
 from goodarm.tables.grid import looks
+from goodarm.tables.trace import Trace
 from goodarm.wording import quote
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
+
+
+def is_sheet(index: LogIndex, file: Source, reading: Mapping[str, Any]) -> bool | None:
+    """Say whether a file is a sheet of a study's trials, or None if only its user can know."""
+    with index.reading() as state:
+        asked = np.flatnonzero(np.array(state.ledger.indices) >= 0) + 1
+    with suppress(InputError):  # reading it in earnest will say what is wrong
+        table = loaded(file, reading)
+        if (ids := table.find("id")) is None:
+            return False
+        if any(index.journal.settings.mark in cells.str.strip_chars().str.to_lowercase() for cells in table.frame):
+            return True
+        numbers = table.frame[ids].str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
+        return None if np.isin(numbers.to_numpy(), asked).any() else False
+    return False
+
+
+def loaded(file: Source, reading: Mapping[str, Any], trace: Trace | None = None) -> Table:
+    """Return a sheet's cells."""
+    sheet, encoding = reading.get("sheet"), reading.get("encoding")
+    return load_table(file, expect=("id",), summaries=False, sheet=sheet, encoding=encoding, trace=trace)
 
 
 def check_study(table: Table, mark: str) -> bool:
@@ -36,7 +61,7 @@ def check_unmarked(table: Table, mark: str, events: Iterable[Event], rows: Itera
     """Refuse a sheet that has lost its mark, if its trials went out on one that had it. Two studies' can be alike."""
     ids = {row + 1 for row in rows}
     for event in events:
-        if isinstance(event, Asked) and event.sheet and ids.intersection(range(event.first, event.first + event.size)):
+        if isinstance(event, Asked) and event.sheet and ids.intersection(event.ids):
             raise InputError(
                 f'{table.place} has lost its column "study", so it could be another study\'s sheet. If it is this '
                 f"one's, put the column back, with {mark} in it."
@@ -53,14 +78,15 @@ def check_failed(table: Table, column: str) -> None:
 
 
 def check_beside(
-    table: Table, results: str, outcome: Outcome, empty: Sequence[int], issued: pl.DataFrame, *, is_blank: bool
+    table: Table, ours: Sequence[str], outcome: Outcome, empty: Sequence[int], issued: pl.DataFrame, *, is_blank: bool
 ) -> None:
     """Refuse results that were typed into another column, in the `empty` rows, which went out as `issued`.
 
+    `ours` are the column of results and its further ones.
     A column that the user named may hold other measurements, so it is doubted only if the sheet `is_blank`.
     """
-    before = {table.find(column.name): column for column in issued}
-    for name in table.headers.keys() - {results, table.find("id"), table.find("arm")}:
+    results, before = ours[0], {table.find(column.name): column for column in issued}
+    for name in table.headers.keys() - {*ours, table.find("id"), table.find("arm")}:
         if name not in before and table.headers[name] and not is_blank:
             continue
         for place, at in enumerate(empty):
@@ -71,7 +97,7 @@ def check_beside(
             if name not in before or not may_be(cell, before[name].cast(pl.String)[place] or "", ()):
                 raise ChoiceError(
                     f"{table.at(at)}: {quote(results)} is empty, and {quote(name)} holds {quote(cell)}. If that is "
-                    "the result, move it, or name its column with --value-column. If not, fill in a result first.",
+                    "no result, fill one in first.",
                     {f"{quote(name)} holds the results": {"value_column": name}},
                 )
 

@@ -23,7 +23,8 @@ def ask(state: StudyState, request: Ask) -> Asked | None:
     first = len(ledger.arms) + 1
     _open(state, arms, strata, request.worker)
     shared = None if strata[0] == NO_STRATUM else tuple(strata)
-    return Asked(first, tuple(arms), state.engine.rng_state, request.worker, shared, request.sheet or None, request.key)
+    rng, sheet = state.engine.rng_state, request.sheet or None
+    return Asked(first, tuple(arms), rng, request.worker, shared, sheet, request.key, request.wanted)
 
 
 def _choose(state: StudyState, most: int) -> tuple[list[int], list[int]]:

@@ -1,6 +1,6 @@
 """What can happen to a study. docs/format.md describes each field as it is stored."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
@@ -51,10 +51,16 @@ class Asked(Event):
     strata: Sequence[int] | None = None
     sheet: bool | None = None
     key: str | None = None
+    wanted: int | None = None  # how many trials the key asked for
 
     @property
     def size(self) -> int:
         return len(self.arms)
+
+    @property
+    def ids(self) -> range:
+        """Its trials' ids."""
+        return range(self.first, self.first + len(self.arms))
 
 
 @dataclass
@@ -71,6 +77,7 @@ class Told(Event):
     costs: Sequence[float | None] | None = None
     substituted: Sequence[int] | None = None
     columns: Mapping[str, Sequence[Any]] | None = None  # None for a trial without a result
+    key: str | None = None
 
 
 @dataclass
@@ -94,18 +101,20 @@ class Recorded(Event):
     header: Sequence[str] | None = None
     reading: Mapping[str, Any] | None = None
     replaces: Sequence[int] | None = None
-    amended: Sequence[tuple[int, float]] | None = None
+    amended: Sequence[Sequence[Any]] | None = None  # an offset, then the value and each column
     batches: Sequence[int] | Ints | None = None
     blanks: Sequence[tuple[int, int]] | None = None
     columns: Mapping[str, Sequence[float] | Floats] | None = None
+    costs: Sequence[float | None] | None = None
 
     def records(self) -> Records:
         """Return its results, with the corrections that they inherit."""
         columns = {**(self.columns or {}), **({} if self.sds is None else {SD: self.sds})}
         times, strata = 1 if self.times is None else self.times, NO_STRATUM if self.strata is None else self.strata
         results = Records.of(self.arms, self.values, times, strata, columns)
-        for offset, value in self.amended or ():
-            results.values[offset] = value
+        for offset, *numbers in self.amended or ():
+            for column, number in zip((results.values, *results.columns.values()), numbers, strict=False):
+                column[offset] = number
         return results
 
     @property
@@ -202,11 +211,4 @@ class Ask(NamedTuple):
     worker: str | None = None
     sheet: bool = False
     key: str | None = None
-
-
-def with_first_rows(events: Iterable[Event]) -> Iterator[tuple[int, Event]]:
-    """Yield each event of a whole log, with the ledger's row at which its own would begin."""
-    row = 0
-    for event in events:
-        yield row, event
-        row += event.size
+    wanted: int | None = None

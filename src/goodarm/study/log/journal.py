@@ -141,6 +141,10 @@ class Journal:
             return []
         return self._events.picked([kind.kind for kind in kinds], positions.item(0), positions.item(-1) + 1)
 
+    def having(self, field: str, start: int, stop: int) -> list[Placed]:
+        """Return the events from `start` and before `stop` that have a field, and read few others."""
+        return [(at, event) for at, event in self._events.picked((), start, stop, field) if getattr(event, field, None)]
+
     def first_rows(self) -> dict[int, int]:
         """Return the ledger's row at which each of the known state's records begins, by its position."""
         replay = self._replay or self._current()

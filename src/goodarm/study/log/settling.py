@@ -59,7 +59,7 @@ def record(state: StudyState, event: Recorded, revisions: Revisions, status: int
         ledger.blanks.update(dict(event.blanks or ()))
     counting = results if kept.all() else results.only(kept)
     state.engine.steer(counting, asked=False)
-    state.spending.record(counting)
+    state.spending.record(counting, None if event.costs is None else np.array(event.costs, float)[kept])
     _look(state, results.only(kept & ~waits) if waits.any() else counting, at_once=True)
 
 

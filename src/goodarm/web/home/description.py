@@ -6,7 +6,7 @@ from typing import Any
 from goodarm.goals import Above
 from goodarm.outcomes import Binary
 from goodarm.study import Study
-from goodarm.study.desk import Desk
+from goodarm.study.study import commands_of
 from goodarm.web import api
 from goodarm.web.app import new_app
 
@@ -16,7 +16,7 @@ _NAME = {"name": "name", "in": "path", "required": True, "schema": {"type": "str
 def describe_studies(description: dict[str, Any], *, has_default: bool) -> None:
     """Add a study's routes under its name, and with `has_default`, also as they are when it is served alone."""
     app, specimen = new_app(), Study(["arm"], goal=Above(0.5), outcome=Binary())  # all studies have the same routes
-    app.include_router(api.router(specimen, Desk(specimen)))
+    app.include_router(api.router(commands_of(specimen)))
     alone = app.openapi()
     description["components"]["schemas"] |= alone["components"]["schemas"]
     for path, operations in alone["paths"].items():

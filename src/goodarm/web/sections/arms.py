@@ -2,19 +2,18 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from goodarm.outcomes import Normal
 from goodarm.outcomes.typed import read_typed
 from goodarm.results import ArmResult, Result
-from goodarm.study import Study
-from goodarm.study.desk import Desk
-from goodarm.study.edits import Edits, Effect
-from goodarm.study.listing import Listing
+from goodarm.study.commands import Commands
+from goodarm.study.queries import Queries
+from goodarm.study.requests import Effect
 from goodarm.views.arms import how_to_read, labels, pictured, shares, span, table
 from goodarm.web.documents import Strict
-from goodarm.web.forms import WITHHELD, Said, change, changing
-from goodarm.web.lists import PAGE, Cell, Column, Wanted, arm_cell
+from goodarm.web.lists import PAGE_SIZE, Column, ListCell, ListQuery, arm_cell
+from goodarm.web.sections.routes import WITHHELD, PageRoutes
 from goodarm.wording import counted, printable, quote
 
 _SORTABLE = ("trials", "mean", "low", "high", "difference")
@@ -30,63 +29,53 @@ _RETIRING: dict[Effect, str] = {
 }
 
 
-class _Wanted(Wanted):
+class _ArmQuery(ListQuery):
     by: Literal["rank", "arm", "trials", "mean", "low", "high", "difference"] = "rank"
 
 
-class _Retire(Strict):
+class _RetireForm(Strict):
     name: str
     effect: Effect
 
 
-class _Add(_Retire):
+class _AddForm(_RetireForm):
     cost: str = ""
 
 
-def router(study: Study, desk: Desk) -> APIRouter:
-    """Return the routes that list, add and retire arms."""
-    routes, changes, listing, edits = APIRouter(), changing(desk), Listing(study), Edits(study)
+def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
+    """Add the routes that list, add and retire arms."""
 
-    @routes.get("/page/arms")
-    def arms(wanted: Annotated[_Wanted, Query()]) -> dict[str, Any]:
-        result = listing.result()
+    @page.get("/arms")
+    def arms(wanted: Annotated[_ArmQuery, Query()]) -> dict[str, Any]:
+        result = queries.shared_result()
         numbers = {arm.arm: number for number, arm in enumerate(result.outlines)}
-        names, among = list(numbers), listing.arms(wanted.search) if wanted.search.strip() else None
+        names, among = list(numbers), queries.names(wanted.search) if wanted.search.strip() else None
         order = result.order(by=wanted.by, reverse=wanted.reverse, among=among)
-        keys = [numbers[name] for name in order[wanted.start_among(len(order)) :][:PAGE]]
+        keys = [numbers[name] for name in order[wanted.start_among(len(order)) :][:PAGE_SIZE]]
         shown = [key for key in wanted.keep if key < len(names)] or keys
         arms = [result.row(names[key]) for key in shown]
-        columns, rows = _listed(result, arms, listing.columns([arm.arm for arm in arms]))
+        columns, rows = _listed(result, arms, queries.configs([arm.arm for arm in arms]))
         rows = [{"key": key, **row} for key, row in zip(shown, rows, strict=True)]
-        more = {"how_to_read": printable(how_to_read(result)), "adding": _adding(result, edits.effect_of_adding())}
+        more = {"how_to_read": printable(how_to_read(result)), "adding": _adding(result, queries.effect_of(None))}
         return wanted.page(columns, rows, keys, len(order)) | more
 
-    @routes.get("/page/retiring")
+    @page.get("/retiring")
     def retiring(name: str) -> dict[str, str]:
-        effect = edits.effect_of_retiring(name)
-        follows = WITHHELD if listing.result().withheld else _RETIRING[effect]
+        effect = queries.effect_of(name)
+        follows = WITHHELD if queries.shared_result().withheld else _RETIRING[effect]
         meaning = f"Retire {quote(name)}? It gets no more trials, and its results stay. {follows}"
         return {"effect": effect, "meaning": printable(meaning)}
 
-    @changes.post("/retire")
-    def retire(body: _Retire) -> Said:
-        def work() -> list[str]:
-            edits.retire(body.name, body.effect)
-            return [f"Retired {quote(body.name)}."]
+    @page.change("/retire")
+    def retire(body: _RetireForm) -> str:
+        commands.retire(body.name, body.effect)
+        return f"Retired {quote(body.name)}."
 
-        return change(study, work)
-
-    @changes.post("/add-arm")
-    def add(body: _Add) -> Said:
-        def work() -> list[str]:
-            cost = read_typed(body.cost, Normal(), "The cost", comma=True) if body.cost.strip() else None
-            edits.add(name := body.name.strip(), cost, body.effect)
-            return [f"Added {quote(name)}."]
-
-        return change(study, work)
-
-    routes.include_router(changes)
-    return routes
+    @page.change("/add-arm")
+    def add(body: _AddForm) -> str:
+        cost = read_typed(body.cost, Normal(), "The cost", comma=True) if body.cost.strip() else None
+        commands.add_arm(name := body.name.strip(), None, cost, body.effect)
+        return f"Added {quote(name)}."
 
 
 def _adding(result: Result, effect: Effect) -> dict[str, Any]:
@@ -114,9 +103,9 @@ def _listed(
     columns += [Column(f"{line.name.capitalize()} {line.text}", None, "strip") for line in marks[:1]]
     shown, rows = span(bars, marks), []
 
-    def cell(texts: list[str], at: int) -> Cell:
+    def cell(texts: list[str], at: int) -> ListCell:
         is_bounded = at in effects and any(text.strip("–") for text in texts[at + 1 : at + 3])
-        return Cell(texts[at], f"{texts[at + 1]} to {texts[at + 2]}" if is_bounded else "")
+        return ListCell(texts[at], f"{texts[at + 1]} to {texts[at + 2]}" if is_bounded else "")
 
     for arm, bar, texts, cells in zip(arms, bars, figures, own, strict=True):
         label = label_of.get(arm.arm, "")
@@ -124,7 +113,7 @@ def _listed(
             {
                 "name": arm.arm,
                 "kind": label,
-                "cells": [arm_cell(arm.arm, cells), *(cell(texts, at) for at in places), Cell(label)],
+                "cells": [arm_cell(arm.arm, cells), *(cell(texts, at) for at in places), ListCell(label)],
                 "strip": {"line": shown.share(marks[0].value), "shares": shares(bar, shown)} if marks else None,
             }
         )

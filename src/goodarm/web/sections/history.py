@@ -2,23 +2,24 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from goodarm import checks
 from goodarm.errors import InputError
-from goodarm.study import Study
-from goodarm.study.desk import Desk
-from goodarm.study.logbook import Limits, Logbook, Logged
+from goodarm.question import Question
+from goodarm.study.commands import Commands
+from goodarm.study.history import LoggedChange
+from goodarm.study.queries import Queries
 from goodarm.views.numbers import money
-from goodarm.web.changes import what_it_did, what_undoing_does
 from goodarm.web.documents import Id, Strict
-from goodarm.web.forms import Said, change, changing
+from goodarm.web.lists import PAGE_SIZE
+from goodarm.web.sections.changes import what_it_did, what_undoing_does
+from goodarm.web.sections.routes import PageRoutes
+from goodarm.web.wording import PAGE
 from goodarm.wording import counted, printable
 
-PAGE = 20
 
-
-class _Undo(Strict):
+class _UndoForm(Strict):
     change: Id
     seen: Id
 
@@ -30,50 +31,34 @@ class _Limit(Strict):
     seen: float | None
 
 
-class _Limits(Strict):
+class _LimitsForm(Strict):
     budget: _Limit
     max_cost: _Limit
 
 
-def router(study: Study, desk: Desk) -> APIRouter:
-    """Return the routes that list and undo changes, and that change the limits."""
-    routes, changes, logbook = APIRouter(), changing(desk), Logbook(study)
+def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
+    """Add the routes that list and undo changes, and that change the limits."""
 
-    @routes.get("/page/history")
+    @page.get("/history")
     def history(newest: Annotated[int | None, Query(ge=1)] = None, until: float | None = None) -> dict[str, Any]:
-        top = logbook.count(until)
-        count = logbook.count()
+        top, count = queries.count_changes(until), queries.count_changes()
         top = min(count, newest or top or 1)
-        rows = [_row(logged) for logged in logbook.changes(range(top, max(0, top - PAGE), -1))]
-        return {"count": count, "size": PAGE, "changes": rows, "limits": _limits(*logbook.limits())}
+        rows = [_row(change) for change in reversed(queries.changes(max(1, top - PAGE_SIZE + 1), top))]
+        limits = _limits(*queries.spent(), queries.question)
+        return {"count": count, "size": PAGE_SIZE, "changes": rows, "limits": limits}
 
-    @changes.post("/undo")
-    def undo(body: _Undo) -> Said:
-        def undoing() -> list[str]:
-            return [f"Change {body.change} {'is' if logbook.undo(body.change, body.seen) else 'was already'} undone."]
+    @page.change("/undo")
+    def undo(body: _UndoForm) -> str:
+        return f"Change {body.change} {'is' if commands.undo(body.change, body.seen) else 'was already'} undone."
 
-        return change(study, undoing)
-
-    @changes.post("/limits")
-    def limits(body: _Limits) -> Said:
-        def limiting() -> list[str]:
-            budget, cost = _changed(body.budget, "budget"), _changed(body.max_cost, "spending limit")
-            if budget is None and cost is None:
-                return ["The limits are as they were."]
-            trials = (
-                None
-                if budget is None
-                else checks.whole(budget, "The budget", least=max(1, logbook.limits()[1].budget or 0))
-            )
-            seen = Limits(None if body.budget.seen is None else int(body.budget.seen), body.max_cost.seen)
-            logbook.set_limits(Limits(trials, cost), seen)
-            said = [f"The budget is now {counted(trials, 'trial')}."] if trials else []
-            return said + ([f"The spending limit is now {money(cost)}."] if cost else [])
-
-        return change(study, limiting)
-
-    routes.include_router(changes)
-    return routes
+    @page.change("/limits")
+    def limits(body: _LimitsForm) -> str:
+        budget, cost = _changed(body.budget, "budget"), _changed(body.max_cost, "spending limit")
+        if budget is None and cost is None:
+            return "The limits are as they were."
+        commands.set_budget(budget, cost, (body.budget.seen, body.max_cost.seen))
+        said = [f"The budget is now {counted(int(budget), 'trial')}."] if budget else []
+        return " ".join(said + ([f"The spending limit is now {money(cost)}."] if cost else []))
 
 
 def _changed(limit: _Limit, name: str) -> float | None:
@@ -85,8 +70,7 @@ def _changed(limit: _Limit, name: str) -> float | None:
     return checks.positive(limit.value, f"The {name}")
 
 
-def _limits(limits: Limits, taken: Limits) -> dict[str, Any]:
-    trials, cost = taken.budget or 0, taken.max_cost
+def _limits(trials: int, cost: float | None, limits: Question) -> dict[str, Any]:
     used = counted(trials, "trial") if limits.budget is None else f"{trials:,} of {counted(limits.budget, 'trial')}"
     shown: dict[str, Any] = {"budget": {"value": limits.budget, "use": f"{used} asked for."}, "max_cost": None}
     if cost is not None:
@@ -95,11 +79,11 @@ def _limits(limits: Limits, taken: Limits) -> dict[str, Any]:
     return shown
 
 
-def _row(logged: Logged) -> dict[str, Any]:
+def _row(logged: LoggedChange) -> dict[str, Any]:
     return {
         "change": logged.number,
         "time": logged.event.time,
-        "did": printable(what_it_did(logged)),
+        "did": printable(PAGE(what_it_did(logged))),
         "undone": logged.undone,
         "obstacle": None if logged.undone else logged.obstacle,
         "undoing": None if logged.obstacle else what_undoing_does(logged),

@@ -1,67 +1,65 @@
-"""What the page reads: the study as it stands, and downloads."""
+"""The study as it stands, its plots and its report, and what releases a verdict that is withheld."""
 
 import json
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
-from goodarm.errors import InputError
 from goodarm.outcomes.typed import TRUTHS
 from goodarm.results import Result
-from goodarm.study import Study
-from goodarm.study.desk import Desk
-from goodarm.study.worklist import Worklist
-from goodarm.views.page import page_html, summary_html
-from goodarm.web.downloads import download, drawn, table_download
-from goodarm.web.forms import CLOSING_WORDS, split_among
+from goodarm.study.commands import Commands
+from goodarm.study.queries import Queries
+from goodarm.views.page import evidence_html, page_html, summary_html
+from goodarm.web.documents import Declare
+from goodarm.web.downloads import download, drawn
+from goodarm.web.forms import split_among
 from goodarm.web.latest import Latest
-from goodarm.web.rows import row_of
-from goodarm.web.sections.declare import to_declare
+from goodarm.web.sections.routes import PageRoutes, trial_texts
 from goodarm.web.wording import PAGE
-from goodarm.wording import counted, printable
+from goodarm.wording import counted, printable, settings_named
 
 _MOST_PENDING = 400  # a 384-well plate is listed whole
 
 
-def router(study: Study, desk: Desk) -> APIRouter:
-    """Return the routes that change nothing."""
-    routes = APIRouter()
-    overview = Latest(desk, lambda: json.dumps(_overview(study, desk)), "application/json")
+def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
+    """Add the routes of the verdict. Its plots are drawn once for all who wait, and outside the study's lock."""
+    overview = Latest(queries, lambda: json.dumps(_overview(queries)), "application/json")
+    view = partial(evidence_html, with_arms=False)
+    plots = Latest(queries, lambda: drawn(view, queries.shared_result().worded(PAGE)), "text/html")
 
-    @routes.get("/page/state")
+    @page.get("/state")
     def state(seen: str = "") -> Response:
-        return Response(status_code=204) if seen == _version(desk, desk.revision()) else overview.response()
+        return Response(status_code=204) if seen == f"{queries.mark}-{queries.revision()}" else overview.response()
 
-    @routes.get("/page/report.html")
+    @page.get("/evidence")
+    def evidence() -> Response:
+        return plots.response()
+
+    @page.get("/report.html")
     def report() -> Response:
-        html = drawn(partial(page_html, name=desk.title), study.result().worded(PAGE))
+        html = drawn(partial(page_html, name=queries.title), queries.shared_result().worded(PAGE))
         return download(html.encode(), "report", "html")
 
-    @routes.get("/page/sheet.{kind}")
-    def sheet(kind: Literal["xlsx", "csv"]) -> Response:
-        if not (ids := [trial.id for trial in study.pending()]):
-            raise InputError("No trial is pending, so the sheet would be empty. Ask for a batch first.")
-        return table_download(desk.sheet(ids), f"trials-{ids[0]}-{ids[-1]}", kind)
-
-    return routes
+    @page.post("/declare", dependencies=page.same_study)
+    def declare(body: Declare) -> dict[str, list[str]]:
+        commands.declare(body.split, body.blanks)
+        still = ["The verdict is still withheld, for the cause above."] * bool(queries.shared_result().withheld)
+        return {"said": ["Declared. The History tab can undo that.", *still]}
 
 
-def _version(desk: Desk, revision: int) -> str:
-    return f"{desk.mark}-{revision}"
-
-
-def _overview(study: Study, desk: Desk) -> dict[str, Any]:
-    revision, result = desk.revision(), study.result()
-    pending, held_up = desk.oldest_pending(_MOST_PENDING), Worklist(study).held_up()
+def _overview(queries: Queries) -> dict[str, Any]:
+    revision, result = queries.revision(), queries.shared_result().worded(PAGE)
+    pending, held_up = queries.rows(queries.pending()[:_MOST_PENDING]), queries.held_up()
     outcome, good = result.question.outcome, sorted(result.good) if result.arm else []
-    wanted, headline = to_declare(result), _headline(result)
+    wanted = next((name for name in settings_named(result.withheld) if name in ("split", "blanks")), None)
+    headline = _headline(result)
     return {
-        "study": desk.mark,
-        "name": printable(desk.title),
+        "study": queries.mark,
+        "name": printable(queries.title),
         "revision": revision,
-        "version": _version(desk, revision),
-        "summary": summary_html(result.worded(PAGE), folded=True),
+        "version": f"{queries.mark}-{revision}",
+        "summary": summary_html(result, folded=True),
         "verdict": f"{headline['word']} {result.arm} {len(result.retired)} {good}",
         "headline": headline,
         "proven": result.proven,
@@ -72,11 +70,12 @@ def _overview(study: Study, desk: Desk) -> dict[str, Any]:
         "binary": outcome.is_binary,
         "range": "1 or 0" if outcome.is_binary else outcome.span if outcome.is_bounded else "",
         "bounds": [outcome.low, outcome.high] if outcome.is_bounded else None,
-        "words": [*CLOSING_WORDS.values(), *(TRUTHS if outcome.is_binary else ())],
-        "block_size": desk.batch_size if result.question.design.blocked else None,
+        "words": [PAGE.terms["failed"], PAGE.terms["cancelled"], *(TRUTHS if outcome.is_binary else ())],
+        "block_size": queries.batch_size() if result.question.design.blocked else None,
         "has_items": result.question.design.has_items,
+        "further": result.question.columns,
         "signed": outcome.low < 0,
-        "pending": [row_of(listed) | {"holds_up": held_up.get(listed.id, 0)} for listed in pending],
+        "pending": [trial_texts(row) | {"holds_up": held_up.get(row.id, 0)} for row in pending],
         "unlisted": max(0, result.pending - _MOST_PENDING),
     }
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
-from goodarm.study import Study
-from goodarm.study.batches import Batches, Plate
-from goodarm.study.desk import Desk, Listed
-from goodarm.study.plates import LARGEST, ROW_NAMES, plate_shape, well_of
+from goodarm.results import Result
+from goodarm.study.commands import Commands
+from goodarm.study.plates import LARGEST, ROW_NAMES, Plate, plate_shape, well_of
+from goodarm.study.queries import Queries, StudyRow
+from goodarm.study.score import Score
 from goodarm.views.arms import short_names
-from goodarm.web.forms import CLOSING_WORDS
-from goodarm.web.rows import row_of
+from goodarm.web.sections.routes import PageRoutes, in_words, trial_texts
 from goodarm.wording import plain
 
 SHADES = 6  # as in plates.css
@@ -19,22 +19,20 @@ _NEARBY = 100  # the plates on either side that can be chosen at once
 _LETTERS = 21
 
 
-def router(study: Study, desk: Desk) -> APIRouter:
-    """Return the route that lays out one plate: the one with that number, or else the newest batch's first."""
-    routes, batches = APIRouter(), Batches(study)
+def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
+    """Add the route that lays out one plate: the one with that number, or else the newest batch's first."""
 
-    @routes.get("/page/plate")
+    @page.get("/plate")
     def plate(number: Annotated[int | None, Query(ge=0)] = None) -> dict[str, Any]:
-        rows, plates, is_blocked = batches.rows(), batches.plates(), study.question.design.blocked
-        shown = {"count": len(plates), "blocked": is_blocked, "elsewhere": rows > sum(len(each.ids) for each in plates)}
+        (plates, elsewhere), is_blocked = queries.plates(), queries.question.design.blocked
+        shown = {"count": len(plates), "blocked": is_blocked, "elsewhere": elsewhere > 0}
         if not plates:
             return shown
         at = len(plates) - 1 - _part(plates[-1]) if number is None else min(number, len(plates) - 1)
         nearby = sorted({0, *range(max(0, at - _NEARBY), min(len(plates), at + _NEARBY)), len(plates) - 1})
         choices = [{"number": each, "title": _title(plates[each], is_blocked=is_blocked)} for each in nearby]
-        return shown | {"number": at, "choices": choices, **_laid_out(study, plates[at], desk.by_ids(plates[at].ids))}
-
-    return routes
+        layout = _laid_out(queries.shared_result(), plates[at], queries.rows(plates[at].ids))
+        return shown | {"number": at, "choices": choices, **layout}
 
 
 def _part(plate: Plate) -> int:
@@ -46,28 +44,22 @@ def _title(plate: Plate, *, is_blocked: bool) -> str:
     return f"{'Block' if is_blocked else 'Batch'} {plate.number}{part}: trials {plate.ids[0]} to {plate.ids[-1]}"
 
 
-def _laid_out(study: Study, plate: Plate, trials: Sequence[Listed]) -> dict[str, Any]:
-    question, (rows, columns) = study.question, plate_shape(len(plate.batch))
+def _laid_out(result: Result, plate: Plate, trials: Sequence[StudyRow]) -> dict[str, Any]:
+    question, (rows, columns) = result.question, plate_shape(len(plate.batch))
     arms = list(dict.fromkeys(trial.arm for trial in trials))
-    labels = dict(zip(arms, short_names(study.result(), arms, _LETTERS), strict=True))
-    values = [trial.disposition for trial in trials if isinstance(trial.disposition, float)]
+    labels = dict(zip(arms, short_names(result, arms, _LETTERS), strict=True))
+    values = [trial.result.value for trial in trials if isinstance(trial.result, Score)]
     is_binary = question.outcome.is_binary
     low, high = (0.0, 1.0) if is_binary else (min(values, default=0.0), max(values, default=0.0))
 
-    def filled(trial: Listed) -> dict[str, Any]:
-        well, given = well_of(trial.id - plate.batch[0], len(plate.batch)), trial.disposition
-        if isinstance(given, float):
-            figure = ("fail", "pass")[int(given)] if is_binary else _figure(given, high / 2 - low / 2)
-            look = {"status": "told", "figure": figure, "shade": _shade(given, low, high)}
-        else:
-            look = {"status": CLOSING_WORDS.get(given, given) if isinstance(given, str) else "pending"}
-        place = {"well": well.name, "row": well.row, "column": well.column}
-        return (
-            row_of(trial)
-            | place
-            | look
-            | {"label": labels[trial.arm], "control": trial.arm == question.goal.control_name}
-        )
+    def filled(trial: StudyRow) -> dict[str, Any]:
+        well = well_of(trial.id - plate.batch[0], len(plate.batch))
+        look: dict[str, Any] = {"status": in_words(trial.result)}
+        if isinstance(given := trial.result, Score):
+            figure = ("fail", "pass")[int(given.value)] if is_binary else _figure(given.value, high / 2 - low / 2)
+            look = {"status": "told", "figure": figure, "shade": _shade(given.value, low, high)}
+        arm = {"label": labels[trial.arm], "control": trial.arm == question.goal.control_name}
+        return trial_texts(trial) | {"well": well.name, "row": well.row, "column": well.column} | look | arm
 
     ends = ["fail", "pass"] if is_binary else [_figure(end, high / 2 - low / 2) for end in (low, high)]
     return {

@@ -2,28 +2,27 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 
 from goodarm.errors import InputError
 from goodarm.outcomes import Outcome
-from goodarm.study import Study
-from goodarm.study.desk import Desk
-from goodarm.study.edits import Edits, stamp
-from goodarm.study.listing import FIELDS, Entry, Field, Listing
-from goodarm.study.log.events import Disposition
+from goodarm.question import Question
+from goodarm.study.commands import Commands
+from goodarm.study.queries import Queries, StudyRow
+from goodarm.study.score import Closing, Given, Score, stamp, typed_result
+from goodarm.study.search import Field, ResultSearch
 from goodarm.web.documents import Id, Strict
 from goodarm.web.downloads import table_download
-from goodarm.web.forms import CLOSING_WORDS, Said, change, changing, typed_result
-from goodarm.web.lists import PAGE, Cell, Column, Wanted, arm_cell
+from goodarm.web.lists import PAGE_SIZE, Column, ListCell, ListQuery, arm_cell
+from goodarm.web.sections.routes import PageRoutes, TypedColumns, in_words
 from goodarm.wording import counted, plain, printable, quote
 
 _Action = Literal["save", "failed", "cancelled", "drop", "restore"]
 _Status = Literal["any", "counted", "failed", "cancelled", "dropped", "gone"]
 _STATUSES = {"counted": ("told", "recorded"), "gone": ("replaced", "undone")}
-_WORDS = CLOSING_WORDS | {"undone": "taken back"}
 
 
-class _Wanted(Wanted):
+class _ResultQuery(ListQuery):
     within: Field | Literal["any"] = "any"
     arm: str = ""
     status: _Status = "any"
@@ -35,105 +34,97 @@ class _Correction(Strict):
     seen: str  # a row's `stands`
     action: _Action = "save"
     value: str = ""
+    columns: TypedColumns
 
 
-def router(study: Study, desk: Desk) -> APIRouter:
-    """Return the routes that list and correct results."""
-    routes, changes, listing, edits = APIRouter(), changing(desk), Listing(study), Edits(study)
-    design, outcome = study.question.design, study.question.outcome
-    stratum = "Block" if design.blocked else "Item" if design.has_items else None
+def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
+    """Add the routes that list and correct results."""
+    question = queries.question
+    fields = question.design.trial_fields(0)
+    stratum = "Block" if "block" in fields else "Item" if "item_id" in fields else None
     columns = [Column("Id", "id"), Column("Arm", "arm", "arm"), Column("Result", "value", "value")]
     columns[2:2] = [Column(stratum, "stratum", "stratum")] if stratum else []
+    columns += [Column(printable(name), None, "value") for name in question.columns]
 
-    @routes.get("/page/results")
-    def results(wanted: Annotated[_Wanted, Query()]) -> dict[str, Any]:
-        only: Any = {} if wanted.status == "any" else {"statuses": _STATUSES.get(wanted.status, [wanted.status])}
-        fields = FIELDS if wanted.within == "any" else [wanted.within]
-        ids = listing.results(
-            wanted.search, fields=fields, arm=wanted.arm or None, by=wanted.by, reverse=wanted.reverse, **only
-        )
-        keys = ids[wanted.start_among(len(ids)) :][:PAGE].tolist()
-        entries = listing.entries(wanted.keep or keys)
-        own = listing.columns([entry.arm for entry in entries])
-        rows = [_row(entry, cells, outcome) for entry, cells in zip(entries, own, strict=True)]
+    @page.get("/results")
+    def results(wanted: Annotated[_ResultQuery, Query()]) -> dict[str, Any]:
+        statuses = None if wanted.status == "any" else _STATUSES.get(wanted.status, [wanted.status])
+        search = ResultSearch(wanted.search, wanted.within, wanted.arm or None, statuses, wanted.by, wanted.reverse)
+        ids = queries.search(search)
+        keys = ids[wanted.start_among(len(ids)) :][:PAGE_SIZE].tolist()
+        rows = [_row(row, question, has_stratum=stratum is not None) for row in queries.rows(wanted.keep or keys)]
         return wanted.page(columns, rows, keys, len(ids)) | {"stratum": stratum}
 
-    @routes.get("/page/results.{kind}")
+    @page.get("/results.{kind}")
     def table(kind: Literal["xlsx", "csv"]) -> Response:
-        return table_download(study.export(), "results", kind)
+        return table_download(queries.export(), "results", kind)
 
-    def corrected(body: _Correction, entry: Entry) -> Disposition | None:
-        if entry.is_count and body.action not in ("drop", "restore"):
-            raise InputError(f"Result {body.id} has no single value to correct. {_note(entry)}")
+    @page.change("/correct")
+    def correct(body: _Correction) -> str:
+        (before,) = queries.rows([body.id])
+        now: Given = Closing("dropped" if body.action == "drop" else body.action)
+        if before.is_count and body.action not in ("drop", "restore"):
+            raise InputError(f"Result {body.id} has no single value to correct. {_note(before)}")
         if body.action == "save":
-            return typed_result(study, body.value, f"The result of trial {body.id}")
-        if body.action == "restore":
-            return entry.value if entry.is_count else edits.last_value(body.id)
-        return None if body.action == "drop" else body.action
-
-    @changes.post("/correct")
-    def correct(body: _Correction) -> Said:
-        def correcting() -> list[str]:
-            (before,) = listing.entries([body.id])
-            now = corrected(body, before)
-            edits.correct(body.id, body.seen, now)
-            return [_confirmation(before, now, outcome)]
-
-        return change(study, correcting)
-
-    routes.include_router(changes)
-    return routes
+            now = typed_result(
+                body.value, body.columns, question, f"The result of trial {body.id}", before.result, comma=True
+            )
+        elif body.action == "restore":
+            now = queries.last_score(body.id)
+        commands.amend(body.id, now, body.seen)
+        return _confirmation(before, now, question.outcome)
 
 
-def _worded(disposition: Disposition | None, outcome: Outcome) -> str:
-    if disposition is None or isinstance(disposition, str):
-        return _WORDS.get(disposition or "", disposition or "pending")
-    return ("pass" if disposition else "fail") if outcome.is_binary and disposition in (0, 1) else plain(disposition)
+def _worded(given: Given | None, outcome: Outcome) -> str:
+    if isinstance(given, Score) and outcome.is_binary and given.value in (0, 1):
+        return ("pass" if given.value else "fail") + in_words(given)[1:]
+    return "taken back" if given == "undone" else in_words(given)
 
 
-def _row(entry: Entry, columns: dict[str, str], outcome: Outcome) -> dict[str, Any]:
-    result, has_value = _worded(entry.disposition, outcome), isinstance(entry.disposition, float)
-    aside = "in place of a failure" if entry.is_substituted else ""
-    if entry.sd is not None:
-        aside = f"mean of {entry.times:,}, sd {entry.sd:.4g}"
-    elif entry.is_count:
-        aside = f"{_worded(entry.value, outcome)}, " * (not has_value) + counted(entry.times, "time")
-    cells = [Cell(str(entry.id)), arm_cell(entry.arm, columns), Cell(result, aside)]
-    cells[2:2] = [] if entry.stratum is None else [Cell(printable(str(entry.stratum)))]
+def _row(row: StudyRow, question: Question, *, has_stratum: bool) -> dict[str, Any]:
+    value, further = _worded(Score(row.held.value), question.outcome), getattr(row.result, "columns", {})
+    result, has_value = _worded(row.result, question.outcome), isinstance(row.result, Score)
+    aside = "in place of a failure" if row.is_substituted else ""
+    if row.sd is not None:
+        aside = f"mean of {row.times:,}, sd {row.sd:.4g}"
+    elif row.is_count:
+        aside = f"{value}, " * (not has_value) + counted(row.times, "time")
+    cells = [ListCell(str(row.id)), arm_cell(row.arm, row.config), ListCell(value if has_value else result, aside)]
+    cells[2:2] = [ListCell(printable(str(row.block or "" if row.item is None else row.item)))] * has_stratum
     return {
-        "key": entry.id,
-        "cells": cells,
+        "key": row.id,
+        "cells": cells + [ListCell(plain(further[name]) if further else "") for name in question.columns],
         "kind": "" if has_value else "void",
         "result": result,
-        "stands": stamp(entry.disposition),
-        "actions": _actions(entry),
-        "note": _note(entry),
+        "stands": stamp(row.result),
+        "actions": _actions(row),
+        "note": _note(row),
     }
 
 
-def _actions(entry: Entry) -> list[str]:
-    if entry.disposition in (None, *_STATUSES["gone"]):
+def _actions(row: StudyRow) -> list[str]:
+    if row.result in (None, *_STATUSES["gone"]):
         return []
     actions = {
-        "save": not entry.is_count,
-        "failed": entry.is_trial and entry.disposition != "failed",
-        "cancelled": entry.is_trial and entry.disposition != "cancelled",
-        "drop": isinstance(entry.disposition, float),
-        "restore": entry.disposition == "dropped",
+        "save": not row.is_count,
+        "failed": row.is_trial and row.result != "failed",
+        "cancelled": row.is_trial and row.result != "cancelled",
+        "drop": isinstance(row.result, Score),
+        "restore": row.result == "dropped",
     }
     return [action for action, is_open in actions.items() if is_open]
 
 
-def _note(entry: Entry) -> str:
-    if entry.is_count:
-        what = "a file's row of counts" if entry.sd is None else "a file's summary of many results"
+def _note(row: StudyRow) -> str:
+    if row.is_count:
+        what = "a file's row of counts" if row.sd is None else "a file's summary of many results"
         return f"It comes from {what}, which counts or is dropped as a whole. To change it, upload the right numbers."
     return "Correct mistakes only. Leaving a result out because of how it turned out misleads the verdict."
 
 
-def _confirmation(before: Entry, now: Disposition | None, outcome: Outcome) -> str:
+def _confirmation(before: StudyRow, now: Given, outcome: Outcome) -> str:
     result = f"{before.id}, of {quote(before.arm)},"
     if before.is_count:
-        return f"The whole row that holds result {result} {'is dropped' if now is None else 'counts again'}."
-    was, new = _worded(before.disposition, outcome), _worded("dropped" if now is None else now, outcome)
+        return f"The whole row that holds result {result} {'is dropped' if now == 'dropped' else 'counts again'}."
+    was, new = _worded(before.result, outcome), _worded(now, outcome)
     return f"Result {result} is now {new}." + f" It was {was}." * (was != new)

@@ -1,101 +1,83 @@
 """Asking for trials, and taking their results as they were typed."""
 
-from typing import Any
+from typing import Any, Literal
 
-from fastapi import APIRouter
+from fastapi import Response
 from pydantic import Field
 
-from goodarm.outcomes.typed import CLOSINGS
-from goodarm.study import Study
-from goodarm.study.desk import Desk
-from goodarm.study.log.events import Disposition
-from goodarm.study.worklist import Worklist
+from goodarm.errors import InputError
+from goodarm.study.commands import Commands
+from goodarm.study.queries import Queries
+from goodarm.study.score import Given, Score, shown, typed_result
 from goodarm.views.news import IS_WITHHELD, NEEDS_NO_MORE, short_batch
-from goodarm.web.documents import Ask, Id, Key, Strict
-from goodarm.web.forms import CLOSING_WORDS, Said, change, changing, typed_result
-from goodarm.wording import counted, plain, quote
+from goodarm.web.documents import AskBody, Id, Key, Strict
+from goodarm.web.downloads import table_download
+from goodarm.web.sections.routes import PageRoutes, TypedColumns, in_words
+from goodarm.web.wording import PAGE
+from goodarm.wording import counted, quote
 
 _MOST_NAMES = 50
 
 
-class _Ask(Ask):
-    key: Key | None = None
-    since: Id = 1
-
-
 class _Typed(Strict):
+    value: str
+    columns: TypedColumns
+
+
+class _TypedTrial(_Typed):
     id: Id
-    value: str
 
 
-class _Tell(Strict):
-    results: list[_Typed] = Field(min_length=1, fail_fast=True)
+class _TellForm(Strict):
+    results: list[_TypedTrial] = Field(min_length=1, fail_fast=True)
 
 
-class _Record(Strict):
+class _RecordForm(_Typed):
     arm: str
-    value: str
     key: Key
-    since: Id = 1
     item: str | None = None
 
 
-def router(study: Study, desk: Desk) -> APIRouter:
-    """Return the routes that ask, tell and record."""
-    routes, worklist = changing(desk), Worklist(study)
-    closings = {word: disposition for disposition, word in CLOSING_WORDS.items()} | CLOSINGS
-    if study.question.outcome.is_binary:
-        del closings["failed"]
+def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
+    """Add the routes that ask, tell and record."""
 
-    def disposition(typed: _Typed) -> Disposition:
-        return closings.get(typed.value.strip().lower()) or typed_result(
-            study, typed.value, f"The result of trial {typed.id}"
-        )
+    def read(typed: _Typed, what: str) -> Given:
+        return typed_result(typed.value, typed.columns, queries.question, what, comma=True)
 
-    @routes.post("/ask")
-    def ask(body: _Ask) -> dict[str, Any]:
-        ids, block = worklist.ask(wanted := body.n or desk.batch_size, body.key, body.since)
-        which = f"trial {ids[0]}" if len(ids) == 1 else f"trials {ids[0]} to {ids[-1]}"
-        if block is not None:
-            which += f", as block {block}. Lay them out in this order, which is random"
-        said = [f"Asked for {which}.", *short_batch(len(ids), wanted)]
-        if study.done:
-            result = study.result()
+    @page.post("/ask", dependencies=page.same_study)
+    def ask(body: AskBody) -> dict[str, Any]:
+        trials = commands.ask(wanted := body.n or queries.batch_size(), key=body.key)
+        first, last = trials[0].id, trials[-1].id
+        which = f"trial {first}" if first == last else f"trials {first} to {last}"
+        if queries.question.design.blocked:
+            which += f", as block {trials[0].block}. Lay them out in this order, which is random"
+        said = [f"Asked for {which}.", *short_batch(len(trials), wanted)]
+        if queries.is_done():
+            result = queries.shared_result()
             said += [NEEDS_NO_MORE] * result.proven + [IS_WITHHELD] * bool(result.withheld)
-        return {"said": said, "first": ids[0], "last": ids[-1]}
+        return {"said": [*map(PAGE, said)], "first": first, "last": last}
 
-    @routes.post("/tell")
-    def tell(body: _Tell) -> Said:
-        def telling() -> list[str]:
-            dispositions = [(typed.id, disposition(typed)) for typed in body.results]
-            desk.tell(dispositions)
-            return [_saved(dispositions)]
+    @page.get("/sheet.{kind}")
+    def sheet(kind: Literal["xlsx", "csv"]) -> Response:
+        if not (ids := queries.pending()):
+            raise InputError("No trial is pending, so the sheet would be empty. Ask for a batch first.")
+        return table_download(queries.sheet(ids), f"trials-{ids[0]}-{ids[-1]}", kind)
 
-        return change(study, telling)
+    @page.change("/tell")
+    def tell(body: _TellForm) -> str:
+        commands.tell(results := [(typed.id, read(typed, f"The result of trial {typed.id}")) for typed in body.results])
+        if len(results) == 1:
+            id_, words = results[0][0], shown(given := results[0][1], "{:.15g}".format)
+            return f"Saved {words} for trial {id_}." if isinstance(given, Score) else f"Saved trial {id_} as {words}."
+        not_run = sum(given == "cancelled" for _, given in results)
+        way_back = f", {not_run:,} as not run. The History tab can undo that" * bool(not_run)
+        return f"Saved {counted(len(results), 'trial')}{way_back}."
 
-    @routes.get("/names")
+    @page.get("/names", dependencies=page.same_study)
     def names(having: str = "") -> list[str]:
-        return worklist.names_with(having, _MOST_NAMES)
+        return [name for name in queries.names() if having.casefold() in name.casefold()][:_MOST_NAMES]
 
-    @routes.post("/record")
-    def record(body: _Record) -> Said:
-        def recording() -> list[str]:
-            value = typed_result(study, body.value, "The result")
-            worklist.record(body.arm, value, body.item, body.key, body.since)
-            return [
-                f"Recorded {plain(value)} for {quote(body.arm)}{f' on item {quote(body.item)}' if body.item else ''}."
-            ]
-
-        return change(study, recording)
-
-    return routes
-
-
-def _saved(dispositions: list[tuple[int, Disposition]]) -> str:
-    (id_, first), *others = dispositions
-    if not others:
-        what = f"trial {id_} as {CLOSING_WORDS[first]}" if isinstance(first, str) else f"{first:.15g} for trial {id_}"
-        return f"Saved {what}."
-    not_run = sum(given == "cancelled" for _, given in dispositions)
-    way_back = f", {not_run:,} as not run. The History tab can undo that" * bool(not_run)
-    return f"Saved {counted(len(dispositions), 'trial')}{way_back}."
+    @page.change("/record")
+    def record(body: _RecordForm) -> str:
+        commands.record(body.arm, [given := read(body, "The result")], [body.item] if body.item else (), body.key)
+        return f"Recorded {in_words(given)} for {quote(body.arm)}{f' on item {quote(body.item)}' * bool(body.item)}."

@@ -2,23 +2,26 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 from pydantic import Json
 
-from goodarm.checks import MOST_ARMS
 from goodarm.errors import ChoiceError, InputError
 from goodarm.premises.counts import checked_split
-from goodarm.study import Study
-from goodarm.study.desk import Desk
-from goodarm.study.intake import Intake, Plan, Preview
-from goodarm.study.worklist import Worklist
+from goodarm.study.commands import Commands
+from goodarm.study.files.recording import recalled_reading
+from goodarm.study.files.sheet_checks import is_sheet
+from goodarm.study.files.submission import Preview, Submission
+from goodarm.study.queries import Queries
 from goodarm.tables import Upload
 from goodarm.tables.trace import Trace
-from goodarm.web.forms import Said, change, changing, split_among
+from goodarm.web.documents import Key
+from goodarm.web.forms import split_among
 from goodarm.web.preview.reading import Sent, UploadReading, Window
 from goodarm.web.preview.view import view_of
-from goodarm.wording import plain, printable
+from goodarm.web.sections.routes import PageRoutes, in_words
+from goodarm.wording import marked, printable
 
+_MOST_REPLACED = 100
 _How = Annotated[Json[UploadReading], Query()]
 _KINDS = {
     "Yes, its ids are this study's trials": {"holds": "trials"},
@@ -26,27 +29,27 @@ _KINDS = {
 }
 
 
-def router(study: Study, desk: Desk) -> APIRouter:
-    """Return the routes that take a file."""
-    routes, intake = changing(desk), Intake(study)
+def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
+    """Add the routes that take a file."""
 
-    def names() -> list[str]:
-        return Worklist(study).names_with("", MOST_ARMS)
-
-    @routes.post("/upload/preview")
+    @page.post("/upload/preview", dependencies=page.same_study)
     def preview(file: Sent, how: _How, window: Annotated[Window, Depends()]) -> dict[str, Any]:
-        trace, error, effect, arms = Trace(), None, None, names()
+        trace, error, effect, arms = Trace(), None, None, queries.names()
         try:
             if how.holds is None:
-                how.holds = _kind(intake, file, how)
+                if (has_trials := is_sheet(queries.index, file, how.keywords())) is None:
+                    raise ChoiceError(
+                        "This file has ids like those of this study's trials. Is it a sheet of them?", _KINDS
+                    )
+                how.holds = "trials" if has_trials else "others"
             if how.holds == "others" and how.recalled is None:
-                how = how.recalling(intake.recalled(file, how.keywords()), file)
+                how = how.recalling(recalled_reading(queries.index, file, how.keywords()), file)
             checked_split(how.split, arms)
-            found = intake.preview(_plan(file, how), trace)
-            effect, trace.notes = _effect(found), found.receipt.notes
+            found = _submission(file, how).preview(queries.index, trace)
+            effect, trace.notes = _effect(found, queries), found.receipt.notes
         except InputError as refusal:
             error = refusal
-        question = study.question
+        question = queries.question
         takes = {
             "blocks": question.design.blocked,
             "items": question.design.has_items,
@@ -56,35 +59,22 @@ def router(study: Study, desk: Desk) -> APIRouter:
         view = view_of(file, how, window, trace, error)
         return view | {"effect": effect, "takes": takes, "split_among": split_among(arms)}
 
-    @routes.post("/upload")
-    def upload(file: Sent, how: _How, seal: Annotated[str, Query(pattern=r"^[1-9]\d{0,14}-\w+$")]) -> Said:
-        def storing() -> list[str]:
-            checked_split(how.split, names())
-            receipt = intake.store(_plan(file, how), seal)
-            study.declare(split=how.split)
-            return ["This file is saved."] if receipt is None else [str(receipt)]
-
-        return change(study, storing)
-
-    return routes
+    @page.change("/upload")
+    def upload(file: Sent, how: _How, seal: Key) -> str:
+        return marked(commands.upload(_submission(file, how), how.split, seal))
 
 
-def _kind(intake: Intake, file: Upload, how: UploadReading) -> Any:
-    if (is_sheet := intake.is_sheet(file, how.keywords())) is None:
-        raise ChoiceError("This file has ids like those of this study's trials. Is it a sheet of them?", _KINDS)
-    return "trials" if is_sheet else "others"
+def _submission(file: Upload, how: UploadReading) -> Submission:
+    return Submission(
+        file, how.holds == "trials", {**how.keywords(), "replace": bool(how.replace), "new": bool(how.new)}
+    )
 
 
-def _plan(file: Upload, how: UploadReading) -> Plan:
-    if how.replace and how.new:
-        raise InputError("A file either replaces earlier results or holds new ones. Remove one of the two choices.")
-    return Plan(file, how.holds == "trials", how.keywords(), bool(how.replace), bool(how.new))
-
-
-def _effect(found: Preview) -> dict[str, Any]:
-    receipt = found.receipt
+def _effect(found: Preview, queries: Queries) -> dict[str, Any]:
+    replaced = queries.rows(found.replaced[:_MOST_REPLACED])
+    counts = ("added", "closed", "known", "replaced", "noted", "empty")
     return {
-        "seal": found.seal,
-        "counts": {key: getattr(receipt, key) for key in ("added", "closed", "known", "replaced", "noted", "empty")},
-        "replaced": [[each.id, printable(each.arm), plain(each.value), each.times] for each in found.replaced],
+        "seal": found.key,
+        "counts": {key: getattr(found.receipt, key) for key in counts},
+        "replaced": [[row.id, printable(row.arm), in_words(row.held), row.times] for row in replaced],
     }

@@ -16,6 +16,20 @@ export function button(words, onclick, key = words) {
   return made;
 }
 
+/** Return a field for each further column of a result. */
+export const columnFields = (names) =>
+  names.map((name) => {
+    const input = element("input", { className: "result" });
+    input.dataset.column = name;
+    return element("label", { className: "further" }, element("bdi", {}, name), input);
+  });
+
+/** Return the fields of the further columns within an element. */
+export const columnInputs = (root) => [...root.querySelectorAll("[data-column]")];
+
+/** Return what is typed in those fields, by column. */
+export const typedColumns = (root) => Object.fromEntries(columnInputs(root).map((input) => [input.dataset.column, input.value.trim()]));
+
 /** Do a form's work, show what came of it, and return whether it went through. */
 export async function attempt(form, work) {
   const said = form.querySelector(".said");

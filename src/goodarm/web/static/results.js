@@ -1,7 +1,7 @@
 // Finding a result, and correcting it where it stands.
 
 import { change, state } from "./current.js";
-import { byId, onSubmit } from "./forms.js";
+import { byId, columnFields, columnInputs, onSubmit, typedColumns } from "./forms.js";
 import { List } from "./list.js";
 
 const form = byId("correct");
@@ -20,7 +20,8 @@ const list = new List(byId("result-list"), {
 
 function open(row) {
   if (!list.open(row.key, form)) return;
-  form.value.value = "";
+  if (!columnInputs(form).length) form.value.parentElement.after(...columnFields(state.further));
+  form.reset();
   form.value.inputMode = state.signed || state.binary ? "text" : "decimal";
   offer(row);
   form.querySelector("label:not([hidden]) input, button:not([hidden])").focus();
@@ -29,13 +30,17 @@ function open(row) {
 function offer(row) {
   seen = row;
   for (const button of form.querySelectorAll("button[value]")) button.hidden = !row.actions.includes(button.value);
-  form.value.parentElement.hidden = !row.actions.includes("save");
-  form.value.placeholder = state.binary ? "pass or fail" : "";
+  const fields = [form.value, ...columnInputs(form)];
+  const keeps = fields.length > 1 && !row.kind; // then a field that is left empty stays as it is
+  for (const [place, field] of fields.entries()) {
+    [field.parentElement.hidden, field.required] = [!row.actions.includes("save"), !keeps];
+    field.placeholder = keeps ? row.cells.at(place - fields.length)[0] : state.binary && !place ? "pass or fail" : "";
+  }
   form.querySelector(".note").textContent = row.note;
 }
 
 onSubmit(form, async ({ submitter }) => {
-  const correction = { id: seen.key, seen: seen.stands, action: submitter?.value ?? "save", value: form.value.value };
+  const correction = { id: seen.key, seen: seen.stands, action: submitter?.value ?? "save", value: form.value.value, columns: typedColumns(form) };
   let isRefused = false;
   const isSaved = await change(form, correction, { onRefused: () => (isRefused = true) });
   const isCurrent = await list.refresh();

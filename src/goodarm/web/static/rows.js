@@ -1,27 +1,26 @@
 // The table of pending trials. What is typed stays until the server has it, and no row moves unless the user asks.
 
+import { columnFields, columnInputs, typedColumns } from "./forms.js";
+
 const MOST_CLOSED = 400;
-const copyOf = (name) => document.getElementById(name).content.cloneNode(true);
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+const numberIn = (text) => (/^-?\d+(\.\d*|,\d\d?)?$/.test(text) ? Number(text.replace(",", ".")) : NaN);
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Return a table's row for a trial. A name is only ever set as text. */
-function rowOf(trial) {
-  const row = copyOf("row").firstElementChild;
-  row.querySelector(".id").textContent = trial.id;
-  row.querySelector("bdi").textContent = trial.arm;
-  row.querySelector(".item").textContent = trial.item ? ` on item ${trial.item}` : "";
-  return row;
-}
-
 /** One trial's row. Its `status` is "open", "saved" from this page, or "gone" if it was closed elsewhere. */
-class Row {
+class TrialRow {
   status = "open";
 
   constructor(trial, state) {
-    [this.trial, this.state, this.element] = [trial, state, rowOf(trial)];
+    [this.trial, this.state, this.element] = [trial, state, document.getElementById("row").content.firstElementChild.cloneNode(true)];
     const find = (selector) => this.element.querySelector(selector);
-    find(".entry").append(copyOf("entry"));
+    find(".id").textContent = trial.id;
+    find("bdi").textContent = trial.arm;
+    find(".item").textContent = trial.item ? ` on item ${trial.item}` : "";
+    find(".entry").append(...columnFields(state.further));
+    this.further = columnInputs(this.element);
+    for (const input of this.further) input.ariaLabel = `${input.dataset.column} of trial ${trial.id}`;
     if (!state.binary) for (const option of this.element.querySelectorAll(".binary")) option.remove();
     [this.input, this.select, this.remark] = [find("input"), find("select"), find(".remark")];
     find("small").textContent = trial.columns;
@@ -34,6 +33,17 @@ class Row {
 
   get value() {
     return this.select.value || this.input.value.trim();
+  }
+
+  /** What is sent to save it. */
+  get entry() {
+    return { id: this.trial.id, value: this.value, columns: typedColumns(this.element) };
+  }
+
+  /** The first of its columns that is still to be typed beside a result. */
+  get lacking() {
+    const isResult = this.value && !this.state.words.slice(0, 2).includes(this.value.toLowerCase());
+    return isResult ? this.further.find((input) => !input.value.trim()) : undefined;
   }
 
   get isUnsaved() {
@@ -51,14 +61,16 @@ class Row {
   /** Whether the entry is so plainly allowed that the cursor can move on before the server has answered. */
   get isPlain() {
     const { words, binary, bounds } = this.state;
-    if (this.status !== "open" || this.input.ariaInvalid) return false;
+    if (this.status !== "open" || this.input.ariaInvalid || this.lacking) return false;
+    if (this.further.some(({ value }) => value && Number.isNaN(numberIn(value)))) return false;
     if (words.includes(this.value.toLowerCase())) return true;
     if (binary) return ["0", "1"].includes(this.value);
-    const number = /^-?\d+(\.\d*|,\d\d?)?$/.test(this.value) ? Number(this.value.replace(",", ".")) : NaN;
+    const number = numberIn(this.value);
     return bounds ? bounds[0] <= number && number <= bounds[1] : Number.isFinite(number);
   }
 
-  fill(value) {
+  fill(value, columns) {
+    if (columns) for (const input of this.further) input.value = columns[input.dataset.column] ?? "";
     const listed = [...this.select.options].some((option) => option.value === value);
     [this.select.value, this.input.value] = listed ? [value, ""] : ["", value];
     this.input.ariaInvalid = null;
@@ -66,8 +78,9 @@ class Row {
   }
 
   focus() {
-    (this.select.value ? this.select : this.input).focus({ preventScroll: true });
-    if (!this.select.value) this.input.select();
+    const field = this.lacking ?? (this.select.value ? this.select : this.input);
+    field.focus({ preventScroll: true });
+    field.select?.();
     this.element.scrollIntoView({ block: "nearest" });
   }
 
@@ -76,7 +89,7 @@ class Row {
     const isShut = this.status !== "open" && !this.isUnsaved && (this.status === "saved" || !this.hasFocus);
     this.input.disabled = isShut || Boolean(this.select.value);
     this.input.placeholder = this.input.disabled ? "" : this.state.range;
-    this.select.disabled = isShut;
+    for (const field of [this.select, ...this.further]) field.disabled = isShut;
     // Tab stops once in each row, or every second value would be typed into a list and lost.
     this.select.tabIndex = this.select.value ? 0 : -1;
     const holdsUp = this.status === "open" && this.trial.holds_up;
@@ -101,7 +114,7 @@ export class PendingRows {
 
   constructor(body, state, drafts, onChange) {
     [this.#body, this.#state, this.#drafts, this.#onChange] = [body, state, drafts, onChange];
-    for (const { trial, value } of drafts.all()) this.#add(trial).fill(value);
+    for (const { trial, value, columns } of drafts.all()) this.#add(trial).fill(value, columns);
     drafts.follow((id, draft) => this.#mirror(id, draft));
   }
 
@@ -110,9 +123,9 @@ export class PendingRows {
     return [...this.#rows.values()].sort((one, other) => one.trial.id - other.trial.id);
   }
 
-  /** Return the id and the value of each row that is filled in and not saved. */
+  /** Return the entry of each row that is filled in and not saved. */
   typed() {
-    return this.all.filter((row) => row.isUnsaved).map((row) => ({ id: row.trial.id, value: row.value }));
+    return this.all.filter((row) => row.isUnsaved).map((row) => row.entry);
   }
 
   /** Bring the rows in step with the study. One whose trial was closed keeps its place. */
@@ -121,7 +134,7 @@ export class PendingRows {
     for (const trial of pending) if (!this.#rows.has(trial.id)) this.#add(trial);
     for (const [id, row] of this.#rows) {
       if (listed.has(id)) {
-        if (row.status === "saved") row.fill(""); // its saving was undone
+        if (row.status === "saved") row.fill("", {}); // its saving was undone
         [row.status, row.trial] = ["open", listed.get(id)];
       } else if (row.status === "open" && !(unlisted && id > pending.at(-1).id)) {
         row.status = "gone";
@@ -144,12 +157,12 @@ export class PendingRows {
 
   /** Close the rows that the server has saved, unless they were changed while it did. */
   saved(results) {
-    for (const { id, value } of results) {
-      const row = this.#rows.get(id);
-      if (row?.value !== value) continue;
+    for (const entry of results) {
+      const row = this.#rows.get(entry.id);
+      if (!isSame(row?.entry, entry)) continue;
       row.status = "saved";
-      row.fill(value);
-      this.#drafts.keep(id, null);
+      row.fill(entry.value);
+      this.#drafts.keep(entry.id, null);
     }
     this.#onChange();
   }
@@ -159,7 +172,7 @@ export class PendingRows {
     const [row, busy] = [this.#rows.get(id), this.all.find((each) => each.hasFocus)];
     if (!row) return;
     row.input.ariaInvalid = true;
-    if (!busy?.value || sent.some((result) => result.id === busy.trial.id && result.value === busy.value)) row.focus();
+    if (!busy?.value || (!busy.lacking && sent.some((entry) => isSame(entry, busy.entry)))) row.focus();
   }
 
   fill(rows, value) {
@@ -177,7 +190,7 @@ export class PendingRows {
   }
 
   #add(trial) {
-    const row = new Row(trial, this.#state);
+    const row = new TrialRow(trial, this.#state);
     row.element.addEventListener("input", () => {
       row.input.ariaInvalid = null;
       row.draw();
@@ -195,11 +208,11 @@ export class PendingRows {
   /** Show what another tab has typed or saved, so that this one never saves half of it. */
   #mirror(id, draft) {
     const row = this.#rows.get(id) ?? (draft && this.#add(draft.trial));
-    if (row && row.status !== "saved") row.fill(draft?.value ?? "");
+    if (row && row.status !== "saved") row.fill(draft?.value ?? "", draft?.columns ?? {});
     this.#onChange();
   }
 
-  #keep({ trial, value }) {
-    this.#drafts.keep(trial.id, value && { trial, value });
+  #keep({ trial, entry: { value, columns } }) {
+    this.#drafts.keep(trial.id, [value, ...Object.values(columns)].some(Boolean) && { trial, value, columns });
   }
 }

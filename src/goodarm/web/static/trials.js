@@ -2,7 +2,7 @@
 
 import { change, follow, state } from "./current.js";
 import { Drafts } from "./drafts.js";
-import { attempt, byId, onSubmit } from "./forms.js";
+import { attempt, byId, columnFields, columnInputs, onSubmit, typedColumns } from "./forms.js";
 import { PendingRows, counted } from "./rows.js";
 import { get } from "./server.js";
 import { settle } from "./still.js";
@@ -12,7 +12,7 @@ const DOUBLE_TAP = 500;
 const { ask, tell, record } = document.forms;
 const said = (form) => form.querySelector(".said");
 // One key for each thing sent, so that sending it again after a lost answer does it once.
-const newKey = () => ({ key: `page-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`, since: state.revision });
+const newKey = () => `page-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
 
 let drafts, pending, asking;
 let marked = [];
@@ -28,6 +28,7 @@ function start() {
   drafts = new Drafts(state.study);
   pending = new PendingRows(byId("pending"), state, drafts, show);
   [byId("on-item").hidden, record.item_id.required] = [!state.has_items, state.has_items];
+  record.value.parentElement.after(...columnFields(state.further));
   if (!state.block_size) return;
   [ask.n.min, ask.n.value] = [2, Math.min(state.block_size, ask.n.max)];
   byId("blocked").hidden = false;
@@ -70,7 +71,7 @@ onSubmit(ask, async () => {
   let first;
   const onSaved = (batch) => drafts.askedFor((first = batch.first), batch.last);
   const onRefused = () => (asking = null);
-  if (!(await change(ask, { ...sent, n: ask.n.valueAsNumber }, { onSaved, onRefused }))) return;
+  if (!(await change(ask, { key: sent, n: ask.n.valueAsNumber }, { onSaved, onRefused }))) return;
   setTimeout(() => asking === sent && (asking = null), DOUBLE_TAP);
   pending.tidy();
   settle();
@@ -88,6 +89,7 @@ onSubmit(tell, async () => {
   const results = pending.typed();
   if (!results.length) return attempt(tell, () => ["Nothing is filled in yet."]);
   const row = pending.all.find((each) => each.hasFocus);
+  if (row?.lacking) return row.focus(); // Enter goes on to the rest of a result
   const moveOn = () => pending.emptyFrom(row.trial.id + 1)?.focus();
   if (row?.isPlain) moveOn();
   else if (row?.value) row.focus();
@@ -160,6 +162,7 @@ for (const type of ["focus", "input"]) record.arm.addEventListener(type, suggest
 
 onSubmit(record, async () => {
   const sent = (recording ??= newKey());
-  const result = { ...sent, arm: record.arm.value, item: record.item_id.value, value: record.value.value };
-  await change(record, result, { onSaved: () => recording === sent && (record.value.value = "") });
+  const result = { key: sent, arm: record.arm.value, item: record.item_id.value, value: record.value.value, columns: typedColumns(record) };
+  const clear = () => [record.value, ...columnInputs(record)].forEach((input) => (input.value = ""));
+  await change(record, result, { onSaved: () => recording === sent && clear() });
 });

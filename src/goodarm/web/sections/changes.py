@@ -1,31 +1,30 @@
 """A change in the page's words: what it did, and what undoing it would do."""
 
-from goodarm.study.history import declared, source_of
+from goodarm.study.history import LoggedChange, declared, given_by, score_at, source_of
 from goodarm.study.log.events import Amended, ArmAdded, BudgetSet, Declared, Recorded, Retired, Told, Undone
-from goodarm.study.logbook import Logged
 from goodarm.views.numbers import money
-from goodarm.web.forms import CLOSING_WORDS, in_words
-from goodarm.wording import counted, plain, quote
+from goodarm.web.sections.routes import in_words
+from goodarm.wording import counted, quote, term
 
 
-def what_it_did(change: Logged) -> str:
+def what_it_did(change: LoggedChange) -> str:
     """Return a change as a sentence."""
     event, arm = change.event, quote(change.arm)
     source = f" from {quote(name)}" if (name := source_of(event)) else ""
     match event:
         case Told(ids=[]):
             return f"Saved notes{source}."
-        case Told(ids=[id_], dispositions=[given]):
-            return f"Saved trial {id_}, of {arm}, as {in_words(given)}{source}."
+        case Told(ids=[id_]):
+            return f"Saved trial {id_}, of {arm}, as {in_words(given_by(event)[id_])}{source}."
         case Told():
-            closed = {word: event.dispositions.count(closing) for closing, word in CLOSING_WORDS.items()}
+            closed = {term(closing): event.dispositions.count(closing) for closing in ("failed", "cancelled")}
             results = len(event.ids) - sum(closed.values())
             parts = [counted(results, "result")] * bool(results) + [f"{n:,} {word}" for word, n in closed.items() if n]
             first, last = min(event.ids), max(event.ids)
             trials = f"{'among' if last - first >= len(event.ids) else 'for'} trials {first} to {last}"
             return f"Saved {' and '.join(parts)}{source}, {trials}."
         case Recorded() if not source and change.arm is not None:
-            what = f"the result {plain(event.values[0])}" if event.results == 1 else counted(event.results, "result")
+            what = f"the result {in_words(score_at(event, 0))}" if event.size == 1 else counted(event.size, "result")
             return f"Added {what} for {arm}, which nobody asked for."
         case Recorded():
             replacing = ", in place of earlier ones" * bool(event.replaces)
@@ -33,7 +32,7 @@ def what_it_did(change: Logged) -> str:
         case Amended(disposition="dropped"):
             return f"Dropped the result of trial {event.id}, of {arm}."
         case Amended():
-            return f"Corrected trial {event.id}, of {arm}, to {in_words(event.disposition)}."
+            return f"Corrected trial {event.id}, of {arm}, to {in_words(given_by(event)[event.id])}."
         case ArmAdded():
             return f"Added the arm {quote(event.name)}."
         case Retired():
@@ -50,7 +49,7 @@ def what_it_did(change: Logged) -> str:
     return f"Undid change {change.target.number}, which was: {what_it_did(change.target)}"
 
 
-def what_undoing_does(change: Logged) -> str:
+def what_undoing_does(change: LoggedChange) -> str:
     """Say what would follow from taking a change back."""
     match event := change.event:
         case Told(ids=[]):

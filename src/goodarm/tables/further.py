@@ -1,0 +1,35 @@
+"""The further columns of a result, in a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from goodarm.core.arrays import Floats, Ints
+from goodarm.errors import InputError
+from goodarm.settings import Reading
+from goodarm.tables.grid import fold
+from goodarm.tables.table import Table
+from goodarm.tables.values import read_values
+from goodarm.wording import quote
+
+# The columns of a study's sheet and of its export, folded.
+_OWN = {"id", "arm", "block", "item", "result", "study", "status", "value", "mean", "sd", "count", "amendedfrom"}
+_OWN |= {"askedat", "toldat", "cost", "substituted", "change", "source"}
+
+
+def heading_of(name: str) -> str:
+    """Return what heads a further column in a study's sheet and export, which keep their own columns' names.
+
+    >>> heading_of("seconds"), heading_of("Cost")
+    ('seconds', 'result.Cost')
+    """
+    return f"result.{name}" if fold(name) in _OWN else name
+
+
+def further_numbers(table: Table, column: str, rows: Ints, how: Reading, words: Sequence[str] = ()) -> Floats:
+    """Return a column's numbers in the rows that have a result. Each must have one."""
+    spelling = Reading(percent=how.percent, decimal=how.decimal)
+    numbers = read_values(table, [column], spelling, words=words, mend="Correct it.", are_results=False).numbers[rows]
+    for row in rows[np.isnan(numbers)][:1].tolist():
+        raise InputError(f"{table.at(row)} has a result and no {quote(column)}. Fill it in, or empty the result.")
+    return numbers
