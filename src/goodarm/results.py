@@ -152,7 +152,6 @@ class Result:
         final: The test that `analyze(final=True)` used. The verdict and the bounds then allow one look only.
         question: The settings, as `Study.question` has them.
         seed: The study's seed. None for a table from `analyze`, whose trials were chosen elsewhere.
-        wording: Whose names for settings its texts use: Python's, unless it is from `worded`.
 
     >>> import goodarm as ga
     >>> result = ga.analyze({"old": [0, 1] * 20, "new": [1] * 40}, goal=ga.Above(0.7), outcome=ga.Binary())
@@ -187,15 +186,15 @@ class Result:
     _found: list[str] = field(kw_only=True)
     _replay: Callable[[Sequence[int]], list[Trace]] | None = field(kw_only=True)
     _work_out: Callable[[], Workings] = field(kw_only=True)
-    wording: Wording = field(default=PYTHON, kw_only=True)
+    _wording: Wording = field(default=PYTHON, kw_only=True)
 
     def __post_init__(self) -> None:
         texts = {"withheld": self.withheld, "read": self.read}
-        vars(self).update({key: Message(text, self.wording) for key, text in texts.items() if text})
+        vars(self).update({key: Message(text, self._wording) for key, text in texts.items() if text})
 
     def worded(self, wording: Wording) -> Result:
-        """Return the same result, with its texts in the words of the command, the page or the HTTP interface."""
-        twin = replace(self, wording=wording)
+        """Return the same result, with its texts in the `wording` of the command, the page or HTTP."""
+        twin = replace(self, _wording=wording)
         vars(twin).update(vars(self) | vars(twin), _details=self._details)
         return twin
 
@@ -333,14 +332,14 @@ class Result:
     @property
     def notes(self) -> list[str]:
         """Cautions about this result, as sentences."""
-        return [Message(note, self.wording) for note in self._details.notes]
+        return [Message(note, self._wording) for note in self._details.notes]
 
     @property
     def sentence(self) -> str:
         """What is known, in plain words."""
         from goodarm.views.sentence import sentence
 
-        return Message(sentence(self, self._found), self.wording)
+        return Message(sentence(self, self._found), self._wording)
 
     def assert_found(self) -> None:
         """Raise an `AssertionError` that holds the sentence and the table, unless "found" is proven.

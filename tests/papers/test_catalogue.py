@@ -5,7 +5,7 @@ import pytest
 import goodarm as ga
 from goodarm.papers.catalogue import catalogue, select
 from goodarm.papers.constants import pkgai_prior
-from goodarm.papers.reference import Cell, published
+from goodarm.papers.reference import Quantity, published
 from goodarm.question import pose
 
 
@@ -26,7 +26,7 @@ def test_every_published_figure_is_measured_by_its_experiment():
     for cell, figure in published().items():
         experiment = catalogue()[figure.source]
         assert figure.source == "table-4" or cell in {
-            Cell(experiment.statistic, setup.instance, setup.method, stop)
+            Quantity(experiment.statistic, setup.instance, setup.method, stop)
             for setup in experiment.setups
             for stop in setup.checkpoints or [None]
         }

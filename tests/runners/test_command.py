@@ -83,7 +83,7 @@ def test_a_file_that_is_not_executable_cannot_run(tmp_path):
 
 def test_a_slow_trial_without_a_timeout_is_mentioned_once(monkeypatch):
     monkeypatch.setattr(command, "SLOW_SECONDS", 0.0)
-    with pytest.warns(ga.GoodarmWarning, match="--timeout") as caught:
+    with pytest.warns(ga.GoodarmWarning, match="set timeout") as caught:
         assert shell("sleep 0.5; echo 1") == 1
     assert len(caught) == 1
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import goodarm as ga
-from goodarm.papers.reference import Cell, published
+from goodarm.papers.reference import Quantity, published
 
 TABLE_11 = sorted({cell.instance for cell, figure in published().items() if figure.source == "table-11"})
 
@@ -14,7 +14,7 @@ def trials(name, runs, **settings):
 
 
 def theirs(name, method, statistic="mean"):
-    return published()[Cell(f"{statistic} trials", name, method)]
+    return published()[Quantity(f"{statistic} trials", name, method)]
 
 
 @pytest.mark.parametrize("method", ["apgai", "apgai-fe"])

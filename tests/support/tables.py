@@ -3,6 +3,7 @@
 import pytest
 
 from goodarm import InputError, tables
+from goodarm.cli.wording import COMMAND
 from goodarm.settings import Reading
 from goodarm.tables import Upload
 
@@ -25,10 +26,10 @@ def read(content, **columns):
 
 
 def refusal(content, **columns):
-    """Return the message with which a table is refused."""
+    """Return the message with which the command refuses a table."""
     with pytest.raises(InputError) as caught:
         read(content, **columns)
-    return str(caught.value)
+    return COMMAND(caught.value)
 
 
 def by_arm(found):

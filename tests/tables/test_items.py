@@ -92,10 +92,10 @@ def test_files_share_their_items(tmp_path):
 @pytest.mark.parametrize("name", ["question", "doc_id", "sample", "prompt"])
 def test_repeated_items_are_not_taken_for_trials(name):
     table = pl.concat([long({"a": [1] * 7 + [0] * 3}, name)] * 30)
-    with pytest.raises(ga.InputError, match=f'about 30 times.*--item-column "{name}"'):
+    with pytest.raises(ga.InputError, match=f'about 30 times.*item_column="{name}"'):
         ga.analyze(table, **ABOVE)
     assert ga.analyze(table, ignore=name, **ABOVE).trials == 300
-    with pytest.raises(ga.InputError, match="--item-column"):
+    with pytest.raises(ga.InputError, match="item_column="):
         ga.analyze(table.select(name, a="value"), wide=True, ignore=name, **ABOVE)
 
 
@@ -112,7 +112,10 @@ def test_look_alikes_are_trials(name, levels):
         ({"generalize": True}, "speaks of a set of items"),
         ({"item_column": "question", "final": True}, "one paired look already"),
         ({"item_column": "question", "outcome": ga.Normal()}, "cannot leave a range"),
-        ({"item_column": "question", "block_column": "", "goal": ga.NearBest(0.1)}, "its own block"),
+        (
+            {"item_column": "question", "block_column": "", "goal": ga.NearBest(0.1)},
+            "block_column and item_column cannot",
+        ),
         ({"item_column": ""}, "is empty"),
         ({"item_column": "arm", "arm_column": "arm"}, "two jobs"),
     ],
@@ -126,5 +129,5 @@ def test_a_result_needs_its_item_and_one_metric():
     with pytest.raises(ga.InputError, match="row 2: the item has no name"):
         ga.analyze({"arm": ["a", "a"], "q": ["x", None], "value": [1, 0]}, item_column="q", **ABOVE)
     both = pl.concat([long({"a": [1, 0, 1]}, "q").with_columns(kind=pl.lit(kind)) for kind in ("strict", "loose")])
-    with pytest.raises(ga.InputError, match="--where"):
+    with pytest.raises(ga.InputError, match='where="kind=strict"'):
         ga.analyze(both, item_column="q", arm_column="arm", **ABOVE)

@@ -79,7 +79,7 @@ def test_several_metrics_filters_or_tasks_are_the_users_choice(tmp_path):
     assert scores(path, where="filter=strict", value_column="f1") == {"m": [0.5, 0]}
     assert scores(path, ignore="filter", value_column="acc") == {"m": [0.5, 1]}
     tasks = [harness(tmp_path / "n", {"acc": [value] * 2}, task, asks=task) for value, task in enumerate("ab")]
-    assert "--ignore task" in refusal(*tasks)
+    assert 'ignore="task"' in refusal(*tasks)
     assert scores(*tasks, where="task=b") == {"n": [1, 1]}
     assert scores(*tasks, ignore="task") == {"n": [0, 0, 1, 1]}
     assert scores(*tasks, ignore="task", where="doc.level=1") == {"n": [0, 1]}

@@ -34,7 +34,7 @@ def test_models_with_a_column_each():
 
 
 def test_the_question_number_is_not_taken_for_a_model():
-    with pytest.raises(ga.InputError, match=r'"question".*--ignore'):
+    with pytest.raises(ga.InputError, match=r'"question".*ignore="question"'):
         read("gsm8k_models/gsm8k_correct_wide.csv", wide=True)
 
 

@@ -95,7 +95,7 @@ SKIP, KEEP = {"summary_rows": "skip"}, {"summary_rows": "keep"}
         (
             "arm,step,k,n | a,cart,9,50 | b,cart,8,60 | a,paid,3,50 | b,paid,4,60",
             RATES,
-            '--where "step=cart"',
+            "--where step=cart",
             ({"where": {"step": "paid"}}, 110),
             ({"ignore": "step"}, 220),
         ),
@@ -160,7 +160,7 @@ SKIP, KEEP = {"summary_rows": "skip"}, {"summary_rows": "keep"}
         (
             "id,year,a,b | 7,2021,1,2 | 9,2022,3,4",
             {**WIDE, "ignore": "id"},
-            '--ignore "id,"',
+            "--ignore id, ",
             ({"ignore": "id,year"}, 4),
             ({"ignore": "id,"}, 6),
         ),
@@ -203,12 +203,12 @@ def test_a_verdict_says_what_was_read(tmp_path):
         result = ga.analyze(upload(text), **LONG, where="lot=1", goal=ga.Above(0.5), outcome=ga.Binary())
     line = (
         'Read 3 rows of "t": arms from "arm", results from "y". '
-        'Left out 1 row by --where; 1 missing value; the column "lot".'
+        'Left out 1 row by your choice; 1 missing value; the column "lot".'
     )
     assert result.read == result.to_dict()["read"] == line
     assert line in " ".join(str(result).split())
     result.report(tmp_path / "report.html")
-    assert "1 row by --where" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "1 row by your choice" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert ga.Study(["a"], goal=ga.Above(0.5), outcome=ga.Binary()).result().read is None
 
 

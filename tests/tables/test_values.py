@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import goodarm as ga
+from goodarm.cli.wording import COMMAND
 from goodarm.outcomes.typed import read_typed
 from goodarm.settings import Reading
 from goodarm.tables import load_table, read_values
@@ -39,9 +40,9 @@ def test_spellings_of_numbers(cells, options, expected):
 @pytest.mark.parametrize(
     ("cell", "options", "message"),
     [
-        ("1,234", {}, "1234 with --decimal point, or 1.234 with --decimal comma"),
+        ("1,234", {}, "--decimal point (it is 1234), or --decimal comma (it is 1.234)"),
         ("1.5", {"decimal": "comma"}, "not a number with a decimal comma"),
-        ("52.8%", {"outcome": ga.Normal()}, "52.8 with --percent points, or 0.528 with --percent fraction"),
+        ("52.8%", {"outcome": ga.Normal()}, "--percent points (it is 52.8), or --percent fraction"),
         ("52.8%", {"outcome": ga.Bounded(0, 100)}, "--percent"),
         ("104.2", {"outcome": ga.Bounded(0, 100)}, "104.2, outside the range"),
         ("2024-03-01", {}, "a date"),
@@ -74,9 +75,9 @@ def test_words_come_before_passes_and_fails():
     assert found.words.tolist() == [1, -1, -1, -1]
 
 
-def values_of(cells, separator="\t", outcome=None, **options):
+def values_of(cells, separator="\t", outcome=None, words=(), **options):
     table = load_table(upload(column(cells, separator)), expect=["arm", "y"])
-    return read_values(table, ["y"], Reading(**options), outcome=outcome)
+    return read_values(table, ["y"], Reading(**options), outcome=outcome, words=words)
 
 
 @pytest.mark.parametrize(
@@ -106,10 +107,10 @@ def test_flags_and_ranges_settle_cells(cells, options, expected):
 @pytest.mark.parametrize(
     ("cell", "options", "message"),
     [
-        ("PENDING", {}, '--missing "PENDING" if it means no value'),
-        ("C", {}, '--values "C=NUMBER"'),
-        ("[PASS] Fine, thanks", {}, '--values "[PASS]=NUMBER"'),
-        ("88.4*", {}, 'excluded value. Give --missing "*"'),
+        ("PENDING", {}, '--missing PENDING ("PENDING" means no result)'),
+        ("C", {}, "--values C=NUMBER"),
+        ("[PASS] Fine, thanks", {}, "--values '[PASS]=NUMBER'"),
+        ("88.4*", {}, "excluded value. To go on, give --missing '*'"),
         *[(cell, {}, "Write the number alone") for cell in ("5 mg", "about 12.5", "(3.5)")],
         *[(cell, {"values": "A=4,<5=2"}, "not a finite") for cell in ("A-", "A +", "AB", "<50", "<5 000")],
         ("C", {"values": "C=2", "outcome": ga.Binary()}, "is 2, but a binary"),
@@ -125,7 +126,7 @@ def test_flags_and_ranges_settle_cells(cells, options, expected):
 def test_a_refusal_names_the_mend(cell, options, message):
     with pytest.raises(ga.InputError) as refused:
         values_of(["1", cell], **options)
-    assert message in str(refused.value)
+    assert message in COMMAND(refused.value)
 
 
 @pytest.mark.parametrize("cell", ["OVER", "OVRFLW", ">100", "<LOD", "n.d.", "TNTC", "timeout", "inf"])
@@ -137,7 +138,7 @@ def test_a_result_beyond_measuring_is_not_to_be_left_out(cell):
 
 
 def test_counts_may_be_missing():
-    found = read_counts(load_table(upload(column(["3", "tbd"]))), ["y"], decimal=None, missing="TBD")
+    found = read_counts(load_table(upload(column(["3", "tbd"]))), ["y"], Reading(missing="TBD"))
     np.testing.assert_array_equal(found.numbers, [3, np.nan])
     assert found.notes == ['Read "tbd" as missing in 1 cell.']
 

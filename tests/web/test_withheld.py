@@ -4,10 +4,11 @@ import html
 import re
 
 import pytest
+from goodarm.web.phrases import QUOTED
 
 import goodarm as ga
 from goodarm.views.news import IS_WITHHELD
-from goodarm.web.phrases import QUOTED
+from goodarm.web.wording import API
 from tests.support.serving import client_for, home_client
 from tests.web.previewing import Uploads
 from tests.web.withheld import TIMEOUTS, TRAFFIC, contradicted, lopsided, spoiled, too_noisy
@@ -33,8 +34,8 @@ def table(*rows, header="arm,value"):
     ("make", "wanted", "mend"),
     [
         (lopsided, "split", "Say what was intended"),
-        (spoiled, "blanks", "In the Results tab, give those trials the results"),
-        (too_noisy, None, "let it be estimated."),
+        (spoiled, "blanks", "results that they deserve, in the Results tab"),
+        (too_noisy, None, "let it be estimated: “Any number"),
         (contradicted, None, "Correct any slip, or else start a new study."),
     ],
 )
@@ -51,7 +52,7 @@ def test_every_view_says_withheld_with_the_mend_and_invites_no_trial(tmp_path, m
             assert "trying next" not in view
         assert "withheld" in client.get("/page/arms").json()["adding"]["meaning"]
         (listed,) = home.get("/api/studies").json()["studies"]
-        assert (listed["verdict"], listed["proven"], listed["withheld"]) == ("undecided", False, why)
+        assert (listed["verdict"], listed["proven"], listed["withheld"]) == ("undecided", False, API(why))
         assert mend in home.get("/page/studies").json()["studies"][0]["withheld"]
         asked = client.post("/page/ask", json={"n": 1}, params={"study": page["study"]})
         assert asked.json()["said"][-1] == IS_WITHHELD
@@ -98,7 +99,7 @@ def test_a_split_that_the_counts_contradict_releases_nothing():
     answer = client.post("/page/declare", json={"split": [50, 50]}, params={"study": state(client)["study"]})
     assert "still withheld" in answer.json()["said"][-1]
     assert state(client)["to_declare"] == "split"
-    assert shown(state(client)["summary"], "cause").endswith("or correct the split.")
+    assert shown(state(client)["summary"], "cause").endswith("or correct “Intended shares”.")
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_an_upload_declares_its_split_only_when_it_is_saved():
     assert "Give one for each" in uploads.store(TRAFFIC, view | {"how": view["how"] | {"split": [1]}})
     assert (view["split_among"], study.changes()) == (["old", "new"], [])
     assert "Found" in uploads.store(TRAFFIC, view)
-    assert uploads.store(TRAFFIC, view) == "This file is saved."
+    assert uploads.store(TRAFFIC, view).startswith("Took ")
     assert sorted(change.kind for change in study.changes()) == ["declare", "record"]
 
 
@@ -174,14 +175,14 @@ PLATES = table(
 )
 NORMAL = {"above": 0, "normal": True}
 MENDS = {
-    "Say under Change the reading what was intended: the arms' shares, or": (TRAFFIC, RATES),
-    "or 0, under Change the reading. Or, if being empty": (TIMEOUTS, TIMES),
-    'choose the column of blocks ("plate"). For a verdict on these batches alone, leave out': (PLATES, TIMES),
+    "Say what was intended with “Intended shares”, or": (TRAFFIC, RATES),
+    "or 0: “Empty results”. Or, if being empty": (TIMEOUTS, TIMES),
+    '“Blocks are named in” "plate". For a verdict on these batches alone, give “Leave out a column”': (PLATES, TIMES),
     "Cap times and costs": (table(*(("a", 1.1**n) for n in range(80))), NORMAL),
     "which hold for any shape": (table(*(("a", n % 2) for n in range(40))), NORMAL),
-    "let it be estimated.": (table(*(("a", 9 * noise) for noise in NOISE)), {"above": 0, "sigma": 1}),
+    "let it be estimated: “Any number": (table(*(("a", 9 * noise) for noise in NOISE)), {"above": 0, "sigma": 1}),
     "Otherwise cap the results": (table(*(("a", each) for each in [*NOISE * 90, 9])), {"above": 0, "sigma": 1}),
-    "it may differ by arm": (
+    "ask anew without “Unknown, but alike for all arms”": (
         table(*((arm, spread * noise) for arm, spread in (("a", 1), ("b", 30)) for noise in NOISE)),
         NORMAL | {"pooled": True},
     ),
@@ -192,4 +193,4 @@ MENDS = {
 def test_the_file_page_keeps_each_mend_and_names_no_flag(read, mend):
     cause = shown(read(*MENDS[mend], {})["report"], "cause")
     assert mend in cause
-    assert not CODE.search(re.sub(QUOTED, "", cause))
+    assert not CODE.search(cause)

@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 
-class Cell(NamedTuple):
+class Quantity(NamedTuple):
     """What a figure measures. Only an error or a regret has a number of trials, and a constant has no method."""
 
     statistic: str
@@ -51,7 +51,7 @@ _REASONS = {
 }
 
 
-def reason(source: str, cell: Cell) -> Reason | None:
+def reason(source: str, cell: Quantity) -> Reason | None:
     """Return the known reason, if any, why a cell does not reproduce."""
     text = f"{source} {cell.instance} {cell.method} {cell.statistic}"
     return next((why for pattern, why in _REASONS.items() if fnmatchcase(text, pattern)), None)
@@ -62,20 +62,20 @@ def _rows(name: str) -> Iterator[dict[str, str]]:
 
 
 @cache
-def published() -> dict[Cell, Published]:
+def published() -> dict[Quantity, Published]:
     """Return every published figure. All stopping times are for δ = 0.01."""
-    figures: dict[Cell, Published] = {}
+    figures: dict[Quantity, Published] = {}
     for row in _rows("apgai_hardness.csv"):
         instance = row.pop("instance")
-        figures |= {Cell(key, instance): Published("table-4", float(text)) for key, text in row.items() if text}
+        figures |= {Quantity(key, instance): Published("table-4", float(text)) for key, text in row.items() if text}
     for row in _rows("apgai_stopping_times.csv"):
-        runs, cell = int(row["runs"]), Cell("mean trials", row["instance"], row["method"])
+        runs, cell = int(row["runs"]), Quantity("mean trials", row["instance"], row["method"])
         figures[cell] = Published(row["table"], float(row["mean"]), float(row["sd"]) / math.sqrt(runs), runs)
     for row in _rows("apgai_budget_errors.csv"):
         runs, error = int(row["runs"]), float(row["error"])
-        cell = Cell("error", row["instance"], row["method"], int(row["budget"]))
+        cell = Quantity("error", row["instance"], row["method"], int(row["budget"]))
         figures[cell] = Published(row["table"], error, math.sqrt(error * (1 - error) / runs), runs)
     for row in _rows("eb_tc_figures.csv"):
-        cell = Cell(row["statistic"], row["instance"], row["method"], int(row["budget"]) if row["budget"] else None)
+        cell = Quantity(row["statistic"], row["instance"], row["method"], int(row["budget"]) if row["budget"] else None)
         figures[cell] = Published(f"eb-tc-{row['figure']}", float(row["value"]))
     return figures

@@ -10,7 +10,7 @@ import numpy as np
 
 from goodarm.papers.constants import constants
 from goodarm.papers.experiment import DELTA, Experiment, Setup
-from goodarm.papers.reference import Cell, Published, published, reason
+from goodarm.papers.reference import Published, Quantity, published, reason
 from goodarm.simulation import Simulation
 
 # The largest distance that is a match, in each unit. Table 4 is printed in whole numbers, some of them rounded down.
@@ -86,7 +86,7 @@ def _numbers(statistic: str, simulation: Simulation) -> Iterator[dict[str, Any]]
 
 def compared(row: Row) -> Row:
     """Return the row with its published figure, if it has one, and the distance between them."""
-    cell = Cell(row.statistic, row.instance, row.method, row.trials)
+    cell = Quantity(row.statistic, row.instance, row.method, row.trials)
     theirs = published().get(cell)
     if theirs is None or row.value is None or row.delta not in (None, DELTA):
         return row

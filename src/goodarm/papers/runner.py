@@ -15,7 +15,7 @@ from goodarm.views.progress import progress_bar
 from goodarm.wording import quote, setting
 
 
-class Finished(NamedTuple):
+class Reproduced(NamedTuple):
     """An experiment whose files are written, and its place among those asked for, as in "3 of 34"."""
 
     experiment: Experiment
@@ -26,7 +26,7 @@ class Finished(NamedTuple):
 
 def reproduce(
     names: Iterable[str], out: Path, *, runs: int | None = None, seed: int = 0, jobs: int | None = None
-) -> Iterator[Finished]:
+) -> Iterator[Reproduced]:
     """Check the request, then run the named experiments (all, without names) and yield each as it finishes.
 
     Args:
@@ -59,7 +59,7 @@ def _check_folder(out: Path, names: Iterable[str]) -> None:
         raise InputError(f"Cannot write to {place}: {error.strerror}. {mend}") from None
 
 
-def _run(experiments: list[Experiment], out: Path, seed: int, jobs: int | None) -> Iterator[Finished]:
+def _run(experiments: list[Experiment], out: Path, seed: int, jobs: int | None) -> Iterator[Reproduced]:
     done: dict[Setup, Simulation] = {}
     for number, experiment in enumerate(experiments, 1):
         place = f"{number} of {len(experiments)}"
@@ -74,7 +74,7 @@ def _run(experiments: list[Experiment], out: Path, seed: int, jobs: int | None) 
             from goodarm.papers.figures import draw
 
             draw(experiment, done, plot)
-        yield Finished(experiment, rows, files, place)
+        yield Reproduced(experiment, rows, files, place)
 
 
 def run_setup(setup: Setup, *, seed: int, jobs: int | None = None) -> Simulation:

@@ -11,7 +11,7 @@ from contextlib import suppress
 assert sys.platform != "win32"
 
 
-class Group:
+class ProcessGroup:
     """A running command and its descendants. What they print is passed to `output` and `errors`."""
 
     def __init__(self, words: Sequence[str], output: Callable[[bytes], None], errors: Callable[[bytes], None]) -> None:

@@ -13,11 +13,11 @@ from goodarm.runners.retries import CannotRunError
 from goodarm.wording import quote
 
 if sys.platform == "win32":
-    from goodarm.runners.windows import Group
+    from goodarm.runners.windows import ProcessGroup
 
     _MEND = "Check its path. Put a script's interpreter before it, and give a batch file's .bat or .cmd."
 else:
-    from goodarm.runners.posix import Group
+    from goodarm.runners.posix import ProcessGroup
 
     _MEND = "Check its path, that it is executable and, for a script, its #! line."
 
@@ -42,7 +42,7 @@ def run_process(words: Sequence[str], should_stop: Callable[[float], bool]) -> F
     """Run a command until it exits, or until `should_stop(seconds so far)`, then end its whole group."""
     output, errors = _Tail(), _Tail()
     try:
-        group = Group(words, output.add, errors.add)
+        group = ProcessGroup(words, output.add, errors.add)
     except (OSError, ValueError) as error:
         cause = str(error.strerror if isinstance(error, OSError) else error).rstrip(".")
         raise CannotRunError(f"The command {quote(words[0])} could not be started: {cause}. {_MEND}") from error

@@ -29,7 +29,7 @@ _kernel, _native = ctypes.WinDLL("kernel32", use_last_error=True), ctypes.WinDLL
 _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
 
 
-class _Limits(ctypes.Structure):
+class _JobLimits(ctypes.Structure):
     """JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which only the flags are set."""
 
     class _Basic(ctypes.Structure):
@@ -51,7 +51,7 @@ def _checked(result: int | None) -> int:
     return result
 
 
-class Group:
+class ProcessGroup:
     """A running command and its descendants. What they print is passed to `output` and `errors`."""
 
     def __init__(self, words: Sequence[str], output: Callable[[bytes], None], errors: Callable[[bytes], None]) -> None:
@@ -60,7 +60,7 @@ class Group:
         with ExitStack() as undo:
             job = self._job = wintypes.HANDLE(_checked(_kernel.CreateJobObjectW(None, None)))
             undo.callback(_kernel.CloseHandle, job)
-            limits = _Limits()
+            limits = _JobLimits()
             limits.basic.flags = _KILL_ON_JOB_CLOSE | _DIE_ON_UNHANDLED_EXCEPTION
             _checked(
                 _kernel.SetInformationJobObject(job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))

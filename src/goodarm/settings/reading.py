@@ -10,7 +10,7 @@ from goodarm.settings.search import COSTS
 from goodarm.wording import setting
 
 Names = str | Sequence[str] | None
-Counts = str | Mapping[str, float] | None
+Ratings = str | Mapping[str, float] | None
 Where = str | Sequence[str] | Mapping[str, object] | None
 Missing = str | Sequence[str | float] | None
 Meanings = str | Sequence[str] | Mapping[Any, float] | None
@@ -60,7 +60,7 @@ class Reading(CellReading):
     wide: bool = _table(
         "Each row is",
         f"One column an arm; with {setting('arm_column')}, one row an arm.",
-        choices={True: "several results, side by side"},
+        choices={True: "one result of every arm"},
         default=False,
     )
     ignore: Names = _table("Leave out a column", "Columns that hold no results and do not matter.", "COL[,COL]")
@@ -75,7 +75,7 @@ class Reading(CellReading):
         "Blocks are named in", 'The plate, day or site of a row; "" for one a file.', "COL[,COL]"
     )
     item_column: Names = _table("Items are named in", "The column that names the item of a test set.", "COL[,COL]")
-    counts: Counts = _table("A column of counts", "Columns that count each value, as in good=3,bad=1.", "COL=X,COL=X")
+    counts: Ratings = _table("A column of counts", "Columns that count each value, as in good=3,bad=1.", "COL=X,COL=X")
     similar_names: str | None = _table(
         "Names spelled nearly alike",
         "Whether names that differ only in case are one arm.",
@@ -132,7 +132,7 @@ class Columns(TypedDict, total=False):
     block_column: Names
     item_column: Names
     cost_column: str | None
-    counts: Counts
+    counts: Ratings
     wide: bool
     ignore: Names
     where: Where

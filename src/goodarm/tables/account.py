@@ -10,7 +10,7 @@ from goodarm.tables.shapes import Shape
 from goodarm.tables.table import Table
 from goodarm.tables.trace import Trace
 from goodarm.tables.where import Condition, kept_rows
-from goodarm.wording import counted, setting
+from goodarm.wording import counted
 
 
 def wanted_rows(
@@ -28,7 +28,7 @@ def wanted_rows(
     keep, left_out, passed = kept_rows(table, wanted), [], table.passed
     trace.fates["filtered"] = table.rows[~keep]
     if not keep.all():
-        left_out.append(f"{counted(int((~keep).sum()), 'row')} by {setting('where')}")
+        left_out.append(f"{counted(int((~keep).sum()), 'row')} by your choice")
     if summaries == "keep":
         table = table.only(keep)
     else:

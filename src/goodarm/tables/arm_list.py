@@ -13,7 +13,7 @@ from goodarm.tables.sources import File, Upload, grids, opened
 from goodarm.tables.table import Table, load_table
 from goodarm.wording import Message, quote
 
-Shape = Literal["list", "line", "table"]  # one name a line; names with commas on one line; columns under headings
+ListShape = Literal["list", "line", "table"]  # one name a line; names with commas on one line; columns under headings
 
 _ARM_HEADINGS = {"arm", "arms", "name", "names", "option", "options", "variant", "treatment"}
 _COST_HEADING = re.compile(r"(?<![a-z])(cost|price)s?(?![a-z])", re.IGNORECASE)
@@ -26,7 +26,7 @@ _MOST_NAMING_COLUMNS = 4
 class ArmList:
     """How a file was read, and its arms. If they were refused, the choices are still there, so as to be changed."""
 
-    shape: Shape = "list"
+    shape: ListShape = "list"
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
     columns: list[str] = field(default_factory=list)
@@ -41,7 +41,7 @@ class ArmList:
 def read_arm_list(
     upload: Upload,
     *,
-    shape: Shape | None = None,
+    shape: ListShape | None = None,
     sheet: str | None = None,
     arm_columns: list[str] | None = None,
     cost_column: str | None = None,
@@ -76,7 +76,7 @@ def _sheets(file: File) -> list[str]:
     return [grid.sheet for grid in found if grid.sheet and grid.cells.height and len(grid.sheets) > 1]
 
 
-def _likely_shape(file: File, sheet: str | None) -> Shape:
+def _likely_shape(file: File, sheet: str | None) -> ListShape:
     text = file.decoded[0].strip() if file.is_text else b""
     if text and len(text.splitlines()) == 1 and not text.startswith((b"[{", b"{")):
         return "line" if re.search(rb"[,;\t]", text) else "list"

@@ -27,7 +27,7 @@ _SAMPLE = 2_000_000
 _SPACED_CELL = r'"(?:[^"\n]|"")*"|[^ \t\n]+'
 
 
-class _Fit(NamedTuple):
+class _Suitability(NamedTuple):
     """How well a separator suits a file's first rows. Greater is better."""
 
     expected: int
@@ -90,13 +90,13 @@ def _first_rows(sample: str, separator: str) -> list[list[str]]:
     return list(islice(csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True), HEAD))
 
 
-def _fit(sample: str, separator: str, expect: set[str]) -> _Fit:
+def _fit(sample: str, separator: str, expect: set[str]) -> _Suitability:
     rows = [row for row in _first_rows(sample, separator) if "".join(row).strip()]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     columns, often = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
     expected = max((len(expect.intersection(map(fold, row))) for row in rows), default=0) if expect else 0
     # Rows that leave off their empty last cells are less regular, but still speak for the separator.
-    return _Fit(expected, (often + widths.total()) / max(2 * len(rows), 1), columns)
+    return _Suitability(expected, (often + widths.total()) / max(2 * len(rows), 1), columns)
 
 
 def _separator(sample: str, expect: Sequence[str]) -> str:

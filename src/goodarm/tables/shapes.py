@@ -12,7 +12,7 @@ import polars as pl
 from goodarm import checks
 from goodarm.errors import ChoiceError, InputError
 from goodarm.settings import given, only_one
-from goodarm.settings.reading import Counts, Names, Reading
+from goodarm.settings.reading import Names, Ratings, Reading
 from goodarm.tables import spelling
 from goodarm.tables.grid import fold
 from goodarm.tables.layout import is_plate_header
@@ -35,7 +35,7 @@ class Shape(NamedTuple):
     notes: list[str]
 
 
-def ratings(counts: Counts) -> dict[str, float]:
+def ratings(counts: Ratings) -> dict[str, float]:
     """Return the value that each column counts.
 
     >>> ratings("good, very=3,bad=1")

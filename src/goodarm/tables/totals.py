@@ -30,21 +30,21 @@ _LONGEST_LABEL = 60
 _MOST_ROWS = 50_000
 
 
-class Summaries(NamedTuple):
+class SummaryRows(NamedTuple):
     """The rows that surely sum up others, and those that may."""
 
     sure: Mask
     doubtful: Mask
 
 
-def labelled(table: Table, arms: list[str], sources: list[str], others: list[str], chosen: list[str]) -> Summaries:
+def labelled(table: Table, arms: list[str], sources: list[str], others: list[str], chosen: list[str]) -> SummaryRows:
     """Find the rows that are labelled as a total or a mean. Labels in the `chosen` columns were asked for."""
     height = table.frame.height
     sure, doubtful = np.zeros(height, bool), np.zeros(height, bool)
     columns = [*arms, *others][:_MOST_COLUMNS]
     hinted = [name for name in columns if name not in chosen and _has_hint(table.frame[name])]
     if not hinted:
-        return Summaries(sure, doubtful)
+        return SummaryRows(sure, doubtful)
     numbers, steps = rough_numbers(table, sources[:_MOST_LABELS])
     for name in hinted:
         cells = table.frame[name].fill_null("").str.strip_chars().str.to_lowercase()
@@ -75,7 +75,7 @@ def labelled(table: Table, arms: list[str], sources: list[str], others: list[str
                 doubtful |= rows & any(_exceed(numbers, rows, parts, each) for each in groups)
             elif is_plain and not arms and rows.sum() == 1 and label != "all":
                 doubtful |= rows
-    return Summaries(sure, doubtful & ~sure)
+    return SummaryRows(sure, doubtful & ~sure)
 
 
 def _is_total(cells: pl.Series) -> Mask:

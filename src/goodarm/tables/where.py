@@ -58,7 +58,7 @@ def kept_rows(table: Table, wanted: Sequence[Condition]) -> NDArray[np.bool_]:
                 )
         keep &= cells.is_in(meant).to_numpy() == equal
     if not keep.any():
-        raise InputError(f"{table.place} has no row that meets all of {setting('where')}. Leave one condition out.")
+        raise InputError(f"{table.place} has no row that meets every condition of {setting('where')}. Leave one out.")
     return keep
 
 

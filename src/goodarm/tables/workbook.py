@@ -1,7 +1,7 @@
 """Sheets of an xlsx workbook, as the text that a person sees in them.
 
 Calamine reads the values. It drops number formats, errors and formulas, and fills the whole rectangle that a sheet's
-cells span, so a `Survey` finds those first.
+cells span, so a `SheetScan` finds those first.
 """
 
 import datetime
@@ -22,7 +22,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from goodarm.errors import InputError
 from goodarm.tables.grid import Grid, check_bytes, fold, text_frame
-from goodarm.tables.worksheet import DATE, DURATION, Survey
+from goodarm.tables.worksheet import DATE, DURATION, SheetScan
 from goodarm.wording import quote, suggest
 
 _BUILT_IN_FORMATS = {"2": "0.00", "9": "0%", "10": "0.00%", "46": "[h]:mm:ss"} | dict.fromkeys(
@@ -63,7 +63,7 @@ def sheets(place: str, content: bytes, wanted: str | None) -> Iterator[Grid]:
             link = next(value for key, value in entries[name].items() if key.endswith("}id"))
             if "chartsheets/" not in parts[link]:
                 where = f"{place}, sheet {quote(name)}" if len(entries) > 1 else place
-                survey = Survey(where, formats, lengths, stale=stale)
+                survey = SheetScan(where, formats, lengths, stale=stale)
                 with archive.open(posixpath.normpath(parts[link])) as xml:
                     survey.read(xml)
                 yield replace(_grid(where, values.get_sheet_by_name(name), survey), sheet=name, sheets=visible)
@@ -129,7 +129,7 @@ def _formats(archive: zipfile.ZipFile) -> dict[str, str]:
     return formats
 
 
-def _grid(place: str, sheet: CalamineSheet, survey: Survey) -> Grid:
+def _grid(place: str, sheet: CalamineSheet, survey: SheetScan) -> Grid:
     columns: list[list[Any]] = [list(column) for column in zip(*sheet.to_python(skip_empty_area=False), strict=True)]
     for row, index, code in survey.formatted:
         if index < len(columns) and row < len(columns[index]) and type(columns[index][row]) in (int, float):

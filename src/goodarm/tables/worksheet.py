@@ -17,7 +17,7 @@ DATE, DURATION = TIMES = ("date", "duration")
 _MOST_DAYS = 999_999_999
 
 
-class Survey:
+class SheetScan:
     """One pass over a sheet's XML, which refuses a sheet that calamine cannot safely load.
 
     Attributes:

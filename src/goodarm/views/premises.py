@@ -1,10 +1,10 @@
 """What a verdict rests on: its assumptions in plain words, and the study's settings."""
 
 from goodarm.designs import Items
-from goodarm.results import FinalLook, Result
+from goodarm.results import Result
 from goodarm.views.items import items_setting, only_counts
 from goodarm.views.numbers import confidence, money
-from goodarm.wording import plain, printable, quote, term
+from goodarm.wording import plain, printable, quote
 
 _MOST_RETIRED = 10
 _BLOCKS = "arms are compared within blocks", "each block is one result"
@@ -16,7 +16,7 @@ def promise(result: Result) -> str:
     if result.withheld:
         return "The data contradict one of the points below, so there is no verdict, and the bounds may be wrong too."
     if result.final:
-        return _one_look(result, result.final)
+        return _one_look(result)
     if question.stopping == "none":
         return "This study has no stopping rule, so it never gives a verdict. Its bounds rest on the points below."
     if not question.parts.proven:
@@ -38,8 +38,8 @@ def promise(result: Result) -> str:
     )
 
 
-def _one_look(result: Result, final: FinalLook) -> str:
-    share = f"{'about' if final.approximate else 'at most'} {plain(100 * result.question.delta)}%"
+def _one_look(result: Result) -> str:
+    share = f"at most {plain(100 * result.question.delta)}%"
     opening = "There is no verdict, and a best guess carries no guarantee. " * (result.verdict == "undecided")
     return (
         f"{opening}This analysis allows one look. Of experiments analysed this way once, {share} give a wrong "
@@ -63,7 +63,7 @@ def assumptions(result: Result) -> list[str]:
         points = [fixed, *points, *result.final.assumptions]
     design = result.question.design
     if isinstance(design, Items) and not (design.is_table and design.generalize):
-        worst = f"A {term('failed')} or missing score counts as the worst for each claim, so it may have been anything."
+        worst = "A score that is missing counts as the worst for each claim, so it may have been anything."
         points += [worst] * bool(result.failed or result.missing)
     elif result.failed or result.missing:
         points.append("Whether a trial gave no result had nothing to do with what its result would have been.")

@@ -6,9 +6,11 @@ from importlib.resources import files
 from fastapi import APIRouter, HTTPException, Response
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from goodarm.settings import SETTINGS, Reading, UploadSettings, declared
 from goodarm.views.page import style_css
 
 _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript"}
+_READING = {name: [each.label, [*each.choices.items()]] for name, each in declared(Reading, UploadSettings).items()}
 
 
 @cache
@@ -23,7 +25,9 @@ def _static() -> dict[str, str]:
 def _rendered(page: str, root: str, has_home: bool) -> str:
     loader = PackageLoader("goodarm.web")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    return environment.get_template(f"{page}.html").render(page=page, root=root, has_home=has_home)
+    return environment.get_template(f"{page}.html").render(
+        page=page, root=root, has_home=has_home, settings=SETTINGS, reading=_READING
+    )
 
 
 def shell(page: str, *, root: str = "", has_home: bool = True) -> Response:

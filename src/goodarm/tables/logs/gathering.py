@@ -8,7 +8,7 @@ from goodarm.tables.grid import check_rows
 from goodarm.tables.logs.harness import HARNESS
 from goodarm.tables.logs.hyperfine import HYPERFINE
 from goodarm.tables.logs.inspect_ai import INSPECT
-from goodarm.tables.logs.log import ERROR, Log, Tool
+from goodarm.tables.logs.log import ERROR, Tool, ToolFile
 from goodarm.tables.logs.promptfoo import PROMPTFOO
 from goodarm.tables.records import from_python
 from goodarm.tables.sources import File
@@ -58,7 +58,7 @@ def recognised(files: Sequence[File]) -> Logs | None:
     return Logs(tool, table, list(scores))
 
 
-def _read(file: File, files: Sequence[File]) -> tuple[Tool, Log] | None:
+def _read(file: File, files: Sequence[File]) -> tuple[Tool, ToolFile] | None:
     for tool in TOOLS:
         try:
             if (log := tool.read(file, files)) is not None:

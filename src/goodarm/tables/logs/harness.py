@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from goodarm.tables.grid import listed
-from goodarm.tables.logs.log import Log, Row, Tool, json_object, short_labels
+from goodarm.tables.logs.log import ScoredRow, Tool, ToolFile, json_object, short_labels
 from goodarm.tables.sources import File, opened
 
 _NAME = re.compile(r"samples_(?P<task>.+)_(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)")
@@ -16,9 +16,9 @@ _NAME = re.compile(r"samples_(?P<task>.+)_(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)")
 _NO_METRICS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"}
 
 
-def _read(file: File, given: Sequence[File]) -> Log | None:
+def _read(file: File, given: Sequence[File]) -> ToolFile | None:
     if "configs" in json_object(file, "results", "configs", "n-shot"):
-        return Log([])
+        return ToolFile([])
     if not (samples := _samples(file)):
         return None
     path = Path(file.name)
@@ -34,11 +34,11 @@ def _read(file: File, given: Sequence[File]) -> Log | None:
         lists |= {name: None for name in metrics if isinstance(sample.get(name), list | dict)}
         labels = {"model": model, "item": item, "task": task, "filter": sample.get("filter", met[item])}
         labels |= {"content": sample.get("doc_hash"), **short_labels("doc", sample.get("doc"))}
-        rows.append(Row(labels, {name: sample.get(name) for name in metrics if name not in lists}))
+        rows.append(ScoredRow(labels, {name: sample.get(name) for name in metrics if name not in lists}))
     notes = [f"Passed over {listed(list(lists))}, which is no single score for each document."] * bool(lists)
     if len(met) < expected:
         notes.append(f"It has {len(met):,} documents, and its run had {expected:,}.")
-    return Log(rows, notes)
+    return ToolFile(rows, notes)
 
 
 def _samples(file: File) -> list[dict[str, Any]]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
-from goodarm.tables.logs.log import Log, Row, Tool, json_object, short_labels, told_apart
+from goodarm.tables.logs.log import ScoredRow, Tool, ToolFile, json_object, short_labels, told_apart
 from goodarm.tables.sources import File
 
 
-def _read(file: File, _: Sequence[File]) -> Log | None:
+def _read(file: File, _: Sequence[File]) -> ToolFile | None:
     results = json_object(file, "results", "command", "median").get("results")
     if not isinstance(results, list) or not results or not all(map(_has_runs, results)):
         return None
@@ -24,8 +24,8 @@ def _read(file: File, _: Sequence[File]) -> Log | None:
     for name, result in zip(told_apart(" ".join(name.split()) for name in names), results, strict=True):
         for code, scores in _runs(result):
             labels = {"command": name, "exit_code": "signal" if code is None else code}
-            rows.append(Row(labels | short_labels("parameters", _parameters(result)), scores))
-    return Log(rows)
+            rows.append(ScoredRow(labels | short_labels("parameters", _parameters(result)), scores))
+    return ToolFile(rows)
 
 
 def _has_runs(result: object) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 from goodarm.errors import InputError
 from goodarm.tables.grid import MOST_ROWS, check_bytes, listed
-from goodarm.tables.logs.log import ERROR, Log, Row, Tool, digest, json_object, short_labels
+from goodarm.tables.logs.log import ERROR, ScoredRow, Tool, ToolFile, digest, json_object, short_labels
 from goodarm.tables.sources import File
 from goodarm.wording import quote
 
@@ -23,7 +23,7 @@ _HEADER, _START = "header.json", "_journal/start.json"
 _COMPARED = 800  # characters of an input: an archive's summaries cut long ones short
 
 
-def _read(file: File, _: Sequence[File]) -> Log | None:
+def _read(file: File, _: Sequence[File]) -> ToolFile | None:
     log = _unpacked(file) if file.is_zip else json_object(file, "eval", "task", "model", "dataset")
     if not isinstance(spec := log.get("eval"), dict):
         return None
@@ -45,12 +45,14 @@ def _read(file: File, _: Sequence[File]) -> Log | None:
         labels = {"model": spec["model"], "item": id_, "epoch": epoch, "content": _content(sample), **run}
         scores = {} if sample.get("invalidation") else _scores(sample)
         # A sample that ended in an error may have been scored all the same, on the part that had run.
-        rows.append(Row(labels | short_labels("metadata", sample.get("metadata")), scores, bool(sample.get("error"))))
+        rows.append(
+            ScoredRow(labels | short_labels("metadata", sample.get("metadata")), scores, bool(sample.get("error")))
+        )
     if status != "success" or ran < len(rows):
         notes.append(f"The log's status is {quote(status)}, and it has {ran:,} of its {len(rows):,} samples.")
     if len(epochs) > 1 and (others := [name for name in config.get("epochs_reducer") or () if name != "mean"]):
         notes.append(f"Epochs are averaged here, where the log reduces them with {listed(others)}.")
-    return Log(rows, notes)
+    return ToolFile(rows, notes)
 
 
 def _unpacked(file: File) -> dict[str, Any]:

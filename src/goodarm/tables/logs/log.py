@@ -12,7 +12,7 @@ ERROR = "error"  # in place of the score of a sample that ended in one
 _LONGEST_LABEL = 100
 
 
-class Row(NamedTuple):
+class ScoredRow(NamedTuple):
     """One sample or run. The labels `item`, `content`, `task` and `filter` mean the same for every tool.
 
     `content` is a hash of what the item asks. A row that `failed` has ERROR for every score.
@@ -23,10 +23,10 @@ class Row(NamedTuple):
     failed: bool = False
 
 
-class Log(NamedTuple):
+class ToolFile(NamedTuple):
     """A file's rows. One that only describes other files has none."""
 
-    rows: list[Row]
+    rows: list[ScoredRow]
     notes: Sequence[str] = ()
 
 
@@ -41,7 +41,7 @@ class Tool(NamedTuple):
 
     name: str
     arms: tuple[str, ...]
-    read: Callable[[File, Sequence[File]], Log | None]
+    read: Callable[[File, Sequence[File]], ToolFile | None]
     usual: tuple[str, str] | None = None
 
 

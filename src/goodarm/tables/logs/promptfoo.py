@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from goodarm.tables import delimited
 from goodarm.tables.grid import fold
-from goodarm.tables.logs.log import Log, Row, Tool, digest, json_object, short_labels, told_apart
+from goodarm.tables.logs.log import ScoredRow, Tool, ToolFile, digest, json_object, short_labels, told_apart
 from goodarm.tables.sources import File
 
 _ERRORED = 2  # a failureReason; a failed assertion has an error message too
@@ -33,7 +33,7 @@ class _Test(NamedTuple):
     outputs: dict[Any, Mapping[str, Any] | None]
 
 
-def _read(file: File, _: Sequence[File]) -> Log | None:
+def _read(file: File, _: Sequence[File]) -> ToolFile | None:
     if document := json_object(file, "results", "provider", "namedScores"):
         summary = document["results"] if isinstance(document.get("results"), dict) else document
         return _from_json(summary["results"]) if {"version", "stats", "results"} <= summary.keys() else None
@@ -45,7 +45,7 @@ def _read(file: File, _: Sequence[File]) -> Log | None:
     return None
 
 
-def _from_json(results: list[dict[str, Any]]) -> Log:
+def _from_json(results: list[dict[str, Any]]) -> ToolFile:
     columns, tests = dict[Any, tuple[str, str]](), dict[int, _Test]()
     met = Counter[Any]()
     for result in sorted(results, key=lambda result: result.get("promptIdx", 0)):
@@ -75,7 +75,7 @@ def _outputs(header: list[str]) -> list[int]:
     return [at for at in range(len(titles)) if titles[at + 1 : at + 4] == _AFTER_OUTPUT]
 
 
-def _from_csv(header: list[str], rows: list[list[str]]) -> Log | None:
+def _from_csv(header: list[str], rows: list[list[str]]) -> ToolFile | None:
     """An output's status and scores follow it in columns of their own. Earlier versions put them in front of it."""
     outputs = _outputs(header)
     if is_early := not outputs:
@@ -105,7 +105,7 @@ def _early_cell(cell: str) -> tuple[str, str, str]:
     return (found[1], found[2], "") if (found := _EARLY_CELL.match(cell)) else ("", "", "")
 
 
-def _log(columns: Mapping[Any, tuple[str, str]], tests: Sequence[_Test]) -> Log:
+def _log(columns: Mapping[Any, tuple[str, str]], tests: Sequence[_Test]) -> ToolFile:
     """Number the distinct tests from 0. Under --repeat, each is there several times."""
     prompts = told_apart(f"{provider}\n{_shortened(prompt)}" for provider, prompt in columns.values())
     arms = {column: prompt.rpartition("\n") for column, prompt in zip(columns, prompts, strict=True)}
@@ -118,8 +118,8 @@ def _log(columns: Mapping[Any, tuple[str, str]], tests: Sequence[_Test]) -> Log:
         for column, (provider, _, prompt) in arms.items():
             scores = test.outputs.get(column, {})
             all_labels = {"provider": provider, "prompt": prompt, **labels, **short_labels("vars", given)}
-            rows.append(Row(all_labels, scores or {}, failed=scores is None))
-    return Log(rows)
+            rows.append(ScoredRow(all_labels, scores or {}, failed=scores is None))
+    return ToolFile(rows)
 
 
 def _shortened(prompt: str) -> str:

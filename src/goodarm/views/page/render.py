@@ -20,7 +20,7 @@ _NOTEBOOK_ROWS = 20
 _NAME_LETTERS = 80
 
 
-class _Row(NamedTuple):
+class _ArmLine(NamedTuple):
     name: str
     whole_name: str
     figures: list[str]
@@ -58,7 +58,7 @@ def evidence_html(result: Result, *, with_arms: bool = True) -> str:
         with_arms=with_arms,
         plots=[(name, plot, Markup(svg_of(plot, f"goodarm-{name}"))) for name, plot in plots.items()],
         promise=premises.promise(result),
-        assumptions=[result.wording(point) for point in premises.assumptions(result)],
+        assumptions=premises.assumptions(result),
         settings=premises.settings(result),
     )
 
@@ -97,7 +97,7 @@ def _table(result: Result, most: int) -> dict[str, Any]:
     (bars, marks), (headings, *figures) = pictured(result, arms), table(result, arms)
     shown, names = span(bars, marks), short_names(result, [arm.arm for arm in arms], _NAME_LETTERS)
     for bar, name, cells in zip(bars, names, figures, strict=True):
-        rows.append(_Row(name, printable(bar.arm), cells, label_of.get(bar.arm, ""), shares(bar, shown)))
+        rows.append(_ArmLine(name, printable(bar.arm), cells, label_of.get(bar.arm, ""), shares(bar, shown)))
     line = marks[0] if marks else None
     return {
         "headings": headings,

@@ -13,7 +13,7 @@ from goodarm.errors import InputError
 from goodarm.study import Study
 from goodarm.study.catalog import Catalog
 from goodarm.tables import Upload
-from goodarm.tables.arm_list import Shape, read_arm_list
+from goodarm.tables.arm_list import ListShape, read_arm_list
 from goodarm.web.api import json_router
 from goodarm.web.documents import Error
 from goodarm.web.home.drafts import Draft, Guessed, NewStudy
@@ -34,7 +34,7 @@ class _ArmChoices(BaseModel):
     """A file's name, and the choices that someone has made of how to read its arms."""
 
     name: str
-    shape: Shape | None = None
+    shape: ListShape | None = None
     sheet: str | None = None
     arm_columns: list[str] = Field(default_factory=list)
     cost_column: str | None = None

@@ -1,4 +1,4 @@
-// The controls that say how to read a file, in plain words. `how` holds the keywords of web/preview/reading.py.
+// The controls that say how to read a file, in plain words. `how` holds the keywords of settings/reading.py.
 
 import { button, element } from "./forms.js";
 import { splitFields } from "./split.js";
@@ -18,16 +18,9 @@ const ALPHABETS = {
   cp932: "Japanese", gb18030: "Simplified Chinese", cp950: "Traditional Chinese", cp949: "Korean",
 };
 /** Each setting's label, and the words for each of its values. */
-const SETTINGS = {
-  cumulative: ["Counts are", [[true, "running totals: use each arm's last row"], [false, "new trials in each row"]]],
-  summary_rows: ["Rows that may be totals or means", [["skip", "are left out"], ["keep", "are results"]]],
-  fill_down: ["A blank name", [[true, "repeats the one before it"]]],
-  similar_names: ["Names spelled nearly alike", [["merge", "are the same"], ["keep", "are different"]]],
-  decimal: ["The decimal mark is", [["point", "a point, as in 52.8"], ["comma", "a comma, as in 52,8"]]],
-  percent: ["52% stands for", [["points", "52"], ["fraction", "0.52"]]],
-  clip: ["Values outside the range", [[true, "are moved to its nearest end"]]],
-  encoding: ["The alphabet is", Object.entries(ALPHABETS)],
-};
+const SETTINGS = JSON.parse(document.querySelector(".preview").dataset.settings);
+SETTINGS.encoding[1] = Object.entries(ALPHABETS);
+const labelOf = (key) => SETTINGS[key][0];
 const UNSAID = { clip: "are refused", fill_down: "is refused" };
 
 function layoutOf(how) {
@@ -63,7 +56,7 @@ export function choicesInForce(how) {
   const stated = (key, words) => (key in how ? [[words(how[key]), omitting(how, key)]] : []);
   return [
     ...Object.entries(plain).filter(([key]) => how[key]).map(([key, words]) => [words, omitting(how, key)]),
-    ...Object.entries(SETTINGS).filter(([key]) => key in how).map(([key, [label, values]]) => [`${label} ${values.find(([value]) => value === how[key])?.[1] ?? how[key]}`, omitting(how, key)]),
+    ...Object.entries(SETTINGS).filter(([key, [, values]]) => key in how && values.length && key !== "wide").map(([key, [label, values]]) => [`${label} ${values.find(([value]) => value === how[key])?.[1] ?? how[key]}`, omitting(how, key)]),
     ...listed("where", condition),
     ...listed("ignore", (name) => (name ? `“${name}” is left out` : "All other columns hold results")),
     ...listed("missing", (word) => (word === "*" ? "Starred values are left out" : `“${word}” means no result`)),
@@ -111,12 +104,12 @@ export function controls({ how, offers, takes, split_among }, read) {
   const among = (...layouts) => layouts.includes(layout);
   const found = (job) => Object.keys(jobs).filter((name) => jobs[name] === job).join(", ");
   const automatic = (job) => (found(job) ? `${found(job)} (found)` : "Choose a column");
-  const column = (key, label, unsaid, blank) => menu(label, [[blank, unsaid], ...pairs(names)], how[key], (name) => read(setting(how, key, name)));
-  const needed = (key, label) => column(key, label, "Choose a column", "");
+  const column = (key, unsaid, blank) => menu(labelOf(key), [[blank, unsaid], ...pairs(names)], how[key], (name) => read(setting(how, key, name)));
+  const needed = (key) => column(key, "Choose a column", "");
 
   /** A menu for each chosen column, and one to add another. `whole` words an empty list, where that has a meaning. */
-  function columns(key, label, unsaid, whole) {
-    const chosen = how[key] ?? [];
+  function columns(key, unsaid, whole) {
+    const [label, chosen] = [labelOf(key), how[key] ?? []];
     const put = (at, name) => read(setting(how, key, Array.isArray(name) ? name : unlessEmpty(chosen.toSpliced(at, 1, ...(name ? [name] : [])))));
     const first = [[undefined, chosen.length ? "None" : unsaid], ...(whole ? [[[], whole]] : []), ...pairs(names)];
     const rest = chosen.map((_, at) => menu(`${label}, column ${at + 2}`, [[undefined, "no other column"], ...pairs(names)], chosen[at + 1], (name) => put(at + 1, name)));
@@ -136,7 +129,7 @@ export function controls({ how, offers, takes, split_among }, read) {
   }
 
   function addRating() {
-    const name = menu("A column of counts", pairs(names.filter((each) => !(each in how.counts) && jobs[each] !== "arm")));
+    const name = menu(labelOf("counts"), pairs(names.filter((each) => !(each in how.counts) && jobs[each] !== "arm")));
     const [value, add] = numberField("Its rating", (number) => read({ ...how, counts: { ...how.counts, [name.chosen()]: number } }));
     return row(name, element("label", {}, "Its rating", value), button("Add the rating", add));
   }
@@ -154,8 +147,8 @@ export function controls({ how, offers, takes, split_among }, read) {
   function addMeaning() {
     const word = menu("A cell that says", pairs(offers.words));
     const [value, add] = numberField("Its number", (number) => read(withChoice(how, { values: { [word.chosen()]: number } })));
-    const missing = button("means no result", () => read(withChoice(how, { missing: [word.chosen()] })));
-    return row(word, missing, ...(among("results", "across", "repeats") ? [element("span", { className: "fields" }, button("counts as", add), value)] : []));
+    const missing = button(labelOf("missing"), () => read(withChoice(how, { missing: [word.chosen()] })));
+    return row(word, missing, ...(among("results", "across", "repeats") ? [element("span", { className: "fields" }, button(labelOf("values"), add), value)] : []));
   }
 
   const isSheet = how.holds === "trials";
@@ -163,12 +156,12 @@ export function controls({ how, offers, takes, split_among }, read) {
   const overlaps = [[undefined, "ask me"], ["replace", "it is a newer version"], ["new", "these are new results"]];
   const file = group("The file", row(
     how.holds && menu("It holds", kinds, how.holds, (holds) => read(withChoice(how, { holds }))),
-    offers.sheets.length > 1 && menu("Sheet", [...(offers.sheet ? [] : [[null, "Choose a sheet"]]), ...pairs(offers.sheets)], offers.sheet, (sheet) => read(withChoice(how, { sheet }))),
+    offers.sheets.length > 1 && menu(labelOf("sheet"), [...(offers.sheet ? [] : [[null, "Choose a sheet"]]), ...pairs(offers.sheets)], offers.sheet, (sheet) => read(withChoice(how, { sheet }))),
     option("encoding", offers.encoding),
     how.holds === "others" && menu("If it overlaps an earlier file", overlaps, ["replace", "new"].find((key) => how[key]), (key) => read({ ...omitting(how, "replace", "new"), ...(key && { [key]: true }) })),
   ));
   const cells = row(option("decimal", offers.decimal), option("percent", offers.percent), option("clip", takes.range && (isSheet || among("results", "across", "repeats"))));
-  const results = column("value_column", "Results are in", automatic("result"));
+  const results = column("value_column", automatic("result"));
   if (!names.length) return [file];
   if (isSheet) return [file, group("Columns", row(results)), group("Values", cells)];
 
@@ -179,27 +172,27 @@ export function controls({ how, offers, takes, split_among }, read) {
     file,
     group(
       "Columns",
-      row(menu("Each row is", layouts, layout, reshape)),
+      row(menu(labelOf("wide"), layouts, layout, reshape)),
       row(
-        ...(among("across") ? [] : columns("arm_column", "Arms are named in", automatic("arm"))),
+        ...(among("across") ? [] : columns("arm_column", automatic("arm"))),
         among("results") && results,
-        among("successes") && needed("successes_column", "Successes are in"),
-        among("summary") && needed("mean_column", "Means are in"),
-        among("summary") && needed("sd_column", "Standard deviations are in"),
-        among("successes", "summary") && needed("total_column", "Numbers of trials are in"),
+        among("successes") && needed("successes_column"),
+        among("summary") && needed("mean_column"),
+        among("summary") && needed("sd_column"),
+        among("successes", "summary") && needed("total_column"),
       ),
       among("ratings") && addRating(),
-      (takes.blocks || how.block_column) && explained("A block is a plate, day or site whose results share conditions. Arms are then compared only within a block, and a target is for a typical block.", columns("block_column", "Blocks are named in", "No blocks", how.holds && "The whole file is one block")),
-      (takes.items || how.item_column) && explained("An item is a test question or case that each arm was scored on. Arms are then compared item by item.", columns("item_column", "Items are named in", found("item") ? automatic("item") : "No items", how.wide && (among("across") ? "Each row is an item" : "Each column is an item"))),
-      how.holds && !takes.items && explained("If this file will grow, what tells an arm's rows apart, such as a date or a sample's id. Only new rows are then added.", columns("key_column", "A row is identified by", "Nothing")),
+      (takes.blocks || how.block_column) && explained("A block is a plate, day or site whose results share conditions. Arms are then compared only within a block, and a target is for a typical block.", columns("block_column", "No blocks", how.holds && "The whole file is one block")),
+      (takes.items || how.item_column) && explained("An item is a test question or case that each arm was scored on. Arms are then compared item by item.", columns("item_column", found("item") ? automatic("item") : "No items", how.wide && (among("across") ? "Each row is an item" : "Each column is an item"))),
+      how.holds && !takes.items && explained("If this file will grow, what tells an arm's rows apart, such as a date or a sample's id. Only new rows are then added.", columns("key_column", "Nothing")),
       row(
-        (takes.costs || how.cost_column) && !among("across") && column("cost_column", "The cost of a trial is in", "No costs"),
-        spare.length > 0 && menu("Leave out a column", [[undefined, "Choose a column"], ...pairs(spare)], undefined, (name) => read(withChoice(how, { ignore: [name] }))),
+        (takes.costs || how.cost_column) && !among("across") && column("cost_column", "No costs"),
+        spare.length > 0 && menu(labelOf("ignore"), [[undefined, "Choose a column"], ...pairs(spare)], undefined, (name) => read(withChoice(how, { ignore: [name] }))),
       ),
     ),
-    group("Rows", offers.levels.length > 0 && addCondition(), row(option("cumulative", among("successes", "ratings")), option("summary_rows"), option("fill_down"), option("similar_names"))),
+    group(labelOf("where"), offers.levels.length > 0 && addCondition(), row(option("cumulative", among("successes", "ratings")), option("summary_rows"), option("fill_down"), option("similar_names"))),
     group("Values", offers.words.length > 0 && addMeaning(), cells),
-    among("results", "across", "repeats") && group("Empty results", explained(
+    among("results", "across", "repeats") && group(labelOf("blanks"), explained(
       "If a trial timed out or did not pass, give it the value that it deserves, such as the time limit or 0. Leave them out only if being empty has nothing to do with the result.",
       [valueOfBlanks("The value of an empty result", (blanks) => read({ ...how, blanks })), button("Leave them out", () => read({ ...how, blanks: "skip" }))],
     )),
