@@ -128,7 +128,7 @@ def test_through_a_pooler_a_study_is_the_same_whatever_its_sessions_are_set_to(p
     monkeypatch.setattr(journal, "_SNAPSHOT_EVERY", 5)
     arms = {"é": "\\", "日本": "'"}
     play(new_study(postgres, arms), 3).close()
-    with pooled(postgres, 2, on_connect=f"SET {setting}") as url:
+    with pooled(postgres, 2, f"SET {setting}") as url:
         study = play(new_study(url, arms, resume=True), 3)
         study.amend(5, 0.1 + 0.2)
         assert zlib.decompress(study._journal.log.snapshot(snapshot.tag(), 0).data)

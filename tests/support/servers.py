@@ -54,19 +54,22 @@ class Server:
 
 
 @contextmanager
-def pooled(url, size, on_connect="SELECT 1"):
-    """Yield the URL of the same study through a PgBouncer in transaction mode, with that many server connections."""
+def pooled(url, size, setting="SELECT 1"):
+    """Yield the URL of the same study through a PgBouncer in transaction mode, with that many server connections.
+
+    The statement `setting` is run on each of those before each transaction, as if another client had left it so.
+    """
     if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
         lacking("pgbouncer is not installed.")
     url, port = sa.make_url(url), free_port()
     with servers_folder() as folder:
-        query = on_connect.replace("'", "''")
+        query = setting.replace("'", "''")
         (folder / "pool.ini").write_text(
             f"[databases]\n{url.database} = host={unquote(url.host)} port={url.port or 5432} user={url.username} "
             f"password={url.password} connect_query='{query}'\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
             f"auth_type = any\npool_mode = transaction\ndefault_pool_size = {size}\nserver_round_robin = 1\n"
-            "server_login_retry = 0.1\n"
+            f"server_login_retry = 0.1\nserver_reset_query = {setting}\nserver_reset_query_always = 1\n"
         )
         with subprocess.Popen([program, "--quiet", "pool.ini"], cwd=folder, user=USER) as pooler:
             try:
