@@ -34,12 +34,13 @@ def columns_of(pairs: Sequence[str] | None, results: int = 1) -> list[dict[str, 
 
 def change(storage: str, make: "Callable[[Study], str | Receipt]", *, as_json: bool, short: bool) -> None:
     """Change a stored study with `make`, which returns its confirmation, and say what became of the verdict."""
+    from goodarm.storage.request import one_request
     from goodarm.study import Study
     from goodarm.views.news import verdict_news
 
     if not as_json:
         refuse_without("--json", {"--short": short})
-    with Study.open(storage) as study:
+    with one_request(), Study.open(storage) as study:
         before = study.result()
         confirmation = make(study)
         after = study.result().worded(COMMAND)

@@ -13,8 +13,9 @@ def new(storage: Storage, *, options: StudyOptions, split: Shares) -> None:
 
     goodarm new screen.db --arms XPhos,SPhos,RuPhos --above 40 --bounded 0 100
     """
+    from goodarm.storage.request import one_request
     from goodarm.study import Study
 
-    with Study(**options.keywords(), storage=storage, split=split) as study:
+    with one_request(), Study(**options.keywords(), storage=storage, split=split) as study:
         print(settings(study))
     print("The study is saved. `goodarm ask` says what to try first, and `goodarm record` takes other results.")

@@ -10,8 +10,6 @@ from goodarm.errors import StorageError
 # JSON, apart from tuples and arrays, stored as lists. "kind" says what it is; the log adds "time", in Unix seconds.
 Entry: TypeAlias = dict[str, Any]
 
-UNCHANGED = "Nothing was changed."  # which ends the message of a failure that left the log as it was
-
 
 class DamageError(StorageError):
     """What is stored is not what was written."""

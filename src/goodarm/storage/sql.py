@@ -12,9 +12,10 @@ import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
 from goodarm.errors import OutageError, StorageError
-from goodarm.storage.log import UNCHANGED, DamageError, Entry, Log, Snapshot, damage_at
+from goodarm.storage.log import DamageError, Entry, Log, Snapshot, damage_at
+from goodarm.storage.request import UNKNOWN, aftermath, note_write
 from goodarm.storage.rows import body_of, entry_of, has_checksum
-from goodarm.wording import action, marked
+from goodarm.wording import marked
 
 # How long to wait for a writer that makes no progress, in seconds.
 PATIENCE = 120
@@ -25,10 +26,6 @@ _SALVAGED = 256
 _LONGEST_GAP = 20_000
 
 LOST = "has lost entries of its log, or was replaced. Restore it from a backup, or open it again."
-_UNKNOWN = (
-    f"This change may have been stored. Before you repeat it, look for it {action('history')}, "
-    "or for its trials among the pending ones."
-)
 
 
 class SqlLog(Log):
@@ -146,7 +143,7 @@ class SqlLog(Log):
                     kind = OutageError if self._is_outage(error) else StorageError
                     kind = DamageError if self._is_damage(cause) else kind
                     # The driver's own error can hold the password, so it is left out of the traceback.
-                    raise kind(f"{self.name} {self._explain(cause)} {UNCHANGED}") from None
+                    raise kind(f"{self.name} {self._explain(cause)} {aftermath()}") from None
             except UnicodeDecodeError:  # the driver's, of a message that quotes a damaged schema
                 self.close()
                 raise DamageError(
@@ -190,16 +187,17 @@ class SqlLog(Log):
                     is_stored = False
                 self._run("ROLLBACK")
             if is_stored is None:
-                raise type(error)(marked(error).removesuffix(UNCHANGED) + _UNKNOWN) from None
+                raise type(error)(marked(error).removesuffix(aftermath()) + UNKNOWN) from None
             if not is_stored:
                 raise
         self._newest = last
+        note_write(self)
 
     def header(self) -> Entry | None:
         if not self._has_tables():
             return None
         if not (rows := self._rows_from(0, sa.select(self._log).where(self._log.c.position == 0))):
-            raise DamageError(f"{self.name} {LOST} {UNCHANGED}")
+            raise DamageError(f"{self.name} {LOST} {aftermath()}")
         self._newest = self._newest or (0, rows[0][1])
         self.has_checksums, self._least_length = has_checksum(rows[0][3]), self._noted_length()
         return self._decoded(rows[0])
@@ -208,7 +206,7 @@ class SqlLog(Log):
         last = start - 1  # its own row comes first, to show that it is still there
         rows = self._rows_from(last, self._select, {"last": last, "most": most + 1})
         if not rows or rows[0][0] != last or not self._holds(self._newest, rows):
-            raise DamageError(f"{self.name} {LOST} {UNCHANGED}")
+            raise DamageError(f"{self.name} {LOST} {aftermath()}")
         for position, row in enumerate(rows, last):
             if row[0] != position:
                 raise damage_at(self.name, position, "is missing")

@@ -18,6 +18,7 @@ from goodarm.costs import checked_cost, checked_limit
 from goodarm.errors import GoodarmWarning, InputError, WaitError, nothing_recorded
 from goodarm.outcomes.typed import CLOSINGS
 from goodarm.premises.counts import Split, checked_split
+from goodarm.storage.request import one_request
 from goodarm.study import requests
 from goodarm.study.files.receipt import Receipt
 from goodarm.study.log.events import ArmAdded, Ask, BudgetSet, Declared, Event, Recorded, Undone
@@ -131,8 +132,10 @@ class Commands:
             return self._once(key, making, lambda *_: file.has_key(key))
 
         checked_split(split, self.queries.names())
-        receipt = file.taken(self._index, write)
-        self.declare(split)
+        with one_request():
+            receipt = file.taken(self._index, write)
+            if split is not None:
+                self.declare(split)
         return receipt
 
     @_command

@@ -16,6 +16,7 @@ from goodarm.outcomes import Outcome
 from goodarm.premises.counts import Split, checked_split
 from goodarm.question import Question, pose
 from goodarm.results import Result
+from goodarm.storage.request import one_request
 from goodarm.study import history, requests
 from goodarm.study.commands import Commands
 from goodarm.study.files.receipt import Receipt
@@ -189,12 +190,13 @@ class Study:
         from goodarm.tables.write import check_new_table
 
         check_new_table(out)
-        trials = self._commands.ask(n, sheet=True, warn=True)
-        try:
-            _write(self._queries.sheet([trial.id for trial in trials]), out)
-        except BaseException:  # nobody has seen these trials, so they would hold up every later result
-            self._commands.tell([(trial, Closing("cancelled")) for trial in trials])
-            raise
+        with one_request():
+            trials = self._commands.ask(n, sheet=True, warn=True)
+            try:
+                _write(self._queries.sheet([trial.id for trial in trials]), out)
+            except BaseException:  # nobody has seen these trials, so they would hold up every later result
+                self._commands.tell([(trial, Closing("cancelled")) for trial in trials])
+                raise
         return trials
 
     def pending(self, *, out: str | os.PathLike[str] | None = None) -> list[Trial]:
@@ -314,7 +316,7 @@ class Study:
             name, config: As in the study's `arms`.
             cost: The price of one trial, which a study with `costs` needs.
         """
-        with self._journal.lock:
+        with self._journal.lock, one_request():
             self._commands.add_arm(name, config, cost)
             self._configs[name] = config
             self._pin({name: fingerprint(config)} if config is not None and storable(config) is None else {})

@@ -1,10 +1,12 @@
 """One study's page and JSON interface, behind their guard."""
 
+from collections.abc import AsyncIterator
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from starlette.types import ASGIApp
 
+from goodarm.storage.request import one_request
 from goodarm.study import Study
 from goodarm.study.study import commands_of
 from goodarm.web import api, shells
@@ -12,6 +14,11 @@ from goodarm.web.guard import LARGEST_UPLOAD, Guard
 from goodarm.web.refusals import answer_errors
 from goodarm.web.sections import SECTIONS
 from goodarm.web.sections.routes import PageRoutes
+
+
+async def _as_one_request() -> AsyncIterator[None]:
+    with one_request():
+        yield
 
 
 def new_app() -> FastAPI:
@@ -23,6 +30,7 @@ def new_app() -> FastAPI:
         docs_url=None,  # both of FastAPI's viewers load their scripts from the network
         redoc_url=None,
         redirect_slashes=False,
+        dependencies=[Depends(_as_one_request)],
         max_body_size=LARGEST_UPLOAD,
     )
     answer_errors(app)

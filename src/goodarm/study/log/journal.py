@@ -11,6 +11,7 @@ from goodarm.core.arrays import Ints
 from goodarm.errors import InputError, StorageError
 from goodarm.storage import Log
 from goodarm.storage.log import damage_at
+from goodarm.storage.request import has_written
 from goodarm.study.log import reading, snapshot
 from goodarm.study.log.applying import apply
 from goodarm.study.log.asking import ask
@@ -71,9 +72,12 @@ class Journal:
         return (self._replay or self._current()).state
 
     def _current(self) -> Replay:
-        if self._replay is not None and (self._has_turn or not self.log.durable or self._caught_up(self._replay)):
+        if self._replay is not None and (not self.log.durable or self._has_turn or has_written(self.log)):
             return self._replay
-        return self._keep(self._restored())
+        return self._refreshed()
+
+    def _refreshed(self) -> Replay:
+        return self._replay if self._replay and self._caught_up(self._replay) else self._keep(self._restored())
 
     def _caught_up(self, replay: Replay) -> bool:
         """Take in others' events, unless one of them revises or they are so many that a snapshot is the quicker way."""
@@ -171,7 +175,7 @@ class Journal:
                     finally:
                         self._has_turn = False
                     return
-            replay = self._current()
+            replay = self._refreshed()
 
     @overload
     def write(self, make: Callable[[StudyState], Ask | None]) -> Asked | None: ...
