@@ -1,6 +1,10 @@
-"""Studies stored by earlier releases. Never make these files again: add a folder for each new format."""
+"""Stored studies of each format. Never make a released format's files again: add a folder for a new one.
+
+Our own methods may improve. So a study that has one is fed the trials that it once chose, and its rule must agree.
+"""
 
 import json
+import re
 import shutil
 import struct
 import zlib
@@ -12,15 +16,19 @@ import goodarm as ga
 from goodarm.evidence.registry import AUTO
 from goodarm.study.files.salvage import salvaged
 from goodarm.study.log import journal
-from tests.support import format_2
-from tests.support.pinned import OUTCOMES, go_on
+from goodarm.study.log.events import Asked
+from tests.support import format_2, format_3, pinned
 from tests.support.postgres import run_sql
+
+pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
+FIXTURES = {each.folder.name: each for each in (format_2.FIXTURES, format_3.FIXTURES)}
+OUR_METHODS = ("shortfall", "apgai-moss", "moss", "open-tc", "top-tc", "paired")
 
 
 def stored(pattern):
     paths = sorted(Path(__file__).parent.glob(pattern))
     assert paths
-    return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
+    return pytest.mark.parametrize("path", paths, ids=lambda path: f"{path.parent.name}-{path.stem}")
 
 
 def expected_of(path):
@@ -28,17 +36,41 @@ def expected_of(path):
 
 
 def assert_says(study, expected):
-    """Later releases may add keys, to the result and to its arms."""
+    """Later releases may add keys, to the result and to its arms, and may reword its texts."""
     result = study.result().to_dict()
     for key, value in expected.items():
         if key == "arms":
             shared = [{name: arm[name] for name in value[0]} for arm in result[key]]
             assert shared == [pytest.approx(arm) for arm in value]
-        else:
+        elif key == "withheld":
+            assert (result[key] is None) == (value is None)
+        elif key == "next" and study.question.method.name in OUR_METHODS:
+            assert bool(result[key]) == bool(value)
+        elif key != "notes":
             assert result[key] == pytest.approx(value), key
 
 
-@pytest.mark.filterwarnings("ignore:The study has its verdict")
+def fed(study, arms, strata=None):
+    """Open trials as if the method had chosen them, and return them."""
+    study._journal.write(
+        lambda state: Asked(
+            len(state.ledger) + 1, [state.numbers[arm] for arm in arms], state.engine.rng_state, strata=strata
+        )
+    )
+    return study.pending()[-len(arms) :]
+
+
+def feed_batches(study, text):
+    """Run the trials that `format_2.go_on` returned."""
+    design, trials = study.question.design, re.findall(r"(late|[a-d])(\S*)", text)
+    for first in range(0, len(trials), format_2.SIZE):
+        arms, places = zip(*trials[first : first + format_2.SIZE], strict=True)
+        strata = [int(place) - 1 if design.blocked else design.number_of(place) for place in places if place]
+        batch = fed(study, arms, strata or None)
+        assert [str(trial.item_id or trial.block or "") for trial in batch] == list(places)
+        study.tell_batch((trial, format_2.value_of(trial, study.question.outcome)) for trial in batch)
+
+
 @stored("format_1/*.db")
 def test_a_stored_study_opens_whole_with_the_same_result_and_goes_on(path, tmp_path):
     expected = expected_of(path)
@@ -55,53 +87,119 @@ def test_a_stored_study_opens_whole_with_the_same_result_and_goes_on(path, tmp_p
 def test_the_call_that_began_a_study_resumes_it_under_its_own_rule(path, tmp_path):
     expected, storage = expected_of(path), shutil.copy(path, tmp_path)
     goal = getattr(ga, expected["goal"].pop("type"))(**expected["goal"])
-    outcome = OUTCOMES[expected["outcome"]]
+    outcome = pinned.OUTCOMES[expected["outcome"]]
     study = ga.Study(list("abcde"), goal=goal, outcome=outcome, storage=storage, resume=True, **expected["call"])
     assert_says(study, expected["result"])
-    assert go_on(study, expected["outcome"], 200) == expected["next"]
+    with study._journal.together():
+        if study.question.method.name in OUR_METHODS:
+            for letter in expected["next"]:
+                (trial,) = fed(study, ["late" if letter == "l" else letter])
+                study.tell(trial, pinned.value_of(trial, expected["outcome"]))
+        else:
+            assert pinned.go_on(study, expected["outcome"], 200) == expected["next"]
     assert_says(study, expected["then"])
     assert_says(ga.Study.open(storage), expected["then"])
+    assert study.pending() == [] != study.ask_batch(3)
 
 
-@pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
-@stored("format_2/*.db")
-def test_a_study_of_format_2_opens_whole_and_goes_on_under_the_same_call(path, tmp_path, monkeypatch):
+@stored("format_[23]/*.db")
+def test_a_study_of_a_later_format_opens_whole_and_goes_on_under_the_same_call(path, tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "_SNAPSHOT_EVERY", 50)
     expected, storage = expected_of(path), shutil.copy(path, tmp_path)
-    for said in (expected["result"], expected["then"]):
-        del said["notes"]  # their wording may change
     study = ga.Study.open(storage)
     assert_says(study, expected["result"])
     assert format_2.pending_of(study) == expected["pending"]
     assert [{key: row[key] for key in expected["export"][0]} for row in format_2.exported(study)] == expected["export"]
 
-    study = format_2.called(path.stem, storage)
+    study = FIXTURES[path.parent.name].called(path.stem, storage)
+    assert_says(study, expected["result"])
     format_2.finish_pending(study)
     with study._journal.together():
-        assert format_2.go_on(study, format_2.BATCHES, format_2.SIZE) == expected["next"]
+        feed_batches(study, expected["next"])
     assert_says(study, expected["then"])
     assert_says(ga.Study.open(storage), expected["then"])
+    assert study.pending() == [] != study.ask_batch(3)
 
 
-def test_every_call_of_format_2_has_its_stored_study():
-    assert {path.stem for path in format_2.FOLDER.glob("*.db")} == set(format_2.STUDIES)
+@pytest.mark.parametrize("name", FIXTURES)
+def test_every_call_has_its_stored_study(name):
+    assert {path.stem for path in FIXTURES[name].folder.glob("*.db")} == set(FIXTURES[name].studies)
 
 
-@stored("format_2/*.db")
+@pytest.mark.parametrize(
+    ("name", "marks"),
+    [
+        ("block_means", [r'"type":"BlockMeans"']),
+        ("salted_items", [r'"salt":\d', r'"closing":0\.75']),
+        ("pinned", [r'pin.*"contents":\{"a"', r'pin.*"contents":\{"late"']),
+        ("split", [r'declare.*"split":\{"a":4']),
+        ("blanks_and_batches", [r'record.*"batches":\[0', r'record.*"blanks":\[\[0,1\]', r'declare.*"blanks":"skip"']),
+    ],
+)
+def test_the_studies_of_format_3_hold_what_it_adds(name, marks, tmp_path):
+    rows = run_sql(shutil.copy(format_3.FIXTURES.folder / f"{name}.db", tmp_path), "SELECT kind || body FROM {log}")
+    assert [mark for mark in marks if not any(re.search(mark, row) for (row,) in rows)] == []
+
+
+def test_the_same_traffic_has_a_verdict_only_where_its_split_is_declared():
+    declared, withheld = (expected_of(format_3.FIXTURES.folder / name)["result"] for name in ("split", "withheld"))
+    assert (declared["arm"], withheld["arm"], "split" in withheld["withheld"]) == ("b", None, True)
+
+
+def test_a_stored_pin_refuses_another_config(tmp_path):
+    storage = shutil.copy(format_3.FIXTURES.folder / "pinned.db", tmp_path)
+    with pytest.raises(ga.InputError, match='another config of "b"'):
+        format_3.FIXTURES.called("pinned", storage, arms=format_3.STOP_WORDS | {"b": {"stop": frozenset("b")}})
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "key", "value", "cause"),
+    [
+        ("pinned", "pin", "contents.a", "7", "a hash"),
+        ("split", "declare", "split.a", "-4", "its split"),
+        ("blanks_and_batches", "declare", "blanks", "'skid'", "of blanks"),
+        ("blanks_and_batches", "record", "batches[0]", "-1", "a batch"),
+        ("blanks_and_batches", "record", "batches[#]", "1", "its lists"),
+        ("blanks_and_batches", "record", "blanks[0][0]", "9", "the blanks of an arm"),
+        ("blanks_and_batches", "record", "blanks[0][1]", "-1", "a count"),
+        ("blanks_and_batches", "record", "columns.before", "json_array(1)", "its lists"),
+        ("pinned", "tell", "columns.before", "json_array(1, 2)", "its lists"),
+    ],
+)
+def test_without_checksums_what_format_3_adds_must_make_sense(name, kind, key, value, cause, tmp_path):
+    storage = shutil.copy(format_3.FIXTURES.folder / f"{name}.db", tmp_path)
+    [(position,)] = run_sql(storage, f"SELECT min(position) FROM {{log}} WHERE kind = '{kind}'")
+    run_sql(storage, "UPDATE {log} SET body = '{' || substr(body, 19)")
+    run_sql(storage, f"UPDATE {{log}} SET body = json_set(body, '$.{key}', {value}) WHERE position = {position}")
+    with pytest.raises(ga.StorageError, match=f"entry {position} of its log makes no sense.*{cause}"):
+        ga.Study.open(storage)
+    assert salvaged(storage).lost == [position]
+
+
+@stored("format_3/*.db")
+def test_without_its_header_a_study_still_gives_every_result(path, tmp_path):
+    storage = shutil.copy(path, tmp_path)
+    whole = ga.Study.open(storage).export().select("id", "status", "value")
+    run_sql(storage, "UPDATE {log} SET body = '' WHERE position = 0")
+    table, lost = salvaged(storage)
+    assert (lost, table.select(whole.columns).rows()) == ([0], whole.rows())
+
+
+@stored("format_[23]/*.db")
 def test_each_checksum_is_as_the_manual_specifies(path, tmp_path):
     for position, time, kind, body in run_sql(shutil.copy(path, tmp_path), "SELECT * FROM {log}"):
         covered = struct.pack(">qd", position, time) + kind.encode() + body[17:].encode()
         assert body[:17] == f'{{"crc":"{zlib.crc32(covered):08x}"'
 
 
-@stored("format_2/*.db")
-def test_entries_of_format_2_pass_the_checks_that_stand_in_for_checksums(path, tmp_path):
+@stored("format_[23]/*.db")
+def test_entries_pass_the_checks_that_stand_in_for_checksums(path, tmp_path):
     storage = shutil.copy(path, tmp_path)
     run_sql(storage, "UPDATE {log} SET body = '{' || substr(body, 19)")
     assert_says(ga.Study.open(storage), {"arms": expected_of(path)["result"]["arms"]})
 
 
-@stored("format_2/*.db")
+@stored("format_[23]/*.db")
 def test_what_is_saved_of_a_damaged_study_agrees_with_its_export(path, tmp_path):
     storage, columns = shutil.copy(path, tmp_path), ("id", "arm", "value", "count")
     whole = ga.Study.open(storage).export()

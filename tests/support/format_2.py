@@ -1,18 +1,15 @@
-"""The studies in tests/study/format_2: the calls that began them, and how each goes on.
-
-`python -m tests.support.format_2` stores those that are not there yet. It never replaces one.
-"""
+"""The studies in tests/study/format_2: the calls that began them, and how each goes on. Never store them again."""
 
 import json
 import random
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import goodarm as ga
 from goodarm.study.score import Substitute
 from goodarm.tables import Upload
 
-FOLDER = Path(__file__).parents[1] / "study" / "format_2"
 MEANS = {"a": 0.4, "b": 0.85, "c": 0.15, "d": 0.7, "late": 0.5}
 COSTS = {"a": 1, "b": 5, "c": 0.5, "d": 2}
 ITEMS = {f"q{number}": f"question {number}" for number in range(150)}
@@ -141,11 +138,6 @@ STUDIES = {
 BATCHES, SIZE = 40, 3  # with which each goes on
 
 
-def called(name, storage):
-    """Begin a study, or resume it by the same call."""
-    return ga.Study(list("abcd"), **STUDIES[name][1], seed=7, storage=storage, resume=True)
-
-
 def finish_pending(study):
     study.tell_batch((trial, value_of(trial, study.question.outcome)) for trial in study.pending())
 
@@ -154,21 +146,33 @@ def pending_of(study):
     return [[trial.id, trial.arm, trial.index, trial.seed, trial.item_id, trial.block] for trial in study.pending()]
 
 
-def store(name, path):
-    with called(name, path) as study:
-        STUDIES[name][0](study)
-    data = path.read_bytes()
-    with study:  # what it must give comes from the study that has lived it, and not from a replay
-        expected = {"result": study.result().to_dict(), "pending": pending_of(study), "export": exported(study)}
-        finish_pending(study)
-        expected |= {"next": go_on(study, BATCHES, SIZE), "then": study.result().to_dict()}
-    path.write_bytes(data)
-    path.with_suffix(".json").write_text(json.dumps(expected, separators=(",", ":")) + "\n", encoding="utf-8")
+class Fixtures(NamedTuple):
+    """One format's studies, each a life and the keywords of its call."""
+
+    format: int
+    studies: dict
+
+    @property
+    def folder(self):
+        return Path(__file__).parents[1] / "study" / f"format_{self.format}"
+
+    def called(self, name, storage, **changes):
+        """Begin a study, or resume it by the same call."""
+        return ga.Study(
+            **{"arms": list("abcd"), **self.studies[name][1], **changes}, seed=7, storage=storage, resume=True
+        )
+
+    def store(self, name):
+        (path := self.folder / f"{name}.db").unlink(missing_ok=True)
+        with self.called(name, path) as study:
+            self.studies[name][0](study)
+        data = path.read_bytes()
+        with study:  # what it must give comes from the study that has lived it, and not from a replay
+            expected = {"result": study.result().to_dict(), "pending": pending_of(study), "export": exported(study)}
+            finish_pending(study)
+            expected |= {"next": go_on(study, BATCHES, SIZE), "then": study.result().to_dict()}
+        path.write_bytes(data)
+        path.with_suffix(".json").write_text(json.dumps(expected, separators=(",", ":")) + "\n", encoding="utf-8")
 
 
-if __name__ == "__main__":
-    warnings.simplefilter("ignore", ga.GoodarmWarning)
-    for study_name in STUDIES:
-        if not (FOLDER / f"{study_name}.json").exists():
-            (FOLDER / f"{study_name}.db").unlink(missing_ok=True)
-            store(study_name, FOLDER / f"{study_name}.db")
+FIXTURES = Fixtures(2, STUDIES)

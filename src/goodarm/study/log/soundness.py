@@ -1,7 +1,8 @@
 """Whether an entry could have been written. That is all there is to go by in a study that began without checksums."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sized
+from itertools import chain
 from typing import Any
 
 from goodarm.outcomes import Outcome
@@ -43,29 +44,45 @@ def _check_results(results: Iterable[Any], outcome: Outcome, words: Collection[s
             raise ValueError(f"a result is {quote(result)}")
 
 
+def _check_lists(size: int, *lists: Sized | None) -> None:
+    _require(all(each is None or len(each) == size for each in lists), "its lists differ")
+
+
+def _check_cells(cells: Iterable[Any]) -> None:
+    _require(all(type(cell) in (float, int) and math.isfinite(cell) for cell in cells), "a column has no number")
+
+
 def check_alone(position: int, event: Event, outcome: Outcome) -> None:
     """Raise a `ValueError` if no study with this outcome can have the event at that position."""
     _require(event.time is not None and 0 <= event.time < _LAST_TIME, "its time is impossible")
     match event:
         case Told():
-            _require(len(set(event.ids)) == len(event.ids) == len(event.dispositions), "ids and results differ")
+            columns = (event.columns or {}).values()
+            _check_lists(len(set(event.ids)), event.ids, event.dispositions, event.costs, *columns)
             _check_whole(event.ids, 1, math.inf, "an id")
             _check_results(event.dispositions, outcome, ("failed", "cancelled"))
+            results = [at for at, given in enumerate(event.dispositions) if not isinstance(given, str)]
+            _check_cells(cells[at] for cells in columns for at in results)
         case Asked():
             state, has_spare, spare = event.rng
             is_possible = 0 <= state < 2**128 and has_spare in (0, 1) and 0 <= spare < 2**32
             _require(is_possible and type(state + spare) is int, "its generator is impossible")
             _check_whole(event.arms, 0, math.inf, "an arm")
         case Recorded():
-            columns = event.values, event.times, event.rows, event.keys, *(event.extra or {}).values()
-            _require(all(column is None or len(column) == event.size for column in columns), "its lists differ")
+            numbers, blanks = (event.columns or {}).values(), dict(event.blanks or ())
+            _check_lists(event.size, event.values, event.times, event.rows, event.keys, event.batches, event.costs)
+            _check_lists(event.size, *(event.extra or {}).values(), *numbers)
             sds = [None] * event.size if event.sds is None else event.sds
             _check_results((value for value, sd in zip(event.values, sds, strict=True) if sd is None), outcome)
-            _check_whole(() if event.times is None else event.times, 0, 2**62, "a count")
+            _check_cells(chain(*numbers))
+            _check_whole(chain(() if event.times is None else event.times, blanks.values()), 0, 2**62, "a count")
+            _check_whole(() if event.batches is None else event.batches, 0, 2**31, "a batch")
             _check_whole(event.arms, 0, math.inf, "an arm")
+            _require(blanks.keys() <= {*event.arms}, "it has the blanks of an arm that it lacks")
         case Amended():
             _check_whole([event.id], 1, math.inf, "an id")
             _check_results([event.disposition], outcome, ("failed", "cancelled", "dropped"))
+            _check_cells((event.columns or {}).values())
         case ArmAdded():
             _require(isinstance(event.name, str), "an arm has no name")
         case BudgetSet(budget=budget) if budget is not None:

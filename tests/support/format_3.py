@@ -1,0 +1,61 @@
+"""The studies in tests/study/format_3, which hold what that format adds.
+
+`python -m tests.support.format_3` stores those that are not there yet. Once the format is released, never delete one.
+"""
+
+import warnings
+
+import goodarm as ga
+from goodarm.study.log.formats import FORMAT
+from tests.support.format_2 import BINARY, BOUNDED, ITEMS, KNOWN, MEANS, Fixtures, in_blocks, over_items, plain, upload
+
+PROMPTS = {arm: f"Answer in the style {arm}." for arm in "abcd"}
+STOP_WORDS = {arm: {"stop": frozenset({arm, "END"})} for arm in "abcd"}  # JSON has no sets
+FEW_ITEMS = dict(list(ITEMS.items())[:80])  # so that the closing bets begin
+
+
+def traffic(*visits):
+    rows = (f"{arm},{round(MEANS[arm] * count)},{count}" for arm, count in zip("abcd", visits, strict=True))
+    return upload("visits.csv", "arm,sales,visits", *rows)
+
+
+def with_a_late_config(study):
+    study.add_arm("late", config={"stop": frozenset({"late"})})
+    plain(study)
+
+
+def unevenly_split(study):
+    study.record_file(
+        traffic(4000, 2000, 1000, 1000), arm_column="arm", successes_column="sales", total_column="visits"
+    )
+    plain(study)
+
+
+def with_blanks_and_days(study):
+    cells = ((day, arm, turn) for day in (1, 2, 3) for arm in "abcd" for turn in range(3))
+    rows = (
+        f"2024-03-0{day},{arm},{'' if (day, turn) == (2, 0) else round(MEANS[arm] + ((day + turn) % 3 - 1) / 8, 3)}"
+        for day, arm, turn in cells
+    )
+    study.record_file(upload("days.csv", "date,arm,y", *rows), arm_column="arm", value_column="y")
+    study.declare(blanks="skip")
+    plain(study)
+
+
+STUDIES = {
+    "block_means": (in_blocks, {"goal": ga.Above(0.5), "outcome": BOUNDED, "blocks": 3}),
+    "salted_items": (over_items, {"arms": PROMPTS, "goal": ga.Beats("a"), "outcome": BINARY, "items": FEW_ITEMS}),
+    "pinned": (with_a_late_config, {"arms": STOP_WORDS, "goal": ga.Above(0.6), "outcome": BINARY, "max_arms": 5}),
+    "split": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY, "split": [4, 2, 1, 1]}),
+    "withheld": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY}),
+    "blanks_and_batches": (with_blanks_and_days, {"goal": ga.NearBest(0.02), "outcome": KNOWN}),
+}
+FIXTURES = Fixtures(3, STUDIES)
+
+if __name__ == "__main__":
+    assert FIXTURES.format == FORMAT, "This release writes another format."
+    warnings.simplefilter("ignore", ga.GoodarmWarning)
+    FIXTURES.folder.mkdir(exist_ok=True)
+    for name in STUDIES:
+        if not (FIXTURES.folder / f"{name}.json").exists():
+            FIXTURES.store(name)
