@@ -76,7 +76,7 @@ def test_a_binary_study_takes_words(goodarm, rows):
         ("amend s.db --drop --budget 9", "ID --drop"),
         ("amend s.db 1 2 --budget 9", "together"),
         ("amend s.db 2 1", "pending"),
-        ("amend s.db --add-arm c", "max_arms"),
+        ("amend s.db --add-arm c", "--max-arms"),
         ("ask s.db -n 0", "batch"),
         ("export s.db --out s.db", "never overwritten"),
         (NORMAL, "already holds"),

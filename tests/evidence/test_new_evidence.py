@@ -68,7 +68,7 @@ def test_it_reads_a_table_for_a_verdict_a_study_and_a_simulation():
 
 
 def test_it_goes_out_on_a_sheet_and_comes_back(tmp_path):
-    study, rng = ga.Study(GAINS, **QUESTION, seed=0), np.random.default_rng(0)
+    study, rng = ga.Study([*GAINS], **QUESTION, seed=0), np.random.default_rng(0)
     trials = study.ask_batch(40, out=tmp_path / "sheet.csv")
     sheet, (after, before) = pl.read_csv(tmp_path / "sheet.csv"), np.array([drawn(t.arm, rng) for t in trials]).T
     assert sheet.columns == ["id", "arm", "result", "before", "study"]

@@ -71,7 +71,7 @@ def test_files_share_blocks_unless_an_arm_has_one_twice():
 @pytest.mark.parametrize(
     ("text", "more", "message"),
     [
-        ("b,arm,y\n1,old,1\n,new,2\n", {}, "row 3: the block has no name.*--fill-down"),
+        ("b,arm,y\n1,old,1\n,new,2\n", {}, "row 3: the block has no name.*fill_down"),
         ("b,arm,y\nP,old,1\np,new,2\n", {}, "nearly alike"),
         ("b,arm,y\nplate 1,old,1\nplate1.,new,2\n", {}, "nearly alike"),
         ("b,arm,y\n1,old,1\n1,new,2\n", {"block_column": "arm"}, "two jobs"),
@@ -84,7 +84,7 @@ def test_refusals(text, more, message):
 
 
 def test_a_file_and_its_study_must_agree_on_having_blocks():
-    with pytest.raises(InputError, match="--block-column"):
+    with pytest.raises(InputError, match="block_column"):
         blocked_study().record_file(file(PLATES), **LONG)
     with pytest.raises(InputError, match="made without blocks"):
         ga.Study(["old", "new"], **QUESTION).record_file(file(PLATES), block_column="plate", **LONG)
@@ -105,7 +105,7 @@ def test_a_newer_version_keeps_blocks_whole_and_corrections_standing(tmp_path, k
     study = ga.Study(["old", "new"], blocks=True, storage=tmp_path / "s.db", **QUESTION)
     study.record_file(file(PLATES), block_column="plate", key_column=key, **LONG)
     study.amend(6, 6)
-    with pytest.raises(InputError, match="--replace"):
+    with pytest.raises(InputError, match="replace=True"):
         study.record_file(file(PLATES.replace("new,10", "new,12"), "b.csv"))
     for value in (12, 14):
         study.record_file(file(PLATES.replace("new,10", f"new,{value}"), f"{value}.csv"), replace=True)

@@ -209,6 +209,7 @@ def test_the_export_is_read_again(study, tmp_path, suffix):
     trials = study.ask_batch(3)
     study.tell(trials[0], score(5, 1, 2, 3))
     study.fail(trials[1])
+    study.cancel(trials[2])
     study.record("b", score(6, 4, 5, 6))
     assert study.export(tmp_path / f"all.{suffix}")["count"].to_list() == [1] * 4
     (other := new_study()).record_file(tmp_path / f"all.{suffix}")
@@ -225,3 +226,8 @@ def test_they_are_salvaged(study, tmp_path, lost):
     study.close()
     run_sql(tmp_path / "s.db", f"UPDATE {{log}} SET body = 'x' WHERE position = {lost}")
     assert salvaged(tmp_path / "s.db").table.select(HEADINGS[:2]).rows() == [(8, 1), (6, 2), (7, 3)]
+
+
+def test_no_bare_number_stands_in_for_a_failure():
+    with pytest.raises(ga.InputError, match='needs its "seconds"'):
+        ga.find(lambda trial: score(5, 1), ["a"], goal=ga.Above(90), outcome=Timed(0, 100), on_failure=0)

@@ -41,7 +41,7 @@ def test_uploads_add_only_what_is_new_and_can_be_replaced_and_undone(tmp_path):
     receipt = study.record_file(table(*first, "b q1 1"))
     assert (receipt.added, receipt.known) == (1, 3)
     newer = table("a q1 1", "b q1 1", "b q2 0")
-    with pytest.raises(ga.InputError, match=r"as result 2.*--replace"):
+    with pytest.raises(ga.InputError, match=r"as result 2.*replace=True"):
         study.record_file(newer)
     receipt = study.record_file(newer, replace=True)
     assert (receipt.added, receipt.replaced) == (2, 1)

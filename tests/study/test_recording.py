@@ -30,7 +30,7 @@ def test_a_growing_export_adds_only_its_new_rows_in_any_order(study, export):
 def test_a_key_with_another_value_is_refused_until_that_is_dropped(study, export):
     long = {"header": "visit,arm,bought"}
     study.record_file(export(["v1,a,0", "v2,b,0"], **long), key_column="visit")
-    with pytest.raises(ga.InputError, match=r"row 3: its key was recorded as result 2.*amend"):
+    with pytest.raises(ga.InputError, match=r"row 3: its key was recorded as result 2.*Correct that"):
         study.record_file(export(["v1,a,0", "v2,b,1", "v3,a,1"], **long), key_column="visit")
     assert study.result().trials == 2
     study.amend(2, 1)
@@ -104,7 +104,7 @@ def test_a_new_key_is_new_even_with_the_same_counts(study, export, first, then):
 @pytest.mark.parametrize(("again", "message"), [(DAYS[:6][::-1], "was already recorded"), (DAYS, "holds all the rows")])
 def test_without_keys_a_file_that_was_recorded_or_has_only_grown_is_refused(study, export, again, message):
     study.record_file(export(DAYS[:6]), **COUNTS)
-    with pytest.raises(ga.InputError, match=f"{message}.*--key-column"):
+    with pytest.raises(ga.InputError, match=f"{message}.*key_column"):
         study.record_file(export(again), **COUNTS)
     study.record_file(export(DAYS), key_column="day", **COUNTS)
     assert study.result().trials == 10_000
@@ -155,9 +155,7 @@ def test_a_studys_export_is_refused_by_that_study_and_read_whole_by_others(study
 
 def test_a_caution_of_uneven_shares_stays_with_the_study(study, export, tmp_path):
     rows = ["2026-01-01,a,270,9000", "2026-01-01,b,28,1000", "2026-01-08,a,62,1000", "2026-01-08,b,540,9000"]
-    with pytest.raises(
-        ga.InputError, match=r'--block-column "day" in a study made with --blocks.*Nothing was recorded'
-    ):
+    with pytest.raises(ga.InputError, match=r'blocks=True.*block_column="day".*Nothing was recorded'):
         study.record_file(export(rows), **COUNTS)
     (caution,) = study.record_file(export(rows), ignore="day", **COUNTS).notes
     assert "very different shares" in caution

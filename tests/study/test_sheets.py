@@ -109,7 +109,7 @@ def test_a_spreadsheet_may_turn_a_name_into_a_number(tmp_path):
         ("id", 99, "row 4: There is no trial 99"),
         ("id", None, "row 4: The id is"),
         ("arm", "c", 'row 4: Trial 3 is of "a", not "c"'),
-        ("id", 1, "row 4: Trial 1 already has the result 10.0. To change that, use amend"),
+        ("id", 1, "row 4: Trial 1 already has the result 10.0. To change that, correct it with study.amend"),
         ("id", 2, "row 4: Trial 2 is there twice"),
         ("study", "goodarm-0123456789ab", "row 4: it belongs to the study"),
     ],

@@ -123,7 +123,7 @@ def test_a_summary_counts_once_and_a_corrected_spread_replaces_it():
     study.record_file(file(rows, header=header), key_column="week", **SUMMARY)
     assert study.record_file(file(rows, "b.csv", header)).added == 0
     corrected = file(rows.replace("1.25", "12.5"), "c.csv", header)
-    with pytest.raises(ga.InputError, match="--replace"):
+    with pytest.raises(ga.InputError, match="replace=True"):
         study.record_file(corrected)
     assert study.result().verdict == "found"
     assert (study.record_file(corrected, replace=True).replaced, study.result().verdict) == (41, "undecided")
@@ -140,7 +140,7 @@ def test_a_summary_counts_once_and_a_corrected_spread_replaces_it():
         ("a,1.5,1,9000", {}, "rounded to 0.1"),
         ("a,1.5,9,30", {"outcome": ga.Bounded(0, 10)}, "no results in the range"),
         ("a,11.5,1,30", {"outcome": ga.Bounded(0, 10)}, '"mean" is 11.5'),
-        ("a,0.5,0.5,30", {"outcome": ga.Binary()}, "--successes-column"),
+        ("a,0.5,0.5,30", {"outcome": ga.Binary()}, "successes_column"),
         ("a,1.5,1,3", {"sd_column": None}, "Give all three"),
         ("a,1.5,1,3\nb,1.5,1,3\nc,2.5,1,4\nAll,1.9,1.1,10\nd,1.5,,0", {}, "sum or the mean"),
     ],

@@ -75,7 +75,7 @@ def test_a_budget_and_an_untried_arm_are_taken_back():
 def test_one_closing_never_stands_in_for_the_other_and_amend_changes_it():
     study = new_study(budget=1)
     study.fail(trial := study.ask())
-    with pytest.raises(ga.InputError, match=r"was failed. To change that, use amend"):
+    with pytest.raises(ga.InputError, match=r"was already marked as failed. To change that, correct it"):
         study.cancel(trial)
     study.amend(trial, "not run")
     assert (study.done, study.result().failed) == (False, 0)

@@ -44,7 +44,7 @@ def test_an_overlap_is_counted_rightly_or_refused_with_the_choices(
     record(study, first, key_column=first_key)
     before = counts_of(study)
     if is_refused:
-        with pytest.raises(ga.InputError, match=r"--replace.*--new. Nothing was recorded"):
+        with pytest.raises(ga.InputError, match=r"replace=True.*new=True.* Nothing was recorded"):
             record(study, then, key_column=key)
         assert counts_of(study) == before
     for _ in range(2):
@@ -75,7 +75,7 @@ def test_a_file_like_the_last_is_read_as_that_was():
     record(study, "day7", key_column="date")
     receipt = study.record_file(UPLOADS / "day8.csv")
     assert study.result().trials == 24_070
-    assert "--total-column visitors --key-column date" in receipt.notes[0]
+    assert 'total_column="visitors", key_column="date"' in receipt.notes[0]
     assert study.record_file({"video": [1]}).notes == []
 
 
@@ -151,7 +151,7 @@ def test_fresh_files_of_the_same_layout_are_taken(kind, wells):
 def test_a_file_of_zeros_may_have_grown_from_a_shorter_one_so_the_user_is_asked():
     study, zeros = two_arms(), {"arm": np.tile(["a", "b"], 13), "value": np.zeros(26)}
     add(study, rows(zeros, np.s_[:24]))
-    with pytest.raises(ga.InputError, match=r"holds all the rows of .* --new"):
+    with pytest.raises(ga.InputError, match=r"holds all the rows of .* new=True"):
         add(study, zeros)
     assert add(study, zeros, new=True).added == 26
 

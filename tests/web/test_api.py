@@ -6,6 +6,7 @@ import pytest
 
 import goodarm as ga
 from goodarm.cli import main
+from goodarm.study.study import commands_of
 from tests.support.serving import client_for, stored_study
 
 
@@ -55,7 +56,10 @@ def test_the_result_is_the_command_lines_and_has_the_described_keys(client, path
     main(["status", str(path), "--json"])
     assert recorded == client.get("/api/result").json() == json.loads(capsys.readouterr().out)
     assert (recorded["verdict"], recorded["arm"]) == ("found", "b")
-    assert set(recorded) == {"arms", *client.get("/openapi.json").json()["components"]["schemas"]["Result"]["required"]}
+    assert set(recorded) == {
+        "arms",
+        *client.get("/openapi.json").json()["components"]["schemas"]["ResultDocument"]["required"],
+    }
 
 
 def test_amend_corrects_and_drops(client, study):
@@ -145,10 +149,10 @@ def test_a_used_up_budget_is_a_conflict(client):
 
 @pytest.mark.parametrize(("error", "status"), [(ga.WaitError, 409), (ga.StorageError, 503)])
 def test_an_error_that_may_pass_has_a_status_of_its_own(client, study, monkeypatch, error, status):
-    def refuse(_):
+    def refuse(*_, **__):
         raise error("Not now.")
 
-    monkeypatch.setattr(study, "ask_batch", refuse)
+    monkeypatch.setattr(commands_of(study), "ask", refuse)
     answer = client.post("/api/ask")
     assert (answer.status_code, answer.json()) == (status, {"error": "Not now."})
 

@@ -135,7 +135,7 @@ def test_a_long_log_is_paged_and_read_once(tmp_path, monkeypatch):
         monkeypatch.setattr(reading, "read_event", lambda entry: read.append(entry) or real(entry))
         study.record("a", 40)
         assert history.get()["count"] == 71
-        assert len(read) == 1 + 20
+        assert len(read) == 20
 
 
 def test_limits_are_shown_and_changed():

@@ -204,15 +204,15 @@ def test_a_report_says_how_its_file_was_read_without_flags(read):
 
 @pytest.mark.parametrize(
     ("how", "way"),
-    [({"block_column": ["day"]}, "with blocks"), ({"item_column": ["day"]}, "with a test set")],
+    [({"block_column": ["day"]}, "“In blocks”"), ({"item_column": ["day"]}, "“Items”")],
 )
 def test_a_file_that_needs_another_kind_of_study_is_told_where_to_go(uploads, how, way):
     refusal = uploads.preview(b"day,arm,value\n1,a,2\n1,b,3\n2,a,2\n2,b,4\n", **how)["refusal"]
-    assert refusal.endswith(f"Upload it to a study {way}, or weigh it as a finished experiment.")
+    assert f"in a study made with {way}, or weigh it as a finished experiment." in refusal
 
 
 def test_shares_that_drift_are_refused_with_a_way_on():
     uploads = Uploads(ga.Study(["a", "b"], goal=ga.Beats("a"), outcome=ga.Bounded(0, 100)))
     rows = "".join(f"{day},{arm},{at}\n" for day, arm in ((1, "a"), (2, "b")) for at in range(40))
     refusal = uploads.preview(f"day,arm,value\n{rows}".encode(), arm_column=["arm"], value_column="value")["refusal"]
-    assert refusal.split(". ")[-1].startswith("To compare within each, upload it to a study with blocks")
+    assert refusal.split(". ")[-1].startswith("To compare within each, weigh the file as a finished experiment")

@@ -96,7 +96,7 @@ def test_rows_keep_still_when_a_colleague_saves_and_the_one_that_holds_others_up
         expect(entry(page, 1)).to_have_accessible_description("Holds up 2 results: they count in the order asked")
         expect(entry(page, 3)).to_have_accessible_description("Holds up 1 result: they count in the order asked")
         expect(page.locator("#pending .holding")).to_have_count(2)
-        expect(page.locator(".sentence")).to_contain_text("before trial 1: enter its result, or mark it as spoiled")
+        expect(page.locator(".sentence")).to_contain_text("before trial 1: give its result in the Trials tab")
         assert entry(page, 5).bounding_box()["y"] == place
         study.tell_batch({1: 50, 3: 60})
         look_again(page)

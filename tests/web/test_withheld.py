@@ -4,7 +4,6 @@ import html
 import re
 
 import pytest
-from goodarm.web.phrases import QUOTED
 
 import goodarm as ga
 from goodarm.views.news import IS_WITHHELD

@@ -23,6 +23,8 @@ _ON_FAILURE, _RETRIES = setting("on_failure"), setting("retries")
 def stand_in(on_failure: str | float, outcome: Outcome) -> float | None:
     """Check `on_failure`, and return the value that it counts for a failed trial, if any."""
     if not isinstance(on_failure, str):
+        for name in outcome.columns:
+            raise InputError(f"{_ON_FAILURE} is a number, and each result needs its {quote(name)}. Give stop or skip.")
         return outcome.check(on_failure, _ON_FAILURE)
     if on_failure not in ("stop", "skip"):
         raise InputError(

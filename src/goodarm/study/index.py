@@ -8,7 +8,7 @@ from typing import NamedTuple
 from goodarm import checks
 from goodarm.errors import InputError
 from goodarm.study.history import CHANGES
-from goodarm.study.log.events import ArmAdded, Asked, Event, Recorded, Undone
+from goodarm.study.log.events import Amended, ArmAdded, Asked, Event, Recorded, Told, Undone
 from goodarm.study.log.journal import Journal
 from goodarm.study.log.revisions import Placed
 from goodarm.study.log.state import StudyState
@@ -69,11 +69,11 @@ class LogIndex:
         return None if position is None or position in self.undone else self.event_at(position)
 
     def since(self, row: int) -> list[Event]:
-        """Return the events that were not taken back, from the last ask that comes no later than a ledger's row."""
+        """Return the asks, tells and amendments that stand, from the last ask that begins at a row or before."""
         asks = self.journal.positions(Asked).tolist()
         before = bisect_right(asks, row + 1, key=lambda position: vars(self.event_at(position))["first"])
-        events = self.journal.events(start := asks[before - 1] if before else 1, self._length)
-        return [event for position, event in enumerate(events, start) if position not in self.undone]
+        placed = self.journal.placed(Asked, Told, Amended, start=asks[before - 1] if before else 1)
+        return [event for position, event in placed if position not in self.undone]
 
     def files(self) -> Iterator[RecordedFile]:
         """Yield the recorded files that have results and were not taken back, the latest first."""

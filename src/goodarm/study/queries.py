@@ -14,7 +14,7 @@ from goodarm.errors import InputError
 from goodarm.question import Question
 from goodarm.results import Result
 from goodarm.study import requests
-from goodarm.study.history import LoggedChange, given_by
+from goodarm.study.history import CHANGES, LoggedChange, given_by
 from goodarm.study.index import LogIndex
 from goodarm.study.ledger import PENDING
 from goodarm.study.log.events import Event, Recorded, Undone
@@ -198,8 +198,8 @@ class Queries:
         with self.index.reading() as state:
             if not (positions := self.index.changes[first - 1 : last]):
                 return []
-            events = self._journal.events(positions[0], positions[-1] + 1)
-            return [self._change(state, position, events[position - positions[0]]) for position in positions]
+            placed = self._journal.placed(*CHANGES, start=positions[0], stop=positions[-1] + 1)
+            return [self._change(state, position, event) for position, event in placed]
 
     def _change(self, state: StudyState, position: int, event: Event, *, with_target: bool = True) -> LoggedChange:
         index, ledger = self.index, state.ledger

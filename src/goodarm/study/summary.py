@@ -26,7 +26,7 @@ _MOST_NEXT = 5
 _ASKS_AHEAD = 20
 _CONTRADICTED = (
     "Earlier results showed that {}, and later ones contradict it. Something changed, or a result is wrong. "
-    "Amend any slip, or else start a new study."
+    "Correct any slip, or else start a new study."
 )
 
 
@@ -58,7 +58,7 @@ def summarise(
         notes = (*notes, f"The verdict waits for a few more results, to settle a doubt. {state.watch.delayed}")
     if state.substituted:
         notes = (*notes, substituted_trials(len(state.substituted)))
-    workings = _Workings(engine, names, retired, answer, guess, failed, (*notes, *state.cautions))
+    workings = _StudyWorkings(engine, names, retired, answer, guess, failed, (*notes, *state.cautions))
     if bad and answer.status != NONE and workings.has_weak_labels:
         bad = workings.surely_bad(bad)
     if state.watch.has_doubt:
@@ -107,7 +107,7 @@ def _batches(state: StudyState) -> int | None:
 
 
 @dataclass
-class _Workings:
+class _StudyWorkings:
     """A result's `Details`, each worked out when it is first read."""
 
     engine: Engine

@@ -11,7 +11,7 @@ from goodarm.storage.log import DamageError
 from goodarm.storage.site import Place
 from goodarm.study.catalog import Catalog
 from goodarm.study.study import Study
-from goodarm.wording import printable
+from goodarm.wording import Message, printable
 
 PATIENCE = 2.0  # seconds for which a listing waits
 _HEAD_START = 0.1  # seconds for which one study is read alone, before the next is begun beside it
@@ -20,7 +20,7 @@ _UNREAD = object()
 
 
 @dataclass
-class _Standing:
+class _Surveyed:
     """What was last read of a study, and any reading that is due or under way."""
 
     facts: dict[str, Any] = field(default_factory=dict)
@@ -34,14 +34,14 @@ class Survey:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._lock = catalog, threading.Lock()
-        self._entries: dict[str, _Standing] = {}
+        self._entries: dict[str, _Surveyed] = {}
         self._turns = threading.Semaphore(_MOST_AT_ONCE)
 
     def listing(self) -> list[dict[str, Any]]:
         """Return each study's name, and its facts or error. One that is `busy` has those of its last reading."""
         places, due = self._catalog.places(), []
         with self._lock:
-            entries = self._entries = {name: self._entries.get(name) or _Standing() for name in places}
+            entries = self._entries = {name: self._entries.get(name) or _Surveyed() for name in places}
             for name, entry in entries.items():
                 if entry.reading is None or entry.reading.is_set():
                     entry.reading, entry.deadline = threading.Event(), time.monotonic() + PATIENCE
@@ -53,14 +53,14 @@ class Survey:
             for name, entry, reading, deadline in waits
         ]
 
-    def _begin(self, due: list[tuple[str, Place, _Standing, threading.Event]]) -> None:
+    def _begin(self, due: list[tuple[str, Place, _Surveyed, threading.Event]]) -> None:
         for task in due:
             self._turns.acquire()
             thread = threading.Thread(target=self._read, args=task, daemon=True)  # a locked study must not delay exit
             thread.start()
             thread.join(_HEAD_START)
 
-    def _read(self, name: str, place: Place, entry: _Standing, reading: threading.Event) -> None:
+    def _read(self, name: str, place: Place, entry: _Surveyed, reading: threading.Event) -> None:
         stamp = _UNREAD
         try:
             if (stamp := self._catalog.site.stamp(place)) != entry.stamp:
@@ -68,7 +68,7 @@ class Survey:
                     entry.facts, entry.stamp = _facts(opened.study), stamp
         except GoodarmError as error:
             # Damage lasts until the study changes, but a lock or an outage may pass by itself.
-            entry.facts = {"error": printable(str(error))}
+            entry.facts = {"error": Message(error)}
             entry.stamp = stamp if isinstance(error, DamageError) and stamp is not _UNREAD else _UNREAD
         except Exception as error:
             entry.facts = {"error": f"Unexpected {type(error).__name__}. The server printed a traceback to report."}

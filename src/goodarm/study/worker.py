@@ -17,6 +17,7 @@ from goodarm.study.log.state import StudyState
 from goodarm.study.score import Score, is_same
 from goodarm.study.study import Study
 from goodarm.study.trial import Trial
+from goodarm.wording import action
 
 # How many results may wait for a trial that no runner is working on, before running more is a waste.
 _MOST_WAITING = 100
@@ -167,6 +168,6 @@ def _stall(state: StudyState) -> str | None:
     if len(state.workers) < state.ledger.pending_count:
         for queue in state.ledger.queues.values():
             if len(queue) > _MOST_WAITING and queue[0] not in state.workers:
-                mend = "Tell, fail or cancel it, then resume."
+                mend = f"Give its result {action('tell')}, or close it {action('close')}. Then resume."
                 return f"Results cannot count before trial {queue[0] + 1}, which was asked for by hand. {mend}"
     return cautions.stalled(state) if state.question.budget is None else None

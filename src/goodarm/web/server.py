@@ -15,7 +15,7 @@ from goodarm.study import Study
 from goodarm.study.catalog import Catalog
 from goodarm.web.app import create_app
 from goodarm.web.home.app import create_home
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 _SECONDS_TO_FINISH = 5
 
@@ -41,9 +41,12 @@ def listen(host: str, port: int) -> socket.socket:
         number = getattr(error, "errno", None)
         if number in (errno.EADDRINUSE, errno.EACCES):
             cause = "is in use" if number == errno.EADDRINUSE else "is reserved"
-            raise InputError(f"Port {port} {cause}. Give another with --port, or 0 for any free one.") from None
+            raise InputError(
+                f"Port {port} {cause}. Give another with {setting('port')}, or 0 for any free one."
+            ) from None
         raise InputError(
-            f"Cannot listen on {quote(host)}: {error}. Give --host an address of this machine, or 0.0.0.0 for all."
+            f"Cannot listen on {quote(host)}: {error}. Give {setting('host')} an address of this machine, or 0.0.0.0 "
+            "for all."
         ) from None
     # Uvicorn writes headers and body apart, so Nagle's algorithm would hold each answer for the client's delayed ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -139,9 +139,10 @@ class Journal:
         """Return where the known state's events of these kinds lie, without reading the log."""
         return (self._replay or self._current()).positions(*kinds)
 
-    def placed(self, *kinds: type[Event]) -> list[Placed]:
-        """Return those events with their positions, and read no other."""
-        if not len(positions := self.positions(*kinds)):
+    def placed(self, *kinds: type[Event], start: int = 1, stop: int = sys.maxsize) -> list[Placed]:
+        """Return those events from `start` and before `stop`, with their positions, and read no other."""
+        positions = self.positions(*kinds)
+        if not len(positions := positions[(positions >= start) & (positions < stop)]):
             return []
         return self._events.picked([kind.kind for kind in kinds], positions.item(0), positions.item(-1) + 1)
 
