@@ -17,7 +17,6 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from timing import best_seconds, heading, report
 
 import goodarm as ga
-from goodarm.storage import open_log
 
 ARMS = [f"arm {number}" for number in range(10)]
 BIN = Path(sys.executable).parent
@@ -62,16 +61,8 @@ def race_on_sqlite(folder, trials):
 
 def grown(storage, results):
     """Return a study of that many results, each asked for and told by itself, and stored in one go."""
-    study = ours()
-    try_ours(study, results)
-    if storage is None:
-        return study
-    log = open_log(storage, create=True)
-    with log.writing():
-        for position, entry in enumerate([study._journal.log.header(), *study._journal.log.entries(1, 10**9)]):
-            log.append(position, entry)
-    study = ga.Study.open(storage)
-    try_ours(study, 1)  # takes the snapshot that the study would have had by now
+    with (study := ours(storage))._journal.together():
+        try_ours(study, results)
     return study
 
 

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import warnings
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 import goodarm as ga
-from goodarm.study.log import journal
+from goodarm.study.log import checkpoints, journal, replay
 from tests.support.postgres import run_sql
+from tests.support.replays import assert_is_as_replayed
 
 ITEMS = {"outcome": ga.Binary(), "items": 5}
 QUESTIONS = {
@@ -28,6 +29,14 @@ QUESTIONS = {
 PICK, VALUE, ARM = st.integers(0, 40), st.sampled_from([0, 1, 1]), st.sampled_from("abcd")
 
 
+def every_checkpoint():
+    """So short a log would have none, as they are large beside it."""
+    patches = ExitStack()
+    patches.enter_context(patch.object(checkpoints, "_BYTES", 10**6))
+    patches.enter_context(patch.object(replay, "_BYTES_COPIED", 10**9))
+    return patches
+
+
 class Life(RuleBasedStateMachine):
     def __init__(self, question):
         super().__init__()
@@ -37,8 +46,11 @@ class Life(RuleBasedStateMachine):
         self.study.ask_batch(4)
 
     def attempt(self, name, *arguments, **keywords):
-        with suppress(ga.InputError, ga.WaitError):
+        with suppress(ga.InputError, ga.WaitError), every_checkpoint():
+            length = self.study._journal.revision()
             getattr(self.study, name)(*arguments, **keywords)
+            if any(event.revises for event in self.study._journal.events(length)):
+                assert_is_as_replayed(self.study)
 
     @rule(size=st.integers(1, 4))
     def ask(self, size):
@@ -69,7 +81,12 @@ class Life(RuleBasedStateMachine):
 
     @rule()
     def declare(self):
-        self.study.declare(blanks="skip")
+        self.attempt("declare", blanks="skip")
+
+    @rule()
+    def reopen(self):
+        self.study.close()
+        self.study = ga.Study.open(self.folder / "s.db")
 
     @invariant()
     def no_arm_meets_an_item_twice(self):

@@ -2,11 +2,15 @@
 
 import os
 import re
+from typing import TYPE_CHECKING
 
 from goodarm.errors import InputError
-from goodarm.storage.log import Entry, Log, MemoryLog
+from goodarm.storage.log import Entry, Log
 from goodarm.storage.site import Site
 from goodarm.wording import quote
+
+if TYPE_CHECKING:
+    from goodarm.storage.sql import SqlLog
 
 __all__ = ["Entry", "Log", "holds_many", "open_log", "open_site"]
 
@@ -21,10 +25,8 @@ def _is_postgres(place: str) -> bool:
     return scheme is not None and scheme[1].lower() in ("postgres", "postgresql")
 
 
-def open_log(storage: object, *, create: bool) -> Log:
-    """Return the log at a path or a URL, or a new one in memory for None. Only with `create` may a file be made."""
-    if storage is None:
-        return MemoryLog()
+def open_log(storage: object, *, create: bool) -> "SqlLog":
+    """Return the log at a path or a URL. Only with `create` may a file be made."""
     place = os.fspath(storage) if isinstance(storage, str | os.PathLike) else None
     if not isinstance(place, str):
         raise InputError(f"The storage is {quote(type(storage).__name__)}. Give a file's path or a database URL.")

@@ -1,7 +1,6 @@
-"""What a log is, and the one in memory."""
+"""What every study's log has, stored or not."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple, TypeAlias
 
@@ -28,54 +27,14 @@ class Snapshot(NamedTuple):
     data: bytes
 
 
-class Log(ABC):
-    """Entries that are only ever appended. The first is the study's header."""
+class Log:
+    """Where a study lives, and which of its workers are alive. In memory, its journal keeps the events."""
 
-    name: str  # for messages, so without a password
+    name = "The study in memory"  # for messages, so without a password
     title = "Study"  # for a heading
-    durable = True
-    has_checksums = True  # on every entry; known once the header has been read
 
     def __init__(self) -> None:
         self._workers: set[str] = set()
-
-    @abstractmethod
-    def writing(self) -> AbstractContextManager[object]:
-        """Keep other writers out. What is appended meanwhile is on disk when the block ends, or not there at all."""
-
-    @abstractmethod
-    def header(self) -> Entry | None:
-        """Return the first entry, or None if there is no study here."""
-
-    @abstractmethod
-    def entries(self, start: int, most: int) -> list[Entry]:
-        """Return up to `most` entries from that position on, which is at least 1. Fewer means that the log ends."""
-
-    def picked(self, kinds: Collection[str], start: int, stop: int, key: str | None) -> Iterator[tuple[int, Entry]]:
-        """Yield, in order, at least those entries from `start` and before `stop` that have the kinds or the key."""
-        return iter(())
-
-    def remains(self) -> Iterator[Entry | str | None]:
-        """Yield every entry, from the header on. For a damaged one, yield what is left of its kind, or None."""
-        return iter(())
-
-    def is_emptied(self) -> bool:
-        """Say, while `writing`, whether this place with no header may have held a study that was cut to nothing."""
-        return False
-
-    def abandon(self) -> None:  # noqa: B027
-        """Remove what a failed start has left, unless a study is there or is being started by someone else."""
-
-    @abstractmethod
-    def append(self, position: int, entry: Entry) -> None:
-        """Add the next entry, while `writing`."""
-
-    def snapshot(self, tag: str, beyond: int) -> Snapshot | None:
-        """Return the snapshot, if there is one with this tag and of more than that many entries."""
-        return None
-
-    def keep_snapshot(self, tag: str, snapshot: Snapshot) -> None:  # noqa: B027
-        """Replace the snapshot, while `writing`."""
 
     @contextmanager
     def working(self, worker: str) -> Iterator[None]:
@@ -97,29 +56,5 @@ class Log(ABC):
     def _shows_life(self, worker: str) -> bool:
         return False
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Let go of the connection. Using the log again opens a new one."""
-
-
-class MemoryLog(Log):
-    """A log that ends with its process. Its journal keeps the events, so it holds the header alone."""
-
-    name = "The study in memory"
-    durable = False
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._entries: list[Entry] = []
-        self._no_lock = nullcontext()
-
-    def writing(self) -> AbstractContextManager[object]:
-        return self._no_lock
-
-    def header(self) -> Entry | None:
-        return self._entries[0] if self._entries else None
-
-    def entries(self, start: int, most: int) -> list[Entry]:
-        return self._entries[start : start + most]
-
-    def append(self, position: int, entry: Entry) -> None:
-        self._entries.append(entry)

@@ -16,9 +16,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.exc import OperationalError, SQLAlchemyError
+from sqlalchemy.exc import OperationalError
 
-from goodarm.errors import StorageError
+from goodarm.errors import OutageError, StorageError
 from goodarm.storage import sql
 from goodarm.storage.postgres_url import PostgresUrl
 from goodarm.wording import printable, quote
@@ -136,19 +136,16 @@ class PostgresLog(sql.SqlLog):
         self._options = {"schema_translate_map": {None: found.get(self._log.name, first)}}
         return bool(found)
 
-    def _explain(self, error: BaseException) -> str:
-        cause = self._url.masked(str(error)).strip().partition("\n")[0]
-        return f"failed: {printable(cause).rstrip('.')}. Check the server and the URL, then try again."
-
-    def _is_outage(self, error: SQLAlchemyError) -> bool:
+    def _explain(self, error: BaseException) -> tuple[type[StorageError], str]:
         # A failure to connect has no SQLSTATE. Class 08 is a broken connection, and 57P a server that stops or starts.
-        code = getattr(getattr(error, "orig", None), "sqlstate", None) or "08"
-        is_outage = _was_dropped(error) or (isinstance(error, OperationalError) and code.startswith(("08", "57P")))
-        if is_outage:
-            self._last_outage = time.monotonic()
-        return is_outage
+        driver_error, kind = getattr(error, "orig", None) or error, StorageError
+        code = getattr(driver_error, "sqlstate", None) or "08"
+        if _was_dropped(error) or (isinstance(error, OperationalError) and code.startswith(("08", "57P"))):
+            kind, self._last_outage = OutageError, time.monotonic()
+        cause = self._url.masked(str(driver_error)).strip().partition("\n")[0]
+        return kind, f"failed: {printable(cause).rstrip('.')}. Check the server and the URL, then try again."
 
-    def _may_retry(self, error: SQLAlchemyError, attempt: int) -> bool:
+    def _may_retry(self, error: BaseException, attempt: int) -> bool:
         """Replace a connection that was dropped while it lay idle."""
         if attempt > 1 or not _was_dropped(error):
             return False
@@ -223,5 +220,5 @@ class PostgresLog(sql.SqlLog):
         return not self._run(f"SELECT CASE WHEN pg_try_advisory_lock({key}) THEN pg_advisory_unlock({key}) END")[0][0]
 
 
-def _was_dropped(error: SQLAlchemyError) -> bool:
+def _was_dropped(error: BaseException) -> bool:
     return getattr(error, "connection_invalidated", False)

@@ -3,7 +3,7 @@
 import os
 import time
 import weakref
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
-from goodarm.errors import OutageError, StorageError
+from goodarm.errors import StorageError
 from goodarm.storage.log import DamageError, Entry, Log, Snapshot, damage_at
 from goodarm.storage.request import UNKNOWN, aftermath, note_write
 from goodarm.storage.rows import body_of, entry_of, has_checksum
@@ -28,8 +28,10 @@ _LONGEST_GAP = 20_000
 LOST = "has lost entries of its log, or was replaced. Restore it from a backup, or open it again."
 
 
-class SqlLog(Log):
-    """One row for each entry, so a batch is there whole or not at all."""
+class SqlLog(Log, ABC):
+    """Entries that are only ever appended, from the study's header on. Each is a row, so a batch is whole or absent."""
+
+    has_checksums = True  # on every entry; known once the header has been read
 
     def __init__(self, name: str, engine: sa.Engine, prefix: str = "goodarm") -> None:
         super().__init__()
@@ -85,20 +87,19 @@ class SqlLog(Log):
         """Say whether the log's table exists."""
 
     @abstractmethod
-    def _explain(self, error: BaseException) -> str:
-        """Return a driver's error as a cause and a mend, to follow the log's name."""
+    def _explain(self, error: BaseException) -> tuple[type[StorageError], str]:
+        """Return the kind of an error of SQLAlchemy's, and a cause and a mend to follow the log's name."""
 
     @abstractmethod
-    def _may_retry(self, error: SQLAlchemyError, attempt: int) -> bool:
+    def _may_retry(self, error: BaseException, attempt: int) -> bool:
         """Say whether to repeat a statement that failed outside a transaction."""
 
-    def _is_outage(self, error: SQLAlchemyError) -> bool:
-        """Say whether the error is that of a server that is out of reach, and may come back."""
+    def is_emptied(self) -> bool:
+        """Say, while `writing`, whether this place with no header may have held a study that was cut to nothing."""
         return False
 
-    def _is_damage(self, error: BaseException) -> bool:
-        """Say whether a driver's error is that of bytes that cannot be read."""
-        return False
+    def abandon(self) -> None:
+        """Remove what a failed start has left, unless a study is there or is being started by someone else."""
 
     def _bear_with_damage(self) -> None:
         """Let later statements read what they can of a database that fails its own checks."""
@@ -135,26 +136,20 @@ class SqlLog(Log):
                 else:
                     result = connection.execute(statement, parameters, execution_options=self._options)
                 return result.all() if result.returns_rows else ()
-            except SQLAlchemyError as error:
+            except (SQLAlchemyError, UnicodeDecodeError) as error:  # the driver may quote a damaged schema
                 attempt += 1
                 if self._is_writing or not self._may_retry(error, attempt):
                     self.close()
-                    cause = getattr(error, "orig", None) or error
-                    kind = OutageError if self._is_outage(error) else StorageError
-                    kind = DamageError if self._is_damage(cause) else kind
+                    kind, cause = self._explain(error)
                     # The driver's own error can hold the password, so it is left out of the traceback.
-                    raise kind(f"{self.name} {self._explain(cause)} {aftermath()}") from None
-            except UnicodeDecodeError:  # the driver's, of a message that quotes a damaged schema
-                self.close()
-                raise DamageError(
-                    f"{self.name} is damaged: its tables cannot be read. Restore it from a backup."
-                ) from None
+                    raise kind(f"{self.name} {cause} {aftermath()}") from None
             except KeyboardInterrupt:
                 self.close()
                 raise
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Keep other writers out. What is appended meanwhile is on disk when the block ends, or not there at all."""
         try:
             self._lock()
             self._is_writing = True
@@ -194,6 +189,7 @@ class SqlLog(Log):
         note_write(self)
 
     def header(self) -> Entry | None:
+        """Return the first entry, or None if there is no study here."""
         if not self._has_tables():
             return None
         if not (rows := self._rows_from(0, sa.select(self._log).where(self._log.c.position == 0))):
@@ -203,6 +199,7 @@ class SqlLog(Log):
         return self._decoded(rows[0])
 
     def entries(self, start: int, most: int) -> list[Entry]:
+        """Return up to `most` entries from that position on, which is at least 1. Fewer means that the log ends."""
         last = start - 1  # its own row comes first, to show that it is still there
         rows = self._rows_from(last, self._select, {"last": last, "most": most + 1})
         if not rows or rows[0][0] != last or not self._holds(self._newest, rows):
@@ -245,6 +242,7 @@ class SqlLog(Log):
             raise damage_at(self.name, position, str(error)) from None
 
     def picked(self, kinds: Collection[str], start: int, stop: int, key: str | None) -> Iterator[tuple[int, Entry]]:
+        """Yield, in order, at least those entries from `start` and before `stop` that have the kinds or the key."""
         log = self._log
         is_wanted = log.c.kind.in_(kinds) | (log.c.body.contains(f'"{key}":', autoescape=True) if key else sa.false())
         query = sa.select(log).where(log.c.position.between(start, stop - 1), is_wanted).order_by(log.c.position)
@@ -252,6 +250,7 @@ class SqlLog(Log):
         return ((row[0], self._decoded(row)) for row in rows)
 
     def remains(self) -> Iterator[Entry | str | None]:
+        """Yield every entry, from the header on. For a damaged one, yield what is left of its kind, or None."""
         self._bear_with_damage()
         with suppress(DamageError):
             self._least_length = self._noted_length()
@@ -291,6 +290,7 @@ class SqlLog(Log):
             return [*self._readable(start, middle)[0], *self._readable(middle, stop)[0]], False
 
     def append(self, position: int, entry: Entry) -> None:
+        """Add the next entry, while `writing`."""
         if position == 0:
             for table in self._tables.sorted_tables:
                 self._run(sa.schema.CreateTable(table))
@@ -300,6 +300,7 @@ class SqlLog(Log):
         self._appended = position, now
 
     def snapshot(self, tag: str, beyond: int) -> Snapshot | None:
+        """Return the snapshot, if there is one with this tag and of more than that many entries."""
         table = self._snapshots
         query = sa.select(table.c.length, sa.cast(table.c.data, sa.LargeBinary)).where(table.c.tag == tag)
         try:
@@ -309,6 +310,7 @@ class SqlLog(Log):
         return Snapshot(*rows[0]) if rows and isinstance(rows[0][0], int) else None
 
     def keep_snapshot(self, tag: str, snapshot: Snapshot) -> None:
+        """Replace the snapshot, while `writing`."""
         self._run(self._snapshots.delete())
         self._run(self._snapshots.insert(), {"tag": tag, **snapshot._asdict()})
 

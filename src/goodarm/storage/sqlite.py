@@ -14,7 +14,6 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
-from sqlalchemy.exc import SQLAlchemyError
 
 from goodarm.errors import InputError, StorageError
 from goodarm.storage import sql
@@ -37,7 +36,7 @@ _CAUSES = {
 
 
 def _code(error: object) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return getattr(getattr(error, "orig", None), "sqlite_errorcode", 0) & 0xFF
 
 
 def _refuse_network_share(path: Path, place: str) -> None:
@@ -164,9 +163,6 @@ class SqliteLog(sql.SqlLog):
                     self._path.unlink()  # Windows refuses, and there the next start takes the file over
             self._sign_of_birth.unlink()
 
-    def _is_damage(self, error: BaseException) -> bool:
-        return _code(error) == sqlite3.SQLITE_CORRUPT or str(error).startswith("Could not decode to UTF-8")
-
     def _bear_with_damage(self) -> None:
         self.close()
         self._bears_damage = True
@@ -177,20 +173,21 @@ class SqliteLog(sql.SqlLog):
     def _noted_length(self) -> int:
         return int(self._run("PRAGMA user_version")[0][0])
 
-    def _explain(self, error: BaseException) -> str:
-        if str(error).startswith("no such table"):
-            return sql.LOST
-        code = sqlite3.SQLITE_CORRUPT if self._is_damage(error) else _code(error)
-        return _CAUSES.get(code, f"failed: {printable(str(error))}.")
+    def _explain(self, error: BaseException) -> tuple[type[StorageError], str]:
+        cause, code = str(getattr(error, "orig", None) or error), _code(error)
+        if isinstance(error, UnicodeDecodeError) or cause.startswith("Could not decode to UTF-8"):
+            code = sqlite3.SQLITE_CORRUPT
+        otherwise = sql.LOST if cause.startswith("no such table") else f"failed: {printable(cause)}."
+        return DamageError if code == sqlite3.SQLITE_CORRUPT else StorageError, _CAUSES.get(code, otherwise)
 
-    def _may_retry(self, error: SQLAlchemyError, attempt: int) -> bool:
+    def _may_retry(self, error: BaseException, attempt: int) -> bool:
         """Wait for a lock as long as its holders keep writing."""
         if attempt == 1:
             self._waiting_since = time.time()
         with suppress(OSError):
             self._waiting_since = max(self._waiting_since, min(self._path.stat().st_mtime, time.time()))
         stalled = time.time() - self._waiting_since
-        if _code(getattr(error, "orig", None)) != sqlite3.SQLITE_BUSY or stalled >= sql.PATIENCE:
+        if _code(error) != sqlite3.SQLITE_BUSY or stalled >= sql.PATIENCE:
             return False
         # A slow holder may be short of the processor, which a crowd of eager waiters would take from it.
         time.sleep(min(8 * abs(stalled), _LONGEST_REST))

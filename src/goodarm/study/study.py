@@ -158,7 +158,7 @@ class Study:
         self._commands = Commands(self._queries)
 
     def _pin(self, contents: Mapping[str, str]) -> None:
-        if contents and self._journal.log.durable:
+        if contents and self._journal.stored:
             self._journal.write(lambda state: pinning(state, contents, self._journal.log.name))
 
     @classmethod

@@ -83,7 +83,7 @@ def _facts(study: Study) -> dict[str, Any]:
     journal = study._journal
     with journal.lock:
         result, length, state = study.result(), journal.revision(), journal.known()
-        last = journal.log.entries(length - 1, 1)[0] if length > 1 else journal.log.header()
+        last = (log := journal.stored) and (log.entries(length - 1, 1)[0] if length > 1 else log.header())
         spent, is_spent = state.spent, state.room <= 0
     return {
         "question": printable(result.question.goal.question),

@@ -15,7 +15,7 @@ from goodarm.core.arrays import Ints
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState
 
-_MOST, _FEWEST = 24, 2
+_MOST, _FEWEST = 24, 3
 _BYTES = 16  # that all checkpoints together may take for each entry and row
 
 

@@ -4,8 +4,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from typing import Protocol, TypeVar, overload
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Protocol, TypeVar, overload
 
 from goodarm.core.arrays import Ints
 from goodarm.errors import InputError, StorageError
@@ -22,6 +22,9 @@ from goodarm.study.log.revisions import Placed, is_same_revision, revisions_amon
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState
 from goodarm.wording import action, quote
+
+if TYPE_CHECKING:
+    from goodarm.storage.sql import SqlLog
 
 # A checkpoint is due after this many entries and rows. So is a stored snapshot, or after one for each 50 that it holds.
 # So opening stays quick, and the cost of snapshots for each trial does not grow.
@@ -56,10 +59,10 @@ class Journal:
     The log is replayed without the log's lock, so that other writers go on. Those who read hold `lock`.
     """
 
-    def __init__(self, log: Log, settings: Settings) -> None:
-        self.log, self.settings = log, settings
+    def __init__(self, stored: "SqlLog | None", settings: Settings) -> None:
+        self.stored, self.log, self.settings = stored, stored or Log(), settings
         self.lock = threading.RLock()
-        self._events = reading.Events(log, settings)
+        self._events = reading.Events(stored, settings)
         self._replay: Replay | None = None
         self._has_turn = False  # whether it holds the log's lock, so that there can be no news
 
@@ -72,7 +75,7 @@ class Journal:
         return (self._replay or self._current()).state
 
     def _current(self) -> Replay:
-        if self._replay is not None and (not self.log.durable or self._has_turn or has_written(self.log)):
+        if self._replay is not None and (self.stored is None or self._has_turn or has_written(self.log)):
             return self._replay
         return self._refreshed()
 
@@ -97,7 +100,7 @@ class Journal:
         """Return a replay of the whole log, from the stored snapshot if that has got further than its own."""
         replay, self._replay, stuck_at = self._replay, None, None
         while True:
-            if self.log.durable and (saved := self.log.snapshot(snapshot.tag(), replay.length if replay else 0)):
+            if self.stored and (saved := self.stored.snapshot(snapshot.tag(), replay.length if replay else 0)):
                 replay = snapshot.load(saved, self._events, _SNAPSHOT_EVERY) or replay
             news = self._events.revising(replay.length if replay else 1)
             if replay is None or any(event.revises for _, event in news):
@@ -155,20 +158,19 @@ class Journal:
         replay = self._replay or self._current()
         return dict(zip(replay.positions(Recorded).tolist(), replay.first_rows, strict=True))
 
-    def undone(self, stop: int = sys.maxsize) -> Collection[int]:
-        """Return the positions that the known state's events before `stop` have taken back."""
-        picked = self.placed(Amended, Undone) if len(self.positions(Undone)) else []
-        return revisions_among([placed for placed in picked if placed[0] < stop], self._events.at).undone
+    def undone(self) -> Collection[int]:
+        """Return the positions that the known state's events have taken back."""
+        return revisions_among(self.placed(Amended, Undone), self._events.at).undone
 
     @contextmanager
     def _turn(self) -> Iterator[Replay]:
         """Hold the log's lock, with the current replay. If that must be restored, let others write meanwhile."""
-        if self._has_turn or not self.log.durable:
+        if self._has_turn or self.stored is None:
             yield self._current()
             return
         replay = self._replay or self._current()
         while True:
-            with self.log.writing():
+            with self.stored.writing():
                 if self._caught_up(replay):
                     self._has_turn = True
                     try:
@@ -188,19 +190,20 @@ class Journal:
         For a revision it is called again, if others have written while the log was replayed.
         """
         with self.lock:
-            # A log in memory has no other writers, and taking turns would cost it a tenth of its speed.
-            with self._turn() if self.log.durable else nullcontext(self._replay or self._current()) as replay:
-                if (request := make(replay.state)) is None:
-                    return None
-                if isinstance(request, Ask) or not request.revises:
-                    event, request = self._take_in(replay, request), None
-            if request is not None:
-                return self._revise(replay, make, request)
+            if self.stored is None:  # there are no other writers, and taking turns would cost a tenth of the speed
+                event = self._take_in(replay := self._replay or self._current(), make(replay.state))
+            else:
+                with self._turn() as replay:
+                    event = self._take_in(replay, make(replay.state))
+            if event is not None and event.revises:
+                return self._revise(replay, make, event)
             self._keep(replay)
             return event
 
-    def _take_in(self, replay: Replay, request: Event | Ask) -> Event | None:
-        """Apply and append an event that revises nothing. The replay stays set aside until it is committed."""
+    def _take_in(self, replay: Replay, request: Event | Ask | None) -> Event | None:
+        """Apply and append an event, unless it revises. The replay then stays set aside until it is committed."""
+        if request is None or (not isinstance(request, Ask) and request.revises):
+            return request
         self._replay, state, answer = None, replay.state, replay.state.answer
         event = ask(state, request) if isinstance(request, Ask) else request
         if event is request:
@@ -213,8 +216,8 @@ class Journal:
         return event
 
     def _append(self, replay: Replay, event: Event) -> None:
-        if self.log.durable:
-            self.log.append(replay.length - 1, event_entry(event))
+        if self.stored:
+            self.stored.append(replay.length - 1, event_entry(event))
         else:
             event.time = time.time()
             self._events.kept.append(event)
@@ -228,16 +231,14 @@ class Journal:
             ahead.advance(length, weigh=True)
             ahead.advance(self._current().length, weigh=True)
             with self._turn() as replay:
-                if (again := request if replay.length == length else make(replay.state)) is None:
-                    return None
-                if isinstance(again, Ask) or not again.revises:
-                    event = self._take_in(replay, again)
+                event = request if replay.length == length else self._take_in(replay, make(replay.state))
+                if event is None or not event.revises:
                     break
-                if is_same_revision(again, request) and ahead.advance(replay.length, weigh=True):
+                if is_same_revision(event, request) and ahead.advance(replay.length, weigh=True):
                     _check_items(replay.state, ahead.state)
-                    self._take_in_revision(replay := ahead, event := again)
+                    self._take_in_revision(replay := ahead, event)
                     break
-                request = again
+                request = event
         self._keep(replay)
         return event
 
@@ -247,9 +248,9 @@ class Journal:
         replay.take(event)
         event.answer = replay.state.answer
         self._append(replay, event)
-        if self._is_due(replay):
-            replay.stored = replay.size
-            self.log.keep_snapshot(snapshot.tag(), snapshot.dump(replay))
+        if self.stored and self._is_due(replay):
+            replay.saved = replay.size
+            self.stored.keep_snapshot(snapshot.tag(), snapshot.dump(replay))
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -265,14 +266,14 @@ class Journal:
 
     def _is_due(self, replay: Replay) -> bool:
         gap = max(_SNAPSHOT_EVERY, replay.size // _SNAPSHOT_SHARE, len(replay.state.names) // 4)
-        return self.log.durable and replay.can_save and replay.size - replay.stored >= gap
+        return replay.can_save and replay.size - replay.saved >= gap
 
     def _keep(self, replay: Replay) -> Replay:
         """Go on with a replay whose events are all in the log, and store a snapshot if one is due."""
         self._replay = replay
-        if self.log.durable and not self._has_turn and self._is_due(replay):
-            replay.stored, saved = replay.size, snapshot.dump(replay)
-            with suppress(StorageError), self.log.writing():  # it is only a cache, and a reader may lack the right
+        if self.stored and not self._has_turn and self._is_due(replay):
+            replay.saved, saved = replay.size, snapshot.dump(replay)
+            with suppress(StorageError), self.stored.writing():  # it is only a cache, which a reader may not write
                 if self._plain_news(replay) is not None:  # or it would oust a better one
-                    self.log.keep_snapshot(snapshot.tag(), saved)
+                    self.stored.keep_snapshot(snapshot.tag(), saved)
         return replay

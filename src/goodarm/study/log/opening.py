@@ -2,9 +2,10 @@
 
 import dataclasses
 from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
 
 from goodarm.errors import GoodarmError, InputError, StorageError
-from goodarm.storage import Entry, Log, open_log
+from goodarm.storage import Entry, open_log
 from goodarm.study.log.events import BudgetSet
 from goodarm.study.log.formats import read_settings, settings_entry
 from goodarm.study.log.journal import Journal
@@ -12,22 +13,18 @@ from goodarm.study.log.resuming import differences, is_raised
 from goodarm.study.log.settings import AbsentMethod, Settings
 from goodarm.wording import setting
 
+if TYPE_CHECKING:
+    from goodarm.storage.sql import SqlLog
+
 
 def opened(storage: object) -> Journal:
     """Return the journal of a stored study."""
-    journal = Journal(*found(storage))
-    journal.current()
-    return journal
-
-
-def found(storage: object) -> tuple[Log, Settings]:
-    """Return a stored study's log and settings, with none of its events read."""
-    if storage is None:
-        raise InputError("The storage is None. Give a file's path or a database URL.")
     log = open_log(storage, create=False)
     if (entry := log.header()) is None:
         raise InputError(f"There is no study at {log.name}. Check the place, or start one there.")
-    return log, read_settings(entry, log.name)
+    journal = Journal(log, read_settings(entry, log.name))
+    journal.current()
+    return journal
 
 
 def started(
@@ -36,6 +33,9 @@ def started(
     """Return the journal of a new study, or with `resume`, of the same study if it is already stored."""
     if resume and storage is None:
         raise InputError("There is nothing to resume without storage. Give the study's path or URL.")
+    if storage is None:
+        check_new()
+        return Journal(None, settings)
     log = open_log(storage, create=True)
     try:
         entry = log.header()
@@ -54,7 +54,7 @@ def started(
     return _resumed(log, entry, settings, unstated)
 
 
-def _begin(log: Log, settings: Settings, *, resume: bool) -> Entry | None:
+def _begin(log: "SqlLog", settings: Settings, *, resume: bool) -> Entry | None:
     """Write the header, or return the one that someone else has just written."""
     with log.writing():
         if (entry := log.header()) is None:
@@ -68,7 +68,7 @@ def _begin(log: Log, settings: Settings, *, resume: bool) -> Entry | None:
     return entry
 
 
-def _resumed(log: Log, entry: Entry, given: Settings, unstated: Collection[str]) -> Journal:
+def _resumed(log: "SqlLog", entry: Entry, given: Settings, unstated: Collection[str]) -> Journal:
     stored = read_settings(entry, log.name)
     if isinstance(stored.question.method, AbsentMethod) and str(stored.question.method) == str(given.question.method):
         stored = stored._replace(question=dataclasses.replace(stored.question, method=given.question.method))

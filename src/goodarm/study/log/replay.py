@@ -29,12 +29,12 @@ class Replay:
         first_rows: The ledger's row at which each record begins.
         last: The position of the last revision that it allows for. Every look before that is weighed again.
         revisions: What those say of the entries still to come.
-        stored: How many of its entries and rows the stored snapshot would spare another process.
+        saved: How many of its entries and rows the stored snapshot would spare another process.
     """
 
     def __init__(self, events: Events, gap: int, state: StudyState) -> None:
         self.events, self.gap, self.state = events, gap, state
-        self.kinds, self.revisions, self.last, self.stored = bytearray(1), UNREVISED, 0, 0
+        self.kinds, self.revisions, self.last, self.saved = bytearray(1), UNREVISED, 0, 0
         self.first_rows: list[int] = []
         self.checkpoints: list[Checkpoint] = []
         self.can_save = is_built_in(events.settings.question.method)
@@ -69,15 +69,15 @@ class Replay:
 
     def take(self, event: Event, *, weigh: bool = False) -> None:
         """Take in the log's next event."""
-        position, log = len(self.kinds), self.events.log
+        position, events = len(self.kinds), self.events
         try:
-            if not log.has_checksums and position not in self.revisions.undone:
+            if events.are_unchecked and position not in self.revisions.undone:
                 check_in_place(event, self.state)
             apply_logged(self.state, position, event, self.revisions, weigh=weigh or position < self.last)
         except NONSENSE as error:
-            if isinstance(error, GoodarmError) or not (log.durable and self.can_save):
+            if isinstance(error, GoodarmError) or not (events.log and self.can_save):
                 raise
-            raise self.events.nonsense(position, error) from error
+            raise events.nonsense(position, error) from error
         self.count(event)
 
     def count(self, event: Event) -> None:
@@ -118,7 +118,7 @@ def revised(events: Events, gap: int, before: Replay | None, news: Sequence[Plac
         replay = Replay(events, gap, StudyState(events.settings, revisions))
     else:
         replay = Replay(events, gap, checkpoint.restored(events.settings, before.state.ledger.arrays))
-        replay.kinds, replay.stored = before.kinds[: checkpoint.length], min(before.stored, checkpoint.size)
+        replay.kinds, replay.saved = before.kinds[: checkpoint.length], min(before.saved, checkpoint.size)
         replay.first_rows = before.first_rows[: replay.kinds.count(_CODES[Recorded.kind])]
         replay.checkpoints = [each for each in before.checkpoints if each.length <= checkpoint.length]
     replay.revisions = revisions

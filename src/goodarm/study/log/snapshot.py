@@ -43,5 +43,5 @@ def load(saved: Snapshot, events: Events, gap: int) -> Replay | None:
     except Exception:  # it is only a cache
         return None
     replay.kinds, replay.first_rows, replay.checkpoints = bytearray(kinds.data), first_rows, checkpoints
-    replay.last, replay.stored = last, latest.size
+    replay.last, replay.saved = last, latest.size
     return replay if replay.length == saved.length else None
