@@ -104,6 +104,10 @@ def test_a_users_text_is_never_reworded(shell, name):
     assert shell.within({"arm": name}) == {"arm": name}
 
 
+def test_a_mark_that_no_shell_knows_is_shown_by_its_name():
+    assert [shell(action("archive")) for shell in SHELLS] == ["archive"] * 4
+
+
 def test_an_arm_named_like_a_mark_stays_as_it_is_in_a_result():
     result = too_noisy(name := setting("split")).result().worded(COMMAND)
     assert "split" not in settings_named(result.sentence)

@@ -136,7 +136,7 @@ def pose(
     goal.check_arms(names)
     design, prices = _design(blocks, items, goal), checked_costs(costs, names)
     if goal.cheapest and prices is None:
-        mend = f"Give {setting('costs')} or, for a table, {setting('cost_column')}."
+        mend = f"Give {setting('costs')}, or a table with a column of costs."
         raise InputError(f"To find the cheapest, each arm needs the price of a trial. {mend}")
     in_all = f"With {setting('max_arms')}, the number of arms"
     question = Question(

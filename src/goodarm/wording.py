@@ -13,6 +13,9 @@ To write a message, put marks in an f-string, and pass any text of the user's th
 `Wording.actions` and `Wording.terms` list the names. A new action needs a line there, in `cli/wording.py` and in
 `web/wording.py`.
 
+A refusal that has ways to go on is a `ChoiceError`, which words them itself. A setting's label on the page is in its
+declaration, in `settings/`.
+
 To hand a message to Python's users, wrap it in `Message`, which reads in Python's words and keeps the marks. Errors,
 warnings and results do so themselves. To build on any of these, write `f"{marked(error)} More."`.
 
@@ -126,9 +129,13 @@ class Wording:
 
     def _word(self, mark: re.Match[str]) -> str:
         kind, name, value = mark.groups()
-        if kind == "setting":
-            return shorten(printable(self.given(name, json.loads(value))), _LONGEST_VALUE) if value else self.name(name)
-        return self.actions[name] if kind == "action" else self.terms[name]
+        try:
+            if kind != "setting":
+                return self.actions[name] if kind == "action" else self.terms[name]
+            words = self.given(name, json.loads(value)) if value else self.name(name)
+        except (KeyError, ValueError):  # a stored text may be from a release that has more words
+            words = name
+        return shorten(printable(words), _LONGEST_VALUE)
 
 
 def _literal(value: object) -> str:

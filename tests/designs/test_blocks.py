@@ -65,5 +65,5 @@ def test_a_stored_study_lays_out_the_same_blocks(tmp_path):
 def test_what_cannot_be_compared_is_refused():
     with pytest.raises(ga.InputError, match="one trial alone"):
         blocked().ask()
-    with pytest.raises(ga.InputError, match="--block-column"):
+    with pytest.raises(ga.InputError, match="column of blocks"):
         blocked().record("1", [1, 2])

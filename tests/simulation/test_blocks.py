@@ -78,7 +78,7 @@ def test_a_plan_counts_in_blocks_and_in_cost():
         ({"goal": ga.Beats("old", 0.1, relative=True)}, "Give baseline"),
         ({"goal": ga.Beats("old", 0.1, relative=True), "baseline": 0}, "no margin"),
         ({"goal": ga.Beats("old"), "baseline": 3}, "outside the range"),
-        ({"goal": ga.Above(0.5), "baseline": 0.3}, "Leave baseline out"),
+        ({"goal": ga.Above(0.5), "baseline": 0.3}, "Leave out baseline"),
         ({"goal": ga.Beats("old"), "costs": {"old": 1}}, "costs for 1"),
     ],
 )
@@ -88,7 +88,7 @@ def test_a_plan_refuses_what_it_cannot_suppose(settings, message):
 
 
 def test_a_spread_of_levels_needs_blocks():
-    with pytest.raises(ga.InputError, match="--blocks"):
+    with pytest.raises(ga.InputError, match="blocks=True"):
         ga.simulate(ARMS, goal=ga.Beats("old"), block_spread=1)
 
 

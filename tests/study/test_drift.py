@@ -24,7 +24,7 @@ def traffic(rng, shares, rates, visits):
 
 @pytest.mark.parametrize("goal", [ga.Beats("current"), ga.NearBest(0.002)])
 def test_shifting_traffic_is_refused_or_compared_week_by_week(goal):
-    with pytest.raises(ga.InputError, match='--block-column "week"'):
+    with pytest.raises(ga.InputError, match='block_column="week"'):
         ga.analyze(table(UNEVEN), goal=goal, outcome=ga.Binary(), **COUNTS)
     result = ga.analyze(table(UNEVEN), goal=goal, outcome=ga.Binary(), block_column="week", **COUNTS)
     assert (result.verdict, result.best_guess == "video" and goal.ranks, result.notes) == ("undecided", False, [])
@@ -38,7 +38,7 @@ def test_a_threshold_compares_no_arms_and_gets_a_caution():
 def test_a_small_shift_is_refused_where_it_would_decide_the_verdict():
     rows = traffic(np.random.default_rng(1), [0.45, 0.55], [0.03, 0.06], 2_000_000)
     assert ga.analyze(rows, ignore="week", **BEATS, **COUNTS).verdict == "found"
-    with pytest.raises(ga.InputError, match="--block-column"):
+    with pytest.raises(ga.InputError, match="block_column="):
         ga.analyze(rows, **BEATS, **COUNTS)
     assert ga.analyze(rows, block_column="week", **BEATS, **COUNTS).verdict == "undecided"
 
@@ -58,7 +58,7 @@ def test_runs_that_each_arm_counts_for_itself_are_no_periods():
 
 def test_shares_may_not_shift_inside_other_blocks():
     rows = table(UNEVEN).with_columns(site=pl.lit("north"))
-    with pytest.raises(ga.InputError, match='--block-column "site,week"'):
+    with pytest.raises(ga.InputError, match=r'block_column=\["site", "week"\]'):
         ga.analyze(rows, block_column="site", **BEATS, **COUNTS)
 
 
@@ -66,7 +66,7 @@ def test_a_file_for_each_week_hides_nothing(tmp_path):
     files = [tmp_path / "1.csv", tmp_path / "2.csv"]
     for file, rows in zip(files, (UNEVEN[:2], UNEVEN[2:]), strict=True):
         table(rows).write_csv(file)
-    with pytest.raises(ga.InputError, match="--block-column"):
+    with pytest.raises(ga.InputError, match="block_column="):
         ga.analyze(files, **BEATS, **COUNTS)
     study = ga.Study(["current", "video"], **BEATS)
     study.record_file(files[0], **COUNTS)
@@ -78,5 +78,5 @@ def test_a_file_for_each_week_hides_nothing(tmp_path):
 def test_a_wide_table_ignores_its_weeks_only_as_results():
     early, late = [0, 1] * 40 + [None] * 70, [None] * 70 + [1, 1, 1, 0] * 20
     rows = pl.DataFrame({"week": [1] * 75 + [2] * 75, "current": early, "video": late})
-    with pytest.raises(ga.InputError, match='--block-column "week"'):
+    with pytest.raises(ga.InputError, match='block_column="week"'):
         ga.analyze(rows, wide=True, ignore="week", **BEATS)

@@ -45,7 +45,7 @@ def test_the_replicates_that_it_asks_for_are_just_enough_for_a_huge_effect(goal,
 def test_it_says_what_else_would_do_and_only_while_no_verdict_is_possible():
     goal = ga.Beats("arm 0")
     note = note_of(result_of(goal, ga.Normal(), 6))
-    assert all(words in note for words in ("7 replicates", "--pooled", "--sigma", "--final"))
+    assert all(words in note for words in ("7 replicates", "Normal(pooled=True)", "Normal(sigma)", "final=True"))
     assert note_of(result_of(goal, ga.Normal(), [30] + [3] * 23))
     assert not note_of(result_of(goal, ga.Normal(), [7, 7] + [1] * 22, best=()))
     assert not note_of(result_of(goal, ga.Normal(1), 1, best=()))

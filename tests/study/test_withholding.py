@@ -181,7 +181,7 @@ def test_a_tables_plates_withhold_a_threshold_and_as_blocks_are_its_units():
     rows = [f"{number},a,{level + rng.normal():.2f}" for number, level in enumerate(levels) for _ in range(12)]
     settings = {"table": csv("plate,arm,y", *rows), "goal": ga.Above(50), "outcome": ga.Normal(1)}
     settings |= {"arm_column": "arm", "value_column": "y"}
-    assert '--block-column "plate"' in ga.analyze(**settings | {"outcome": YIELD}).withheld
+    assert 'block_column="plate"' in ga.analyze(**settings | {"outcome": YIELD}).withheld
     result = ga.analyze(**settings, block_column="plate")
     assert "above 50 in a typical block" in result.sentence
     assert result.row("a").trials == 84

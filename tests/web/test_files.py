@@ -141,7 +141,7 @@ def test_shapes_rows_and_words_are_chosen_from_the_file_itself(page, tmp_path):
         pick("Each row is", "one result of every arm, in a column each")
         pick("Items are named in", "question")
         page.get_by_label("The number for I").fill("0")
-        press(page, 'Count "I" as')
+        press(page, 'Count "I" as a number')
         expect(page.get_by_role("cell", name="I → 0")).to_be_visible()
         expect(page.get_by_label("Items like these")).to_be_checked()
         expect(page.get_by_label("this is the one final look")).to_be_hidden()

@@ -115,7 +115,7 @@ def test_requests_that_come_together_make_one_study(client, tmp_path, key, statu
         ({"bounded": [0, "9"]}, 'The field "bounded[1]"'),
         ({"pooled": True}, '"pooled" applies only with "normal"'),
         ({"confidence": 95}, "such as 0.95"),
-        ({"cheapest": True}, 'Give "costs".'),
+        ({"cheapest": True}, 'Give "costs", or'),
         ({"split": "even"}, 'The field "split" is'),
         ({"blocks": "yes"}, 'The field "blocks" is'),
         ({"items": ["x", "x"]}, '"x" is listed twice'),
@@ -136,7 +136,7 @@ def test_a_refusal_names_the_field_and_leaves_no_file(client, tmp_path, change, 
 @pytest.mark.parametrize("content", [b"\xff\x00\x01", "název\nžluťoučký\nkůň".encode("cp1250")])
 def test_a_file_of_arms_in_another_encoding_is_spoken_of_without_flags(client, content):
     read = client.post("/page/new/arms?name=arms.txt", content=content).json()
-    assert re.search("[Ss]ave it as UTF-8 CSV.$", read["refusal"] or read["notes"][0])
+    assert re.search("[Ss]ave it as UTF-8 CSV, or give “", read["refusal"] or read["notes"][0])
 
 
 def test_the_route_is_described_by_an_example_that_works(client):
@@ -202,10 +202,10 @@ def test_a_plan_that_nobody_waits_for_is_stopped():
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"above": 1, "normal": True, "distance": 1}, "Fill in the spread of repeats"),
-        ({"beats": "a", "by": "5%", "sigma": 1, "distance": "5%"}, "Fill in the control's usual average"),
-        ({"beats": "a", "binary": True, "distance": 0.1, "baseline": 2}, "The control's usual average is 2"),
-        ({"above": 0.5, "binary": True, "distance": 0}, "The difference is 0"),
+        ({"above": 1, "normal": True, "distance": 1}, "Give “Spread of repeats”"),
+        ({"beats": "a", "by": "5%", "sigma": 1, "distance": "5%"}, "Give “The control's usual average”"),
+        ({"beats": "a", "binary": True, "distance": 0.1, "baseline": 2}, "“The control's usual average” is 2"),
+        ({"above": 0.5, "binary": True, "distance": 0}, "“The difference” is 0"),
     ],
 )
 def test_a_plan_that_lacks_a_guess_names_its_field(client, monkeypatch, settings, words):

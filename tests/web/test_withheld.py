@@ -174,7 +174,7 @@ PLATES = table(
 )
 NORMAL = {"above": 0, "normal": True}
 MENDS = {
-    "Say what was intended with “Intended shares”, or": (TRAFFIC, RATES),
+    "Say what was intended with “Intended shares”. If": (TRAFFIC, RATES),
     "or 0: “Empty results”. Or, if being empty": (TIMEOUTS, TIMES),
     '“Blocks are named in” "plate". For a verdict on these batches alone, give “Leave out a column”': (PLATES, TIMES),
     "Cap times and costs": (table(*(("a", 1.1**n) for n in range(80))), NORMAL),

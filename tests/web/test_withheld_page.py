@@ -24,7 +24,7 @@ def test_a_split_is_declared_from_the_home_page_on_and_taken_back(page, tmp_path
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link)
         expect(page.locator(".badge")).to_have_text("Withheld")
-        expect(page.locator(".answer")).to_contain_text("Say what was intended: the arms' shares")
+        expect(page.locator(".answer")).to_contain_text("Say what was intended with “Intended shares”")
         expect(page.locator("progress")).to_be_hidden()
         look(page, "withheld-home")
         page.get_by_role("link", name="signup").click()

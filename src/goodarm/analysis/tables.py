@@ -30,7 +30,7 @@ from goodarm.study.log.state import StudyState
 from goodarm.study.premises.tables import batches_of, is_export, table_split, withheld
 from goodarm.study.summary import summarise
 from goodarm.tables import Observations, Source, read_several
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.wording import marked, setting
 
 
@@ -91,7 +91,7 @@ def analysis(
     table: Source | Sequence[Source],
     reading: Reading,
     *,
-    trace: Trace | None = None,
+    trace: ReadingTrace | None = None,
     final: bool = False,
     generalize: bool | None = None,
     split: Split = None,
@@ -159,7 +159,11 @@ def _verdict(question: Question, seen: Observations, *, final: bool) -> Result:
 
 
 def read_for(
-    goal: Goal | None, outcome: Outcome | None, table: Source | Sequence[Source], reading: Reading, trace: Trace | None
+    goal: Goal | None,
+    outcome: Outcome | None,
+    table: Source | Sequence[Source],
+    reading: Reading,
+    trace: ReadingTrace | None,
 ) -> Observations:
     """Read a table, and refuse one that would mislead, as far as the question is known."""
     seen = read_several(table, reading, outcome=outcome, trace=trace)

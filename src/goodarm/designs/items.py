@@ -120,7 +120,7 @@ def item_set(items: object, *, generalize: bool | None) -> tuple[Items | None, S
     """Return the design for what a user gave as `items`, and the items themselves in the order of their numbers."""
     if items is None:
         if generalize is not None and checks.flag(generalize, "generalize"):
-            mend = f"Give {setting('items')} or, for a table, {setting('item_column')}. Or leave it out."
+            mend = f"Give {setting('items')}, or a table with a column of items. Or leave it out."
             raise InputError(f"{setting('generalize')} speaks of a set of items. {mend}")
         return None, None
     generalize = generalize is None or checks.flag(generalize, "generalize")

@@ -58,8 +58,8 @@ def uneven_split(names: Sequence[str], counts: Floats, split: Mapping[str, float
         shares_of = dict.fromkeys(names) if len(names) <= _MOST_NAMED else ...
         text = (
             f"{cause}equal shares would give {expected[worst]:,.0f}. If some were lost, those that are left may "
-            f"mislead. Say what was intended with {setting('split', shares_of)}, or with {setting('split', ANY)} if "
-            "the shares were free."
+            f"mislead. Say what was intended with {setting('split', shares_of)}. If no shares were "
+            f"intended, give {setting('split', ANY)}."
         )
     else:
         text = (

@@ -67,7 +67,10 @@ class LookSettings:
     )
     generalize: bool | None = declare("The verdict is about", _OPT_OUT, panel=ITEMS, choices=_ABOUT)
     split: Shares = declare(
-        "Intended shares", "The intended shares of the traffic, in order or by name.", "X,X|ARM=X,ARM=X|any"
+        "Intended shares",
+        "The intended shares of the traffic, in order or by name.",
+        "X,X|ARM=X,ARM=X|any",
+        choices={"any": "were free"},
     )
 
 

@@ -17,7 +17,7 @@ from goodarm.outcomes import Binary, Bounded, Normal, Outcome
 from goodarm.settings import Reading
 from goodarm.simulation import published
 from goodarm.simulation.world import Source
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 if TYPE_CHECKING:
     from goodarm.settings import Columns
@@ -107,10 +107,12 @@ class Instance:
         from goodarm.tables.repeats import averaged
 
         if columns.get("block_column") is not None:
-            raise InputError("A simulation draws blocks of its own. Give --blocks and --block-spread instead.")
+            mend = f"Give {setting('blocks', True)} and {setting('block_spread')} instead."
+            raise InputError(f"A simulation draws blocks of its own. {mend}")
         seen = read_observations(table, Reading(**columns), outcome=outcome)
         if seen.sds is not None:
-            raise InputError("A summary has no results to draw. Give its means and spreads as --means and --sigma.")
+            mend = f"Simulate normal arms with its {setting('means')}, and its spreads as {setting('sigma')}."
+            raise InputError(f"A summary has no results to draw. {mend}")
         scores = averaged(seen)
         for note in scores.notes:
             warnings.warn(note, GoodarmWarning, stacklevel=2)

@@ -13,6 +13,7 @@ from goodarm.errors import InputError
 from goodarm.question import Question
 from goodarm.simulation.strata import Drawn, WorldMaker
 from goodarm.simulation.world import Source, listed_value
+from goodarm.wording import setting
 
 
 class RealItems:
@@ -74,6 +75,6 @@ def item_world(design: Items, table: Floats | None) -> WorldMaker:
     if design.count > table.shape[1] and not design.generalize:
         raise InputError(
             f"The table has {table.shape[1]:,} items, and {design.count:,} are asked for. Give no more than it has, "
-            "or leave out --no-generalize, and a larger set of items like them is drawn."
+            f"or leave out {setting('generalize', False)}, and a larger set of items like them is drawn."
         )
     return partial(RealItems, table=table)

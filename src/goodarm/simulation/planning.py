@@ -21,6 +21,7 @@ from goodarm.simulation.plans import Cost, Plan, Scenario
 from goodarm.simulation.runs import Simulation, full_run
 from goodarm.simulation.simulator import DEFAULT_BUDGET, item_design, simulate, usual_budget
 from goodarm.views.progress import progress_bar
+from goodarm.wording import setting
 
 # Effort is counted in trials and not in seconds, so that a seed fixes the plan on any machine.
 _EFFORT, _EFFORT_UNCOMPILED = 1_000_000, 10_000
@@ -78,7 +79,7 @@ def plan(
     if stopping == "none":
         raise InputError('With the stopping rule "none" there is no verdict to plan for. Leave it out, or simulate.')
     if means is not None and baseline is not None:
-        raise InputError("The means already say where the arms lie. Leave baseline out.")
+        raise InputError(f"The means already say where the arms lie. Leave out {setting('baseline')}.")
     names, guess = _arms(n_arms, means, costs, goal)
     if isinstance(outcome, Outcome) and not isinstance(means, Mapping) and not isinstance(costs, Mapping):
         outcome = outcome.for_numbered_arms()
@@ -87,7 +88,7 @@ def plan(
     question = pose(names, goal=goal, method=method, budget=budget, max_cost=max_cost, **shared)
     spread = outcome.planned_spread(spread)
     if guess is None:
-        distance = margin = checks.positive(margin, "The margin")
+        distance = margin = checks.positive(margin, setting("margin"))
         supposed = suppositions.supposed_means(names, question, margin, baseline)
     else:
         supposed, distance = suppositions.guessed(guess, names, goal, outcome)

@@ -27,7 +27,7 @@ from goodarm.simulation.runs import Simulation, full_run
 from goodarm.simulation.strata import RealRows, ShiftedBlocks, WorldMaker
 from goodarm.simulation.task import Task
 from goodarm.views.progress import progress_bar
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -156,7 +156,8 @@ def _world(question: Question, instance: Instance, block_spread: object) -> Worl
     if not question.outcome.is_bounded:
         question.outcome.check(100 * spread, "A block's level at this block_spread")
     if spread and not question.design.blocked:
-        raise InputError("block_spread applies only to a study in blocks. Give blocks (--blocks), or leave it out.")
+        mend = f"Give {setting('blocks', True)}, or leave it out."
+        raise InputError(f"{setting('block_spread')} applies only to a study in blocks. {mend}")
     if isinstance(question.design, Items):
         return item_world(question.design, instance._table)
     if question.columns:

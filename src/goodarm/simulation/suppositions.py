@@ -13,7 +13,7 @@ from goodarm.outcomes import Outcome
 from goodarm.question import Question
 from goodarm.simulation.instance import Instance
 from goodarm.simulation.world import Source
-from goodarm.wording import plain, quote
+from goodarm.wording import plain, quote, setting
 
 _SLICES = 64
 
@@ -41,14 +41,14 @@ def supposed_means(names: list[str], question: Question, margin: float, baseline
 def _centre(goal: Goal, outcome: Outcome, baseline: object) -> float:
     if goal.centre is not None:
         if baseline is not None:
-            raise InputError("The threshold already says where the means lie. Leave baseline out.")
+            raise InputError(f"The threshold already says where the means lie. Leave out {setting('baseline')}.")
         return goal.centre
     if baseline is None:
         if goal.is_relative:
-            raise InputError("A relative margin depends on the control's mean. Give baseline, a guess of it.")
+            raise InputError(f"A relative margin depends on the control's mean. Give {setting('baseline')}, a guess.")
         return (outcome.low + outcome.high) / 2 if outcome.is_bounded else 0.0  # where results can be noisiest
-    centre = checks.number(baseline, "The baseline")
-    _check_mean(centre, "The baseline", outcome, is_base=goal.is_relative)
+    centre = checks.number(baseline, setting("baseline"))
+    _check_mean(centre, setting("baseline"), outcome, is_base=goal.is_relative)
     return centre
 
 

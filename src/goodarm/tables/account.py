@@ -8,7 +8,7 @@ from goodarm.tables.grid import listed
 from goodarm.tables.layout import read_as_data
 from goodarm.tables.shapes import Shape
 from goodarm.tables.table import Table
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.tables.where import Condition, kept_rows
 from goodarm.wording import counted
 
@@ -20,7 +20,7 @@ def wanted_rows(
     unused: list[str],
     wanted: Sequence[Condition],
     summaries: str | None,
-    trace: Trace,
+    trace: ReadingTrace,
     *,
     counts: bool,
 ) -> tuple[Table, list[str]]:

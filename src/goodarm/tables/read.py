@@ -31,7 +31,7 @@ from goodarm.tables.shapes import Shape
 from goodarm.tables.sources import Source, is_file, opened
 from goodarm.tables.summaries import of_summaries, with_exported
 from goodarm.tables.table import Table, expected, load_table
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.tables.values import read_counts, read_values
 from goodarm.tables.vocabulary import Vocabulary
 from goodarm.tables.where import conditions, leaving_out
@@ -102,13 +102,13 @@ def read_observations(
     key_column: Names = None,
     keep_extra: bool = False,
     sole_arm: str | None = None,
-    trace: Trace | None = None,
+    trace: ReadingTrace | None = None,
 ) -> Observations:
     """Read a long table, a wide one, successes and totals, counts of ratings, summaries, or a tool's logs.
 
     `sole_arm` is the arm of every row, if the table has no column of arms. A `trace` is filled in on the way.
     """
-    trace = trace or Trace()
+    trace = trace or ReadingTrace()
     shapes.check_reading(how)
     ratings, words, are_counts = shapes.ratings(how.counts), Vocabulary.of(how), how.are_counts
     filler = value_of_blanks(how.blanks, outcome)

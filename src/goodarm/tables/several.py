@@ -24,7 +24,7 @@ from goodarm.tables.prices import joined_costs
 from goodarm.tables.read import Observations, read_observations
 from goodarm.tables.repeats import averaged
 from goodarm.tables.sources import Upload, is_file, opened
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.wording import counted
 
 _TOLD = 3
@@ -33,7 +33,7 @@ _MANY = 10
 
 
 def read_several(
-    sources: Any, how: Reading, *, outcome: Outcome | None = None, trace: Trace | None = None
+    sources: Any, how: Reading, *, outcome: Outcome | None = None, trace: ReadingTrace | None = None
 ) -> Observations:
     """Read one table, or a list of files. Where those have no column of arms, each is one arm, named for its file.
 

@@ -7,7 +7,7 @@ from goodarm.tables.table import Loaded
 
 
 @dataclass
-class Trace(Loaded):
+class ReadingTrace(Loaded):
     """Rows go by the numbers that a person sees.
 
     Attributes:

@@ -138,7 +138,7 @@ def test_the_sentence_names_every_winner_or_counts_many_hundreds():
 
 
 def test_few_replicates_are_pointed_to_a_pooled_spread():
-    assert "--pooled" in final(ga.Beats("old"), outcome=ga.Normal()).notes[-1]
+    assert "Normal(pooled=True)" in final(ga.Beats("old"), outcome=ga.Normal()).notes[-1]
     plenty = dict(zip(["old", "new"], np.random.default_rng(0).normal(size=(2, 20)), strict=True))
     assert not final(ga.Beats("old"), plenty, ga.Normal()).notes
 
@@ -212,7 +212,7 @@ def test_an_arm_that_no_block_links_with_the_control_gets_no_label(outcome):
     assert 'No block links "b" and 1 more arm with "old"' in result.notes[-1]
 
 
-@pytest.mark.parametrize(("settings", "mend"), [({"max_arms": 9}, "--max-arms"), ({"stopping": "none"}, "--stopping")])
+@pytest.mark.parametrize(("settings", "mend"), [({"max_arms": 9}, "max_arms"), ({"stopping": "none"}, "stopping")])
 def test_settings_for_more_looks_are_refused(settings, mend):
     with pytest.raises(ga.InputError, match=f"Leave out {mend}"):
         final(ga.Beats("old"), **settings)

@@ -32,7 +32,7 @@ from goodarm.tables import Observations, Source, load_table, read_observations
 from goodarm.tables.grid import fold, looks
 from goodarm.tables.prices import joined_costs
 from goodarm.tables.sources import opened
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.wording import action, setting
 
 # A call that gives one of these describes its table itself.
@@ -43,7 +43,7 @@ _FORGOTTEN = {"decimal", "encoding", "clip", "sheet"}
 
 
 def record_table(
-    index: LogIndex, source: Source, keywords: Mapping[str, Any], write: Write, trace: Trace, *, recall: bool
+    index: LogIndex, source: Source, keywords: Mapping[str, Any], write: Write, trace: ReadingTrace, *, recall: bool
 ) -> Receipt:
     """Hand what is new in a table to `write`. With `recall`, what is left unsaid is read as the last table was."""
     reading, settings, recalled = dict(keywords), index.journal.settings, dict[str, Any]()

@@ -16,7 +16,7 @@ from goodarm.study.index import LogIndex
 from goodarm.study.log.events import Asked, Event
 from goodarm.tables import Source, Table, load_table
 from goodarm.tables.grid import looks
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.wording import quote
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -38,7 +38,7 @@ def is_sheet(index: LogIndex, file: Source, reading: Mapping[str, Any]) -> bool 
     return False
 
 
-def loaded(file: Source, reading: Mapping[str, Any], trace: Trace | None = None) -> Table:
+def loaded(file: Source, reading: Mapping[str, Any], trace: ReadingTrace | None = None) -> Table:
     """Return a sheet's cells."""
     sheet, encoding = reading.get("sheet"), reading.get("encoding")
     return load_table(file, expect=("id",), summaries=False, sheet=sheet, encoding=encoding, trace=trace)

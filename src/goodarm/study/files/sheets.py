@@ -26,7 +26,7 @@ from goodarm.tables.further import further_numbers, heading_of
 from goodarm.tables.grid import listed
 from goodarm.tables.shapes import check_one_job
 from goodarm.tables.sources import is_file
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.tables.values import Values
 from goodarm.tables.write import with_columns_beside
 from goodarm.wording import action, quote, term
@@ -54,7 +54,9 @@ class _SheetRow(NamedTuple):
     given: Given | None
 
 
-def tell_sheet(index: LogIndex, source: Source, reading: Mapping[str, Any], write: Write, trace: Trace) -> Receipt:
+def tell_sheet(
+    index: LogIndex, source: Source, reading: Mapping[str, Any], write: Write, trace: ReadingTrace
+) -> Receipt:
     """Hand a sheet's filled rows to `write` as one batch, with any new notes. What was told before changes nothing."""
     question, mark = index.journal.settings.question, index.journal.settings.mark
     table = sheet_checks.loaded(source, reading, trace)

@@ -18,7 +18,7 @@ from goodarm.study.log.events import Recorded, Told
 from goodarm.study.log.journal import Write
 from goodarm.study.log.state import StudyState
 from goodarm.tables import Source
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 
 
 class Preview(NamedTuple):
@@ -41,14 +41,14 @@ class Submission:
     keywords: Mapping[str, Any]
     recall: bool = False
 
-    def taken(self, index: LogIndex, write: Write, trace: Trace | None = None) -> Receipt:
+    def taken(self, index: LogIndex, write: Write, trace: ReadingTrace | None = None) -> Receipt:
         """Read the file, and hand what is new in it to `write`."""
         with nothing_recorded():
             if self.is_sheet:
-                return tell_sheet(index, self.source, self.keywords, write, trace or Trace())
-            return record_table(index, self.source, self.keywords, write, trace or Trace(), recall=self.recall)
+                return tell_sheet(index, self.source, self.keywords, write, trace or ReadingTrace())
+            return record_table(index, self.source, self.keywords, write, trace or ReadingTrace(), recall=self.recall)
 
-    def preview(self, index: LogIndex, trace: Trace) -> Preview:
+    def preview(self, index: LogIndex, trace: ReadingTrace) -> Preview:
         """Return what the file would do, and change nothing."""
         replaced, key = list[int](), None
 

@@ -9,7 +9,7 @@ from pydantic import Json
 from goodarm.analysis.tables import analysis, read_for
 from goodarm.errors import InputError
 from goodarm.settings import LookSettings, Reading, declared
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.views.page import page_html
 from goodarm.web.documents import Strict
 from goodarm.web.downloads import drawn
@@ -47,7 +47,7 @@ def router() -> APIRouter:
         asked: Annotated[Json[_Asked], Query()],
         window: Annotated[Window, Depends()],
     ) -> dict[str, Any]:
-        trace, error, report = Trace(), None, None
+        trace, error, report = ReadingTrace(), None, None
         try:
             question = asked.question.keywords() if asked.question else {}
             reading = Reading(**how.keywords())

@@ -12,7 +12,7 @@ from goodarm.core.arrays import Ints
 from goodarm.errors import ChoiceError, InputError
 from goodarm.tables import Table, Upload, load_table, spelling
 from goodarm.tables.grid import Grid
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.web.preview.reading import ReadingForm, Window
 from goodarm.web.wording import PAGE
 from goodarm.wording import plain, printable, shorten
@@ -28,7 +28,9 @@ _USED = ("used", "new", "known")
 _LABELS = ("arm", "block", "item", "key", "cost", "ignored", "trial", "note")
 
 
-def view_of(file: Upload, how: ReadingForm, window: Window, trace: Trace, error: InputError | None) -> dict[str, Any]:
+def view_of(
+    file: Upload, how: ReadingForm, window: Window, trace: ReadingTrace, error: InputError | None
+) -> dict[str, Any]:
     """Return what the page shows of a reading, which ended in `error` if it was refused."""
     if trace.table is None and trace.grid is None:
         with suppress(InputError):  # refused before it was opened, so this table gets no marks
@@ -54,14 +56,14 @@ def _as_it_lies(grid: Grid) -> Table:
     return Table(grid.place, frame, np.arange(frame.height) + grid.first_row, [], dict.fromkeys(frame.columns, ""))
 
 
-def _columns(table: Table, trace: Trace) -> list[str]:
+def _columns(table: Table, trace: ReadingTrace) -> list[str]:
     """Return the columns to show. Of very many, those with a job come first, and results after the others."""
     sources = set(trace.sources)
     kept = {*sorted(table.headers, key=lambda name: (name not in trace.jobs, name in sources))[:_MOST_COLUMNS]}
     return [name for name in table.headers if name in kept]
 
 
-def _fates(numbers: Ints, passed: Ints, trace: Trace, *, is_refused: bool) -> "np.typing.NDArray[Any]":
+def _fates(numbers: Ints, passed: Ints, trace: ReadingTrace, *, is_refused: bool) -> "np.typing.NDArray[Any]":
     """Return a word for each row, or "" where the reading did not get as far as deciding."""
     marks = {"passed": passed, **trace.fates}
     if "used" not in marks:
@@ -74,7 +76,9 @@ def _fates(numbers: Ints, passed: Ints, trace: Trace, *, is_refused: bool) -> "n
     return fates
 
 
-def _shown(table: Table, trace: Trace, window: Window, trouble: int | None, *, is_refused: bool) -> dict[str, Any]:
+def _shown(
+    table: Table, trace: ReadingTrace, window: Window, trouble: int | None, *, is_refused: bool
+) -> dict[str, Any]:
     names = _columns(table, trace)
     passed, aside = table.aside or (table.rows[:0], table.frame.clear())
     frame = pl.concat([table.frame, aside], how="diagonal")
@@ -119,7 +123,7 @@ def _at_sight(cells: pl.Series) -> "np.typing.NDArray[np.float64]":
     return text.cast(pl.Float64, strict=False).to_numpy()
 
 
-def _altered(table: Table, trace: Trace, names: list[str]) -> Ints:
+def _altered(table: Table, trace: ReadingTrace, names: list[str]) -> Ints:
     """Return the rows in which a cell was taken for another number than it plainly shows."""
     if trace.rows is None or trace.numbers is None:
         return table.rows[:0]
@@ -130,7 +134,7 @@ def _altered(table: Table, trace: Trace, names: list[str]) -> Ints:
     return trace.rows[found]
 
 
-def _read_as(trace: Trace, number: int, names: list[str], cells: tuple[str | None, ...]) -> dict[int, str]:
+def _read_as(trace: ReadingTrace, number: int, names: list[str], cells: tuple[str | None, ...]) -> dict[int, str]:
     """Return by their position what a row's cells were taken for, where they show something else."""
     if trace.rows is None or trace.numbers is None:
         return {}
@@ -150,7 +154,7 @@ def _read_as(trace: Trace, number: int, names: list[str], cells: tuple[str | Non
     return read
 
 
-def _offers(file: Upload, trace: Trace) -> dict[str, Any]:
+def _offers(file: Upload, trace: ReadingTrace) -> dict[str, Any]:
     """Return the file's own sheets, columns and values, and which of the reader's options bear on it."""
     grid, table = trace.grid, trace.table
     sources = [name for name in trace.sources or trace.jobs if trace.jobs[name] not in _LABELS][:_MOST_COLUMNS]

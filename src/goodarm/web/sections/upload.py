@@ -13,7 +13,7 @@ from goodarm.study.files.sheet_checks import is_sheet
 from goodarm.study.files.submission import Preview, Submission
 from goodarm.study.queries import Queries
 from goodarm.tables import Upload
-from goodarm.tables.trace import Trace
+from goodarm.tables.trace import ReadingTrace
 from goodarm.web.documents import Key
 from goodarm.web.forms import split_among
 from goodarm.web.preview.reading import Sent, UploadReading, Window
@@ -34,7 +34,7 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
 
     @page.post("/upload/preview", dependencies=page.same_study)
     def preview(file: Sent, how: _How, window: Annotated[Window, Depends()]) -> dict[str, Any]:
-        trace, error, effect, arms = Trace(), None, None, queries.names()
+        trace, error, effect, arms = ReadingTrace(), None, None, queries.names()
         try:
             if how.holds is None:
                 if (has_trials := is_sheet(queries.index, file, how.keywords())) is None:
