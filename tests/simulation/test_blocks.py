@@ -98,5 +98,5 @@ def test_a_table_gives_its_costs_and_not_its_blocks(tmp_path):
     columns = {"arm_column": "arm", "value_column": "value", "cost_column": "price"}
     runs = ga.simulate(ga.Instance.from_data(table, ignore="plate", **columns), **SETTINGS)
     assert runs.costs.tolist() == (2 * runs.trials).tolist()
-    with pytest.raises(ga.InputError, match="--block-spread"):
+    with pytest.raises(ga.InputError, match="block_spread"):
         ga.Instance.from_data(table, block_column="plate", **columns)
