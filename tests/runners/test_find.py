@@ -208,7 +208,7 @@ def test_ctrl_c_keeps_a_result_that_had_finished_but_was_not_yet_told(monkeypatc
             monkeypatch.undo()
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(ga.Study, "tell_batch", interrupted)
+    monkeypatch.setattr("goodarm.study.commands.Commands.tell", interrupted)
     with pytest.warns(ga.GoodarmWarning, match="Interrupted"):
         result = find(config)
     assert (result.trials, result.pending) == (1, 0)

@@ -79,7 +79,7 @@ def test_one_closing_never_stands_in_for_the_other_and_amend_changes_it():
         study.cancel(trial)
     study.amend(trial, "not run")
     assert (study.done, study.result().failed) == (False, 0)
-    with pytest.raises(ga.InputError, match="was cancelled"):
+    with pytest.raises(ga.InputError, match="was already marked as cancelled"):
         study.fail(trial)
     study.amend(trial, "failed")
     assert (study.done, study.result().failed) == (True, 1)

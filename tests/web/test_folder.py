@@ -279,7 +279,7 @@ def test_the_description_has_each_studys_routes(client):
     assert [parameter["name"] for parameter in result["parameters"]] == ["name", "short"]
     assert "404" in result["responses"]
     wanted = {part.partition("'")[0] for part in str(description).split("#/components/schemas/")[1:]}
-    assert {"Result", "Standing"} <= wanted <= set(description["components"]["schemas"])
+    assert {"ResultDocument", "Standing"} <= wanted <= set(description["components"]["schemas"])
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 
 import goodarm as ga
 from goodarm.web.app import create_app
-from tests.support.serving import client_of, serving, stored_study
+from tests.support.serving import client_of, home_client, serving, stored_study
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +99,20 @@ def test_a_body_past_the_limit_is_refused_whether_declared_or_streamed(client, p
     for content in (b" " * (most + 1), iter([b" " * most, b" "])):
         answer = client.post(path, content=content)
         assert (answer.status_code, f"over {most // 10**6} MB" in answer.json()["error"]) == (413, True)
+
+
+@pytest.mark.parametrize(
+    ("path", "most"),
+    [("/api/studies", 4), ("/api/studies/screen/record", 4), ("/studies/screen/page/tell", 50), ("/page/file", 50)],
+)
+def test_a_folders_routes_have_the_same_limits(tmp_path, path, most):
+    stored_study(tmp_path)
+    body, query = b" " * most * 10**6, {"name": "t.csv"} if path == "/page/file" else {}
+    with home_client(tmp_path) as client:
+        assert client.post(path, content=body, params=query).status_code in (400, 422)
+        for content in (body + b" ", iter([body, b" "])):
+            answer = client.post(path, content=content, params=query)
+            assert (answer.status_code, list(answer.json())) == (413, ["error"])
 
 
 def test_the_token_and_then_the_size_are_checked_before_the_body_is_read(served):

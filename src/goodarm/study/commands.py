@@ -8,7 +8,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 import numpy as np
@@ -21,7 +21,8 @@ from goodarm.premises.counts import Split, checked_split
 from goodarm.storage.request import one_request
 from goodarm.study import requests
 from goodarm.study.files.receipt import Receipt
-from goodarm.study.log.events import ArmAdded, Ask, BudgetSet, Declared, Event, Recorded, Undone
+from goodarm.study.ledger import PENDING
+from goodarm.study.log.events import ArmAdded, Ask, Asked, BudgetSet, Declared, Event, Recorded, Told, Undone
 from goodarm.study.log.settings import storable
 from goodarm.study.log.state import StudyState
 from goodarm.study.queries import Queries
@@ -87,30 +88,32 @@ class Commands:
         def asking(state: StudyState) -> Ask:
             request = requests.asking(state, count, sheet=sheet)
             if warn and state.is_over:
-                warnings.warn(NEEDS_NO_MORE if state.is_decided else IS_WITHHELD, GoodarmWarning, stacklevel=6)
-            return request if key is None else request._replace(key=key, wanted=count)
+                warnings.warn(NEEDS_NO_MORE if state.is_decided else IS_WITHHELD, GoodarmWarning, stacklevel=5)
+            if key is not None:
+                request.key, request.wanted = key, count
+            return request
 
-        def is_same(_: StudyState, earlier: Any) -> bool:  # format 2 has only how many trials the request came to
-            return bool(earlier.kind == "ask" and earlier.size <= count and earlier.wanted in (None, count))
-
-        if (event := self._once(key, asking, is_same)) is None:
+        event = self._journal.write(asking) if key is None else self._once(key, asking, partial(_asked_for, count))
+        if event is None:
             name = quote(str(self.queries.question.method))
             raise WaitError(f"The method {name} needs the pending results to go on. Give them, then ask again.")
         return self.queries.trials(event.ids)
 
-    @_command
-    def tell(self, state: StudyState, results: object, place: str = "") -> Event | None:
+    def tell(self, results: object, place: str = "") -> None:
         """Give trials or ids their results or a `Closing`, as one look. `place` words the number of a bad pair."""
-        if not isinstance(pairs := results.items() if isinstance(results, Mapping) else results, Iterable):
-            raise InputError(f"The batch is {quote(results)}. Give (trial, value) pairs.")
-        news: dict[int, Given] = {}
-        for number, pair in enumerate(pairs, 1):
-            with nothing_recorded(place.format(number)):
-                if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-                    raise InputError(f"It is {quote(pair)}. Give (trial, value) pairs.")
-                row = requests.row_of(state, pair[0])
-                requests.add_result(state, news, row, _checked(state, row, pair[1]))
-        return requests.telling(news) if news else None
+        self._journal.write(lambda state: _telling(state, results, place))
+
+    def tell_one(self, trial: Trial | int, value: object) -> None:
+        """Do as `tell`, and sooner where a pending trial gets a bare value that is plainly allowed."""
+
+        def telling(state: StudyState) -> Told | None:
+            row, outcome = requests.row_of(state, trial), state.question.outcome
+            is_open = state.ledger.statuses[row] == PENDING and not state.ledger.columns
+            if is_open and isinstance(value, (float, int)) and abs(value) < math.inf and outcome.accepts(value):
+                return Told((row + 1,), (float(value),))
+            return _telling(state, [(trial, value)], "")
+
+        self._journal.write(telling)
 
     def record(self, arm: str, values: object, items: Sequence[object] = (), key: str | None = None) -> None:
         """Add an arm's results that nobody asked for, as one look."""
@@ -223,6 +226,24 @@ class Commands:
         if seen is not None and any(seen[at] != now[at] for at in changed):
             raise InputError("Someone changed this limit meanwhile. Nothing was saved: check it, and save again.")
         return BudgetSet(trials, limit) if changed else None
+
+
+def _telling(state: StudyState, results: object, place: str) -> Told | None:
+    if not isinstance(pairs := results.items() if isinstance(results, Mapping) else results, Iterable):
+        raise InputError(f"The batch is {quote(results)}. Give (trial, value) pairs.")
+    news: dict[int, Given] = {}
+    for number, pair in enumerate(pairs, 1):
+        with nothing_recorded(place.format(number)):
+            if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+                raise InputError(f"It is {quote(pair)}. Give (trial, value) pairs.")
+            row = requests.row_of(state, pair[0])
+            requests.add_result(state, news, row, _checked(state, row, pair[1]))
+    return requests.telling(news) if news else None
+
+
+def _asked_for(count: int, _: StudyState, earlier: Event) -> bool:
+    """Say whether an event answers a request for that many trials. Format 2 has only how many that came to."""
+    return isinstance(earlier, Asked) and earlier.size <= count and earlier.wanted in (None, count)
 
 
 def _checked(state: StudyState, row: int, given: object) -> Given:

@@ -84,26 +84,23 @@ class Ledger:
         """How many trials are pending."""
         return self.trials_with[PENDING]
 
-    def _queue(self, arm: int) -> int:
-        return 0 if self.one_queue else arm
-
     def open(self, arm: int, stratum: int, *, joins: bool) -> int:
         """Add a pending trial, which begins a batch or `joins` the last. Return its row."""
-        row = len(self.arms)
+        row, index = len(self.arms), self.next_index[arm]
         self.arms.append(arm)
         self.statuses.append(PENDING)
         self.values.append(0.0)
         self.times.append(1)
-        self.indices.append(self.next_index[arm])
+        self.indices.append(index)
         self.strata.append(stratum)
         self._last_batch += not joins
         self.batch_of.append(self._last_batch)
-        for column in self.columns.values():
-            column.append(math.nan)
-        self.next_index[arm] += 1
+        for name in self.columns:
+            self.columns[name].append(math.nan)
+        self.next_index[arm] = index + 1
         self.trials_with[PENDING] += 1
         self.asked += 1
-        self.queues[self._queue(arm)].append(row)
+        self.queues[0 if self.one_queue else arm].append(row)
         return row
 
     def settle(self, row: int, status: int, value: float) -> None:
@@ -112,10 +109,10 @@ class Ledger:
         self.trials_with[PENDING] -= 1
         self.trials_with[status] += 1
 
-    def release(self, arms: Iterable[int]) -> list[int]:
+    def release(self, arms: Sequence[int]) -> list[int]:
         """Return the rows whose results no longer wait in these arms' queues."""
         rows = []
-        for name in (0,) if self.one_queue else set(arms):
+        for name in (0,) if self.one_queue else arms if len(arms) == 1 else set(arms):
             queue = self.queues[name]
             while queue and self.statuses[queue[0]] != PENDING:
                 row = queue.popleft()
@@ -137,6 +134,10 @@ class Ledger:
                 return place
             results -= self.times[row]
         return len(rows)
+
+    def columns_of(self, row: int) -> dict[str, float]:
+        """Return a row's further columns."""
+        return {name: column[row] for name, column in self.columns.items()}
 
     def is_count(self, row: int) -> bool:
         """Say whether a row is a count, such as a day's successes, and not one result."""
@@ -164,7 +165,7 @@ class Ledger:
             self.next_index[arm] += int(totals[arm])
         waits: Flags = kept & (bool(self.queues) if self.one_queue else np.isin(arms, list(self.queues)))
         for offset in np.flatnonzero(waits).tolist():
-            self.queues[self._queue(int(arms[offset]))].append(first + offset)
+            self.queues[0 if self.one_queue else int(arms[offset])].append(first + offset)
         return waits
 
     @staticmethod

@@ -1,6 +1,5 @@
 """Every read of a study. What is so now comes from its state, and what happened from the index of its log."""
 
-import dataclasses
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -144,18 +143,20 @@ class Queries:
     def trials(self, ids: Iterable[int]) -> list[Trial]:
         """Return the trials with these ids."""
         with self._journal.lock:
-            state = self._journal.known()
-            return [self._trial(state, id_) for id_ in ids]
-
-    def _trial(self, state: StudyState, id_: int) -> Trial:
-        ledger = state.ledger
-        arm, stratum = ledger.arms[id_ - 1], ledger.strata[id_ - 1]
-        config = self._configs.get(name := state.names[arm])
-        index, seed = ledger.indices[id_ - 1], trial_seed(state.seed, id_)
-        trial = Trial(id_, name, state.configs[arm] if config is None else config, index, seed)
-        if stratum == NO_STRATUM:
-            return trial
-        return dataclasses.replace(trial, **state.question.design.trial_fields(stratum, self._items))
+            state, trials = self._journal.known(), []
+            for id_ in ids:
+                arm, stratum, index = (
+                    state.ledger.arms[id_ - 1],
+                    state.ledger.strata[id_ - 1],
+                    state.ledger.indices[id_ - 1],
+                )
+                if (config := self._configs.get(name := state.names[arm])) is None:
+                    config = state.configs[arm]
+                trial = Trial._of(id=id_, arm=name, config=config, index=index, seed=trial_seed(state.seed, id_))
+                if stratum != NO_STRATUM:
+                    vars(trial).update(state.question.design.trial_fields(stratum, self._items))
+                trials.append(trial)
+            return trials
 
     def search(self, search: ResultSearch) -> Ints:
         """Return the ids of the rows that a search finds, in its order."""

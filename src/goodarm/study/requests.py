@@ -53,19 +53,16 @@ def row_of(state: StudyState, trial: object) -> int:
     if not 1 <= id_ <= len(state.ledger.arms):
         ids = f"Ids run from 1 to {len(state.ledger)}." if len(state.ledger) else "Ask for one first."
         raise InputError(f"There is no trial {id_}. {ids}")
-    if isinstance(trial, Trial):
-        ours = state.names[state.ledger.arms[id_ - 1]], trial_seed(state.seed, id_)
-        if (trial.arm, trial.seed) != ours:
-            raise InputError(
-                f"Trial {id_} of {quote(trial.arm)} is from another study. Tell the study that asked for it."
-            )
+    if isinstance(trial, Trial) and (
+        trial.seed != trial_seed(state.seed, id_) or trial.arm != state.names[state.ledger.arms[id_ - 1]]
+    ):
+        raise InputError(f"Trial {id_} of {quote(trial.arm)} is from another study. Tell the study that asked for it.")
     return id_ - 1
 
 
 def held_in(state: StudyState, row: int) -> Score:
     """Return the numbers that the ledger holds in a row, whether they count or not."""
-    columns = {name: column[row] for name, column in state.ledger.columns.items()}
-    return Score(state.ledger.values[row], columns=columns)
+    return Score(state.ledger.values[row], columns=state.ledger.columns_of(row))
 
 
 def result_of(state: StudyState, row: int) -> Given | None:
@@ -91,7 +88,7 @@ def asking(state: StudyState, count: int, worker: str | None = None, *, sheet: b
             f"This study chooses by your own method {quote(str(question.method))}. Only a program that has it can "
             f"ask for trials, by passing it to Study with {setting('resume', True)}."
         )
-    return Ask(int(min(count, room)), worker, sheet)
+    return Ask(count if count <= room else int(room), worker, sheet)
 
 
 def add_result(state: StudyState, news: dict[int, Given], row: int, given: Given, *, rounded: bool = False) -> None:
@@ -117,6 +114,8 @@ def telling(news: Mapping[int, Given]) -> Told:
 def _add_details(event: Told | Recorded, results: Sequence[Given]) -> None:
     """Give an event what its results have beside their values, with None where one has nothing."""
     scores = [each if isinstance(each, Score) else Score(0) for each in results]
+    if not any(score.cost is not None or score.info or score.columns for score in scores):
+        return
 
     def by_name(rows: list[Any]) -> Any:
         names = dict.fromkeys(name for row in rows for name in row or ())

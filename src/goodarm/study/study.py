@@ -208,7 +208,7 @@ class Study:
 
     def tell(self, trial: Trial | int, value: float | Score) -> None:
         """Give the `value` of a `trial`, or of its id. Telling the same value again changes nothing."""
-        self._commands.tell([(trial, value)])
+        self._commands.tell_one(trial, value)
 
     def tell_batch(self, results: Iterable[tuple[Trial | int, float | Score]] | Mapping[Any, float | Score]) -> None:
         """Give `results`, pairs of a trial and its value, as one look. One bad pair refuses them all."""

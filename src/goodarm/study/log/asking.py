@@ -31,11 +31,14 @@ def _choose(state: StudyState, most: int) -> tuple[list[int], list[int]]:
     engine, spending, limit = state.engine, state.spending, state.question.max_cost
     arms: list[int] = []
     strata: list[int] = []
-    while len(arms) < most and spending.allows(limit) and (arm := engine.choose(arms, most)) != WAIT:
+    for _ in range(most):
+        if (limit is not None and not spending.allows(limit)) or (arm := engine.choose(arms, most)) == WAIT:
+            break
         if state.watch.replicated is not None and state.ledger.pending_count + len(arms) < _REPLICATES:
             arm = state.watch.replicated
         strata.append(engine.open(arm, state.ledger.batches))
-        spending.commit(arm, 1)
+        if spending.is_known:
+            spending.commit(arm, 1)
         arms.append(arm)
     return arms, strata
 

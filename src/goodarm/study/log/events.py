@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Event:
 class Asked(Event):
     """New trials, with ids from `first`."""
 
-    kind = "ask"
+    kind, revises = "ask", False
 
     first: int
     arms: Sequence[int]
@@ -67,7 +67,7 @@ class Asked(Event):
 class Told(Event):
     """Pending trials were closed, as one look."""
 
-    kind = "tell"
+    kind, revises = "tell", False
 
     ids: Sequence[int]
     dispositions: Sequence[Disposition]
@@ -204,7 +204,8 @@ class Pinned(Event):
     contents: Mapping[str, str]
 
 
-class Ask(NamedTuple):
+@dataclass(slots=True)
+class Ask:
     """A request for up to `most` trials, which the state turns into an event by choosing their arms."""
 
     most: int

@@ -209,7 +209,7 @@ class Journal:
         if event is request:
             apply(state, event)
         if event is not None:
-            if state.answer != answer:
+            if state.answer is not answer and state.answer != answer:
                 event.answer = state.answer
             replay.count(event)
             self._append(replay, event)

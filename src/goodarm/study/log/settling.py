@@ -15,25 +15,27 @@ def settle(state: StudyState, event: Told, revisions: Revisions) -> None:
     ledger, engine, costs, corrections = state.ledger, state.engine, event.costs, revisions.corrections
     arms, told = [], []
     for place, id_ in enumerate(event.ids):
-        row, disposition = id_ - 1, corrections.get(id_, event.dispositions[place])
-        state.workers.pop(row, None)
+        row, disposition = id_ - 1, corrections[id_] if id_ in corrections else event.dispositions[place]
+        if state.workers:
+            state.workers.pop(row, None)
         arms.append(arm := ledger.arms[row])
-        state.spending.settle(arm, was_run=disposition != "cancelled", paid=costs[place] if costs else None)
+        if costs or state.spending.is_known:
+            state.spending.settle(arm, was_run=disposition != "cancelled", paid=costs[place] if costs else None)
         if isinstance(disposition, str):
             ledger.settle(row, STATUS_NAMES.index(disposition), 0.0)
             engine.withdraw(arm, ledger.strata[row], failed=disposition != "cancelled")
             continue
         ledger.settle(row, TOLD, disposition)
         told.append(row)
-        for name, column in ledger.columns.items():
+        for name in ledger.columns:
             amended = revisions.columns.get(id_)
-            column[row] = amended[name] if amended else (event.columns or {})[name][place]
+            ledger.columns[name][row] = amended[name] if amended else (event.columns or {})[name][place]
     if event.substituted:
-        state.substituted.update(id_ - 1 for id_ in event.substituted if id_ not in corrections)
+        state.substituted.update(id_ - 1 for id_ in set(event.substituted).difference(corrections))
     released = ledger.release(arms)
     if len(told) == 1 and released == told:
         row = told[0]
-        columns = {name: column[row] for name, column in ledger.columns.items()} if ledger.columns else NO_COLUMNS
+        columns = ledger.columns_of(row) if ledger.columns else NO_COLUMNS
         conclude(state, engine.take(ledger.arms[row], ledger.values[row], ledger.strata[row], columns), alone=True)
         return
     engine.steer(ledger.records(told), asked=True)

@@ -97,11 +97,14 @@ class StudyState:
     @property
     def room(self) -> float:
         """How many more trials the budget allows. It is 0 at `max_cost`, or if blocks or items allow no more."""
-        if self.question.design.most_trials and self.engine.is_exhausted:
+        question = self.question
+        if question.design.most_trials and self.engine.is_exhausted:
             return 0
-        room = math.inf if self.question.budget is None else self.question.budget - self.spent
-        fewest = 2 if self.question.design.blocked else 1
-        return room if room >= fewest and self.spending.allows(self.question.max_cost, fewest) else 0
+        if question.budget is None and question.max_cost is None:
+            return math.inf
+        room = math.inf if question.budget is None else question.budget - self.spent
+        fewest = 2 if question.design.blocked else 1
+        return room if room >= fewest and self.spending.allows(question.max_cost, fewest) else 0
 
     @property
     def spent(self) -> int:

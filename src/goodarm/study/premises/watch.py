@@ -49,7 +49,7 @@ class Watch:
         """Say whether to check after a look."""
         if self.has_doubt:
             return self.replicated is not None or results >= _GROWTH * self.checked_at
-        return has_answer or results >= max(2 * self.checked_at, _FIRST_ALONE if alone else _FIRST_BATCH)
+        return has_answer or (results >= 2 * self.checked_at and results >= (_FIRST_ALONE if alone else _FIRST_BATCH))
 
     def take(self, doubt: Doubt, results: int, *, has_answer: bool, may_delay: bool, papers: bool) -> None:
         """Judge a check's gravest doubt. The `papers`' rules are stopped by nothing but a strong one."""

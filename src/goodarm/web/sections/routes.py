@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends
 from pydantic import Field
 
 from goodarm.errors import InputError
@@ -23,8 +23,8 @@ class PageRoutes(APIRouter):
     """The routes under /page. Those that take `same_study` refuse a request that was meant for another."""
 
     def __init__(self, queries: Queries) -> None:
-        def same_study(mark: Annotated[str, Query(alias="study")]) -> None:
-            if mark != queries.mark:
+        def same_study(study: str) -> None:
+            if study != queries.mark:
                 raise InputError("This address now serves another study. Nothing was recorded: reload the page.")
 
         super().__init__(prefix="/page", include_in_schema=False)
