@@ -8,7 +8,7 @@ from goodarm import checks, specs
 from goodarm.goals import Above, Goal, NearBest
 
 
-class Setting(NamedTuple):
+class PaperInstance(NamedTuple):
     """Arms and a goal. A sigma of 0 means binary arms. With `highest`, each run draws its means up to those."""
 
     goal: Goal
@@ -24,41 +24,41 @@ _REALL = (
 
 # Table 3 rounds the evenly spaced means of isa1 and noa1.
 _FIXED = {
-    "thr1": Setting(Above(0.5), (0.9, 0.9, 0.9, 0.65, 0.55, 0.45, 0.35, 0.1, 0.1, 0.1)),
-    "thr2": Setting(Above(0.35), (0.6, 0.5, 0.4, 0.3, 0.2, 0.1)),
-    "thr3": Setting(Above(0.5), (0.55,) * 3 + (0.45,) * 7),
-    "med1": Setting(Above(0.5), (0.537, 0.469, 0.465, 0.36, 0.34)),
-    "med2": Setting(Above(1.2), (1.8, 1.6, 1.1, 1.0, 0.7, 0.6, 0.5), sigma=1.2),
-    "isa1": Setting(Above(0), [0.5 - step / 9 for step in range(10)]),
-    "isa2": Setting(Above(0), (1.0, 0.5, 0.1, -0.1, -0.4, -0.5, -0.6)),
-    "noa1": Setting(Above(0), [-0.5 - step / 8 for step in range(5)]),
-    "noa2": Setting(Above(0), (-0.1, -0.4, -0.5, -0.6)),
-    "reall": Setting(Above(0.5), _REALL),
-    "reall-binary": Setting(Above(0.5), [max(mean, 0) for mean in _REALL], sigma=0),
-    "two-best": Setting(NearBest(0.1), (0.6, 0.6, 0.55, 0.45, 0.3, 0.2)),
-    "random20": Setting(NearBest(0.1), [1] + [0.9] * 4 + [0] * 15, highest=[1] * 5 + [0.9] * 15),
+    "thr1": PaperInstance(Above(0.5), (0.9, 0.9, 0.9, 0.65, 0.55, 0.45, 0.35, 0.1, 0.1, 0.1)),
+    "thr2": PaperInstance(Above(0.35), (0.6, 0.5, 0.4, 0.3, 0.2, 0.1)),
+    "thr3": PaperInstance(Above(0.5), (0.55,) * 3 + (0.45,) * 7),
+    "med1": PaperInstance(Above(0.5), (0.537, 0.469, 0.465, 0.36, 0.34)),
+    "med2": PaperInstance(Above(1.2), (1.8, 1.6, 1.1, 1.0, 0.7, 0.6, 0.5), sigma=1.2),
+    "isa1": PaperInstance(Above(0), [0.5 - step / 9 for step in range(10)]),
+    "isa2": PaperInstance(Above(0), (1.0, 0.5, 0.1, -0.1, -0.4, -0.5, -0.6)),
+    "noa1": PaperInstance(Above(0), [-0.5 - step / 8 for step in range(5)]),
+    "noa2": PaperInstance(Above(0), (-0.1, -0.4, -0.5, -0.6)),
+    "reall": PaperInstance(Above(0.5), _REALL),
+    "reall-binary": PaperInstance(Above(0.5), [max(mean, 0) for mean in _REALL], sigma=0),
+    "two-best": PaperInstance(NearBest(0.1), (0.6, 0.6, 0.55, 0.45, 0.3, 0.2)),
+    "random20": PaperInstance(NearBest(0.1), [1] + [0.9] * 4 + [0] * 15, highest=[1] * 5 + [0.9] * 15),
 }
 
 
-def _two_groups(good: int = 5) -> Setting:
+def _two_groups(good: int = 5) -> PaperInstance:
     good = checks.whole(good, "good", least=0, most=100)
-    return Setting(Above(0), [0.5] * good + [-0.5] * (100 - good))
+    return PaperInstance(Above(0), [0.5] * good + [-0.5] * (100 - good))
 
 
-def _linear_good(good: int = 5) -> Setting:
+def _linear_good(good: int = 5) -> PaperInstance:
     good = checks.whole(good, "good", least=0, most=100)
-    return Setting(Above(0), [0.5 * (good - arm) / good for arm in range(good)] + [-0.5] * (100 - good))
+    return PaperInstance(Above(0), [0.5 * (good - arm) / good for arm in range(good)] + [-0.5] * (100 - good))
 
 
-def _power(arms: int = 10) -> Setting:
+def _power(arms: int = 10) -> PaperInstance:
     arms = checks.whole(arms, "arms", least=2, most=checks.MOST_ARMS)
-    return Setting(NearBest(0.1), [1 - (arm / (arms - 1)) ** 0.3 for arm in range(arms)])
+    return PaperInstance(NearBest(0.1), [1 - (arm / (arms - 1)) ** 0.3 for arm in range(arms)])
 
 
-_FAMILIES: dict[str, Callable[..., Setting]] = {"twog": _two_groups, "ling": _linear_good, "power": _power}
+_FAMILIES: dict[str, Callable[..., PaperInstance]] = {"twog": _two_groups, "ling": _linear_good, "power": _power}
 
 
-def setting(spec: str) -> Setting:
+def setting(spec: str) -> PaperInstance:
     """Return the instance that a name, with any parameters, stands for."""
     name, parameters = specs.parse(str(spec))
     checks.one_of(name, "instance", [*_FIXED, *_FAMILIES])
