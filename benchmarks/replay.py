@@ -82,7 +82,7 @@ def replays(folder, results):
     grow(present, new, results, f"sqlite:///{new}")
     heading(f"Opening a study of {results:,} results with no snapshot, over the release's cost")
     took, held = opening(release, shutil.copy(old, folder / "copy.db"), results)
-    for what, path in (("Format 1", old), ("Format 2", new), ("Format 2, opened again", new)):
+    for what, path in (("Format 1", old), ("Format 3", new), ("Format 3, opened again", new)):
         seconds, megabytes = opening(present, path, results)
         report(f"{what}: CPU time", seconds / took, 0.5, f"{seconds:.1f} s; {took:.1f} s")
         report(f"{what}: memory", megabytes / held, 0.25, f"{megabytes:,.0f} MB; {held:,.0f} MB")

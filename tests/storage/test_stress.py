@@ -7,15 +7,15 @@ from pathlib import Path
 
 SCRIPT = Path(__file__).parents[2] / "benchmarks" / "stress.py"
 FAULTS = """
-from goodarm import Study
 from goodarm.storage import Log
+from goodarm.study.commands import Commands
 
-def tell_wrongly(study, results, tell=Study.tell_batch):
-    tell(study, [(trial, score.value / 2) for trial, score in results])
+def tell_wrongly(commands, results, tell=Commands.tell):
+    tell(commands, [(trial, score.value / 2) for trial, score in results])
     for trial, score in results:
-        study.record(trial.arm, score.value)
+        commands.record(trial.arm, score.value)
 
-Study.tell_batch = tell_wrongly
+Commands.tell = tell_wrongly
 Log.is_dead = lambda log, worker: worker not in log._workers
 """
 

@@ -29,7 +29,7 @@ _CAUSES = {
     sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full or failing. Check it.",
     sqlite3.SQLITE_READONLY: "is read-only, or was moved. Make it and its folder writable.",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened or written. Check that it and its folder exist and are writable.",
-    sqlite3.SQLITE_CORRUPT: "is damaged or cut short. Restore it from a backup, or save what is sound with export.",
+    sqlite3.SQLITE_CORRUPT: "is damaged or cut short. Restore it from a backup. `goodarm export` saves what is sound.",
     sqlite3.SQLITE_NOTADB: "is not a goodarm study, or is damaged. Give another path.",
     sqlite3.SQLITE_BUSY: "is locked by another program. Close that and try again.",
 }

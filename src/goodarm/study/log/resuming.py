@@ -9,7 +9,7 @@ from goodarm.evidence.registry import AUTO
 from goodarm.study.log.events import Pinned
 from goodarm.study.log.settings import Settings
 from goodarm.study.log.state import StudyState
-from goodarm.wording import quote
+from goodarm.wording import quote, setting
 
 
 def differences(given: Settings, stored: Settings, state: StudyState, unstated: Collection[str]) -> Iterator[str]:
@@ -38,7 +38,7 @@ def differences(given: Settings, stored: Settings, state: StudyState, unstated: 
         "the goal": (new.goal, old.goal),
         "the outcome": (new.outcome, old.outcome),
         "the stopping rule": (new.stopping, old.stopping),
-        "delta, or 1 − confidence": (new.delta, old.delta),
+        f"{setting('delta')}, or 1 − {setting('confidence')}": (new.delta, old.delta),
     }
     if "stopping" in unstated and old.stopping in AUTO:
         del pairs["the stopping rule"]
@@ -47,11 +47,11 @@ def differences(given: Settings, stored: Settings, state: StudyState, unstated: 
     if "seed" not in unstated:
         pairs["the seed"] = given.seed, stored.seed
     if "max_arms" not in unstated:
-        pairs["max_arms"] = new.max_arms, old.max_arms
+        pairs[setting("max_arms")] = new.max_arms, old.max_arms
     if new.budget != old.budget and not is_raised(new.budget, state.question.budget, or_same=True):
         pairs["the budget"] = new.budget, state.question.budget
     if new.max_cost != old.max_cost and not is_raised(new.max_cost, state.question.max_cost, or_same=True):
-        pairs["max_cost"] = new.max_cost, state.question.max_cost
+        pairs[setting("max_cost")] = new.max_cost, state.question.max_cost
     for name in given.names:
         price, paid = ((question.costs or {}).get(name) for question in (new, state.question))
         if price != paid and name in state.numbers:
