@@ -15,7 +15,7 @@ _decode: Callable[[str], tuple[Entry, int]] = json.JSONDecoder().raw_decode
 
 
 def _checksum(position: int, time: float, kind: str, rest: str) -> str:
-    return f"{zlib.crc32(_pack(position, time) + (kind + rest).encode()):08x}"
+    return zlib.crc32(_pack(position, time) + (kind + rest).encode()).to_bytes(4).hex()
 
 
 def has_checksum(body: object) -> bool:

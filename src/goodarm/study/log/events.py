@@ -22,6 +22,7 @@ class Event:
     """One change. It has an `answer` if it changed the verdict, and a `time` once it has been read back."""
 
     kind: ClassVar[str]
+    revises: ClassVar[bool] = False  # whether it changes what earlier events mean
 
     _: KW_ONLY
     answer: Answer | None = None
@@ -31,11 +32,6 @@ class Event:
     def size(self) -> int:
         """How many ids it takes."""
         return 0
-
-    @property
-    def revises(self) -> bool:
-        """Whether it changes what earlier events mean, so that every look must be weighed again."""
-        return False
 
 
 @dataclass
@@ -122,7 +118,7 @@ class Recorded(Event):
         return len(self.arms)
 
     @property
-    def revises(self) -> bool:
+    def revises(self) -> bool:  # type: ignore[override]
         return self.replaces is not None
 
     @property

@@ -24,7 +24,6 @@ FORMAT = 3
 NONSENSE = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)  # what a senseless entry may raise
 EVENTS = {kind.kind: kind for kind in Event.__subclasses__()}
 _KEYS = {"dispositions": "fates", "disposition": "fate"}
-_FIELDS = {key: name for name, key in _KEYS.items()}
 
 
 def event_entry(event: Event) -> Entry:
@@ -39,9 +38,10 @@ def event_entry(event: Event) -> Entry:
 def read_event(entry: Entry) -> Event:
     """Return the event in an entry of any format."""
     fields = entry.copy()
-    for key, name in _FIELDS.items():
-        if key in fields:
-            fields[name] = fields.pop(key)
+    if "fates" in fields:
+        fields["dispositions"] = fields.pop("fates")
+    elif "fate" in fields:
+        fields["disposition"] = fields.pop("fate")
     if "verdict" in fields:
         fields["answer"] = format_1.upgraded_verdict(fields.pop("verdict"))
     if "answer" in fields:
