@@ -53,7 +53,7 @@ def problem():
 def test_results_in_bulk_tally_as_they_do_one_by_one(values):
     single, bulk = new_tally(1, 65), new_tally(1, 65)
     for value in values:
-        add_result(problem(), single, 0, value)
+        add_result(problem(), single, 0, value, 1)
     for half in (values[::2], values[1::2]):
         add_results(problem(), bulk, 0, *np.unique(half, return_counts=True))
     for tally in (single, bulk):
@@ -66,7 +66,7 @@ def test_results_in_bulk_tally_as_they_do_one_by_one(values):
 def test_the_spread_stays_accurate_far_from_zero_and_is_zero_for_equal_results():
     far, equal, noise = new_tally(1), new_tally(1), np.random.default_rng(0).standard_normal(1000)
     for value in noise:
-        add_result(problem(), far, 0, 1e9 + value)
-        add_result(problem(), equal, 0, 0.1)
+        add_result(problem(), far, 0, 1e9 + value, 1)
+        add_result(problem(), equal, 0, 0.1, 1)
     assert far.squares[0] == pytest.approx(1000 * noise.var(), rel=1e-5)
     assert equal.squares[0] == 0

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import goodarm as ga
 from goodarm.designs import Items
 from goodarm.designs.items import ItemTable
-from goodarm.evidence.over_items import ItemClaim, Weighing
+from goodarm.evidence.over_items import ItemClaim, new_weighing, proves, with_scores
 from goodarm.evidence.rule import PRIORS
 from goodarm.study.engine import Engine
 
@@ -261,14 +261,14 @@ LEVEL = math.log(20)
 def weighing_of(count, *, by=0.0, debut=0, design=Items, priors=PRIORS):
     """Return the evidence on a sample, where arm 1 must beat arm 0 by that share."""
     question = ga.Study(["a", "b"], goal=ga.Beats("a", by, relative=True), outcome=ga.Bounded(0, 1), items=1).question
-    weighing = Weighing(Engine(question, ["a", "b"], 0).problem, priors, design(count, generalize=True))
+    weighing = new_weighing(Engine(question, ["a", "b"], 0).problem, priors, design(count, generalize=True))
     weighing.debuts[1] = debut
     return weighing
 
 
 def filled(weighing, scores, start=0, end=None):
     for arm, own in enumerate(scores[:, start:end]):
-        weighing.scores.add(arm, range(start, start + len(own)), own.tolist())
+        weighing = with_scores(weighing, arm, range(start, start + len(own)), own.tolist())
     return weighing
 
 
@@ -338,8 +338,8 @@ def test_a_samples_bets_win_on_the_written_rules_item_however_the_scores_come(
         for step in (1, 37, count):
             weighing = weighing_of(count, **settings)
             for start in range(0, count, step):
-                is_proven = filled(weighing, scores, start, start + step).proves(claim, LEVEL)
-                assert is_proven == (won is not None and won <= start + step)
+                weighing = filled(weighing, scores, start, start + step)
+                assert proves(weighing, claim, LEVEL) == (won is not None and won <= start + step)
     assert any(wins)
 
 
@@ -348,12 +348,12 @@ def test_a_table_is_weighed_by_the_written_rule_and_never_against_its_own_mean()
     for seed in range(40):
         scores = sample("even", 200, seed)
         claim = claim_of("pair", scores, margin=0.03)
-        verdicts.append(filled(weighing_of(200, design=ItemTable), scores).proves(claim, LEVEL))
+        verdicts.append(proves(filled(weighing_of(200, design=ItemTable), scores), claim, LEVEL))
         assert verdicts[-1] == bool(written_rule(scores, claim, kept=0.1))
     assert 5 < sum(verdicts) < 35
     scores = np.array([[0.0] * 90 + [1.0] * 110, [1.0] * 90 + [0.0] * 110])
     assert written_rule(scores, claim, kept=0.1)
-    assert not filled(weighing_of(200, design=ItemTable), scores).proves(claim, LEVEL)
+    assert not proves(filled(weighing_of(200, design=ItemTable), scores), claim, LEVEL)
 
 
 @pytest.mark.parametrize("scores_kind", ["even", "rare", "graded"])
@@ -366,7 +366,7 @@ def test_what_a_sample_proves_it_proves_at_every_smaller_margin_and_lift(scores_
             claims = [claim_of("pair", scores, ratio=ratio) for ratio in np.geomspace(1e-3, 30, 300)]
         else:
             claims = [claim_of(kind, scores, margin) for margin in np.linspace(-0.3, 0.3, 300)]
-        proven = [weighing.proves(claim, LEVEL) for claim in claims]
+        proven = [proves(weighing, claim, LEVEL) for claim in claims]
         assert proven == sorted(proven, reverse=True)
         assert proven[0] > proven[-1]
 
@@ -380,10 +380,10 @@ def test_what_a_sample_proves_with_scores_lost_it_proves_whatever_they_were(scor
         weighing, (low, high) = filled(weighing_of(80), np.where(is_lost, math.nan, scores)), (-1.0, 1.0)
         for _ in range(30):
             middle = (low + high) / 2
-            low, high = (middle, high) if weighing.proves(claim_of(kind, scores, middle), LEVEL) else (low, middle)
+            low, high = (middle, high) if proves(weighing, claim_of(kind, scores, middle), LEVEL) else (low, middle)
         for stand_ins in ([[1], [0]], [[0], [1]], [[0.5], [0.5]], scores):
             whole = filled(weighing_of(80), np.where(is_lost, stand_ins, scores))
-            assert whole.proves(claim_of(kind, scores, low), LEVEL)
+            assert proves(whole, claim_of(kind, scores, low), LEVEL)
 
 
 def test_the_order_of_a_tables_rows_makes_no_difference():

@@ -14,6 +14,6 @@ def test_many_distinct_results_settle_as_they_do_one_by_one(threshold):
     single, bulk = (bets.ARM.start(problem_of(threshold=threshold, bounded=True), PRIORS) for _ in range(2))
     bets.observe_many(bulk, Group(0, values, times, np.full(600, NO_STRATUM)))
     for value in np.repeat(values, times):
-        bets.observe(single, 0, value, NO_STRATUM)
+        bets.observe(single, 0, value, 1)
     assert bulk.above.wealth == pytest.approx(single.above.wealth, rel=1e-11)
     assert bulk.below.wealth == pytest.approx(single.below.wealth, rel=1e-11)

@@ -12,7 +12,7 @@ from scipy.stats import binom, nct, t
 import goodarm as ga
 from goodarm.designs import Items
 from goodarm.designs.items import ItemTable
-from goodarm.evidence.over_items import ItemClaim, Weighing
+from goodarm.evidence.over_items import ItemClaim, new_weighing, proves, with_scores
 from goodarm.evidence.rule import PRIORS
 from goodarm.study.engine import Engine
 from tests.support.data import data_file
@@ -126,11 +126,11 @@ def proofs(draw, count, claim, runs, *, design=Items, delta=0.05, lost=0.0):
     """Say of each of many samples whether it proves a claim about arm 1, or about its lead over arm 0."""
     rng, items, proven = np.random.default_rng(0), design(count, generalize=True), []
     for _ in range(runs):
-        weighing, scores = Weighing(two_arms(), PRIORS, items), draw(rng, count)
+        weighing, scores = new_weighing(two_arms(), PRIORS, items), draw(rng, count)
         scores[1, (scores[1] == 0) & (rng.random(count) < lost)] = math.nan
         for arm in {claim.first, claim.second}:
-            weighing.scores.add(arm, range(count), scores[arm].tolist())
-        proven.append(weighing.proves(claim, -math.log(delta)))
+            weighing = with_scores(weighing, arm, range(count), scores[arm].tolist())
+        proven.append(proves(weighing, claim, -math.log(delta)))
     return proven
 
 
@@ -259,10 +259,10 @@ def test_a_clear_gain_takes_at_most_a_twentieth_more_items_than_constant_bets_al
     for _ in range(150):
         scores = disagreeing(0.2 + lead / 2, 0.2 - lead / 2)(rng, items.count).tolist()
         for side, priors in enumerate((PRIORS, PRIORS._replace(closing=0.0))):
-            weighing, item = Weighing(two_arms(), priors, items), 0
-            while item < items.count and not weighing.proves(ahead_by(0), math.log(20)):
+            weighing, item = new_weighing(two_arms(), priors, items), 0
+            while item < items.count and not proves(weighing, ahead_by(0), math.log(20)):
                 for arm in (0, 1):
-                    weighing.scores.add(arm, [item], [scores[arm][item]])
+                    weighing = with_scores(weighing, arm, [item], [scores[arm][item]])
                 item += 1
             used[side] += item
     print(f"ratio {used[0] / used[1]:.3f}")

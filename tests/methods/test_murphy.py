@@ -19,7 +19,7 @@ def choices(means, counts, draws):
     state = method.start(problem)
     for arm, (mean, count) in enumerate(zip(means, counts, strict=True)):
         count_trials(tally, arm, count)
-        add_result(problem, tally, arm, mean)
+        add_result(problem, tally, arm, mean, 1)
         method.observe(state, problem, tally, arm)
     return np.bincount([method.choose(state, problem, tally, rng) for _ in range(draws)], minlength=len(arms))
 

@@ -1,11 +1,10 @@
-"""Studies in blocks are simulated by the live engine."""
+"""Studies in blocks are simulated a block at a time."""
 
 import numpy as np
 import pytest
 
 import goodarm as ga
-from goodarm.question import pose
-from goodarm.simulation.strata import ShiftedBlocks
+from tests.support.worlds import world_of
 
 ARMS = ga.Instance.normal({"new": 2, "old": 0, "dud": -1})
 SETTINGS = {"goal": ga.Beats("old"), "outcome": ga.Normal(pooled=True), "blocks": 6, "runs": 10, "seed": 0}
@@ -44,20 +43,9 @@ def test_max_cost_ends_a_run_and_the_cost_is_reported():
     ids=["binary", "bounded"],
 )
 def test_a_block_moves_all_means_alike_and_keeps_results_in_range(instance, relative):
-    goal, names = ga.Beats("1", relative=relative), instance.names
-    question = pose(
-        names,
-        goal=goal,
-        outcome=instance.outcome,
-        method="auto",
-        stopping="auto",
-        confidence=None,
-        delta=None,
-        budget=None,
-    )
-    world = ShiftedBlocks(instance._source, question, names, np.random.default_rng(0), spread=0.2)
-    results = np.array([[[world.result(arm, block) for _ in range(3000)] for block in range(6)] for arm in range(2)])
-    control, other = results.mean(axis=2)
+    _, result = world_of(instance, goal=ga.Beats("1", relative=relative), blocks=True, spread=0.2)
+    results = np.array([[[result(arm, block) for _ in range(3000)] for arm in range(2)] for block in range(6)])
+    control, other = results.mean(axis=2).T
     assert instance.outcome.accepts(results).all()
     assert control.std() > 0.05
     assert other == pytest.approx(2 * control if relative else control + 0.3, abs=0.06)

@@ -1,14 +1,13 @@
 """Simulating and planning a search over a set of items."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 import goodarm as ga
-from goodarm.core.seeds import generators
 from goodarm.designs import Items
-from goodarm.simulation.item_sets import MadeUpItems
+from goodarm.simulation import spread
+from goodarm.simulation.chunks import Simulator
+from tests.support.worlds import world_of
 
 COSTS = {"a": 3, "b": 2, "c": 1}
 GOALS = [
@@ -30,12 +29,13 @@ def nested(count, **means):
 
 @pytest.mark.parametrize("generalize", [False, True])
 @pytest.mark.parametrize("goal", GOALS, ids=repr)
-def test_a_simulated_run_takes_the_calls_of_a_live_search(goal, generalize):
+def test_a_simulated_run_takes_the_calls_of_a_live_search(goal, generalize, monkeypatch):
     table, settings = nested(60, a=0.3, b=0.8, c=0.5), {"goal": goal, "costs": COSTS, "generalize": generalize}
+    simulators = []
+    monkeypatch.setattr(spread, "new_player", lambda *task: simulators.append(Simulator(*task)) or simulators[0])
     runs = ga.simulate(instance_of(table), runs=1, seed=5, **settings)
-    seeds, outcomes = generators(5, 0)
-    seed, rows = int(seeds.integers(2**63)), outcomes.choice(60, 60, replace=generalize)
-    study = ga.Study(list(table), outcome=ga.Binary(), items=60, seed=seed, **settings)
+    study = ga.Study(list(table), outcome=ga.Binary(), items=60, seed=5, **settings)
+    rows = dict(zip(study.question.design.order(5), simulators[0].job.world.strata.items, strict=True))
     calls = []
     while not study.done:
         calls.append((trial := study.ask()).arm)
@@ -63,10 +63,19 @@ def test_a_wrong_best_guess_is_counted():
 
 def test_made_up_items_have_the_means_that_they_are_judged_by():
     arms = ga.Instance.from_data({"a": [0, 0, 1], "b": [0.1, 0.5, 0.5, 0.9]})
-    question = SimpleNamespace(design=Items(50))
-    world = MadeUpItems(arms._source, question, arms.names, np.random.default_rng(0))
-    assert [np.mean([world.result(arm, item) for item in range(50)]) for arm in (0, 1)] == pytest.approx(world.means)
-    assert world.means == pytest.approx(arms.means, abs=1 / 50)
+    means, result = world_of(arms, goal=ga.Above(0.5), items=Items(50, generalize=False))
+    assert [np.mean([result(arm, item) for item in range(50)]) for arm in (0, 1)] == pytest.approx(means)
+    assert means == pytest.approx(arms.means, abs=1 / 50)
+
+
+@pytest.mark.parametrize("count", [7, 20])
+def test_a_set_of_real_items_has_none_twice_and_the_means_that_it_is_judged_by(count):
+    arms = instance_of({"a": np.arange(20) / 20, "b": 1 - np.arange(20) / 20})
+    means, result = world_of(arms, goal=ga.Above(0.5), items=Items(count, generalize=False))
+    scores = np.array([[result(arm, item) for item in range(count)] for arm in (0, 1)])
+    assert len(set(scores[0])) == count
+    assert scores.sum(axis=0) == pytest.approx(1)
+    assert scores.mean(axis=1) == pytest.approx(means)
 
 
 def test_generalize_can_run_out_and_can_draw_more_items_than_the_table_has():

@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 import goodarm as ga
-from goodarm.simulation.overloads import tuned
 
 ARMS = ga.Instance.normal([0.9, 0.4, 0.1], sigma=1)
 
@@ -151,7 +150,3 @@ def test_without_the_compiler_a_simulation_gives_the_same_runs():
     done = subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True)
     compiled = ga.simulate(ga.Instance.normal([0.9, 0.4], sigma=1), goal=ga.Above(0.5), runs=5, seed=3)
     assert (done.stdout, done.stderr) == (f"{compiled.trials.tolist()}\n", "")
-
-
-def test_undocumented_options_that_numba_lacks_are_left_out():
-    assert tuned(_nrt=False, _dropped=True) == {"_nrt": False}

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from goodarm.core.groups import NO_STRATUM
 from goodarm.core.problem import Problem
 from goodarm.core.tally import add_result, count_trials, new_tally
 from goodarm.evidence.rule import PRIORS
@@ -38,7 +37,7 @@ def problem_of(arms=1, *, sigmas=1.0, **settings):
 
 def tell(problem, tally, arm, value):
     count_trials(tally, arm, 1)
-    add_result(problem, tally, arm, float(value))
+    add_result(problem, tally, arm, float(value), 1)
 
 
 def tally_of(problem, *arms):
@@ -55,7 +54,7 @@ def labels_along(rule, problem, values):
     state, tally, labels = rule.start(problem, PRIORS), tally_of(problem), []
     for value in values:
         tell(problem, tally, 0, value)
-        rule.observe(state, 0, float(value), NO_STRATUM)
+        rule.observe(state, 0, float(value), 1)
         labels.append(rule.test(state, problem, tally, 0))
     return labels
 

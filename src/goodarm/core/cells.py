@@ -1,4 +1,4 @@
-"""Results gathered by arm and block. Nothing here is compiled."""
+"""Results gathered by arm and block."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.groups import Group
+from goodarm.core.scans import At, Each, add_by, entry, fill, larger, reduced
 
 _SWEEPS = 200
 
@@ -20,22 +21,28 @@ class Cells(NamedTuple):
     means: Floats
     squares: Floats  # the sum of squared deviations from the cell's mean
 
-    def only(self, which: Ints | slice) -> "Cells":
-        """Return some of the cells."""
-        return Cells(*(column[which] for column in self))  # type: ignore[arg-type]
 
-    def then(self, later: "Cells") -> "Cells":
-        """Return these cells, and those of later blocks."""
-        return Cells(*map(np.concatenate, zip(self, later, strict=True)))  # type: ignore[arg-type]
+def new_cells(size: int) -> Cells:
+    """Allocate that many cells."""
+    return Cells(np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size), np.zeros(size), np.zeros(size))
 
 
-NO_CELLS = Cells(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0))
+def cells_between(cells: Cells, first: int, end: int) -> Cells:
+    """Return a stretch of the cells."""
+    arms, blocks, counts, means, squares = cells
+    return Cells(
+        np.asarray(arms)[first:end],
+        np.asarray(blocks)[first:end],
+        np.asarray(counts)[first:end],
+        np.asarray(means)[first:end],
+        np.asarray(squares)[first:end],
+    )
 
 
 def cells_of(groups: Sequence[Group]) -> Cells:
     """Return the cells of some arms' results."""
     if not groups:
-        return NO_CELLS
+        return new_cells(0)
     arms = np.repeat([group.arm for group in groups], [len(group.values) for group in groups])
     values = np.concatenate([group.values for group in groups])
     times = np.concatenate([group.times for group in groups]).astype(float)
@@ -45,8 +52,16 @@ def cells_of(groups: Sequence[Group]) -> Cells:
     counts, offsets = np.bincount(cell, times), values - values[firsts][cell]  # equal results then give exactly 0
     shifts = np.bincount(cell, times * offsets) / counts
     squares = np.bincount(cell, times * (offsets - shifts[cell]) ** 2)
-    cells = Cells(arms[firsts], blocks[firsts], counts.astype(float), values[firsts] + shifts, squares.astype(float))
-    return cells.only(np.argsort(cells.blocks, kind="stable"))
+    columns = arms[firsts], blocks[firsts], counts.astype(float), values[firsts] + shifts, squares.astype(float)
+    order = np.argsort(blocks[firsts], kind="stable")
+    return Cells._make(column[order] for column in columns)
+
+
+def add_to_cell(block: Floats, arm: int, value: float) -> None:
+    """Take in a result of a simulated block, which has a row for each arm: its count, sum and squared deviations."""
+    count, total = block[arm, 0], block[arm, 1]
+    block[arm, 0], block[arm, 1] = count + 1, total + value
+    block[arm, 2] = block[arm, 2] + (value - total / count) ** 2 * count / (count + 1) if count else 0.0
 
 
 class Fit(NamedTuple):
@@ -59,21 +74,62 @@ class Fit(NamedTuple):
 
 
 def fitted(cells: Cells, arms: int) -> Fit:
-    """Fit the model by least squares, alternating between arms and blocks."""
-    _, blocks = np.unique(cells.blocks, return_inverse=True)
-    counts, sizes = np.bincount(cells.arms, cells.counts, arms), np.bincount(blocks, cells.counts)
-    means, scale = np.zeros(arms), np.ptp(cells.means)
+    """Fit the model to blocks with any numbers."""
+    numbers, blocks = np.unique(cells.blocks, return_inverse=True)
+    return fit(cells._replace(blocks=blocks), np.zeros((3, arms)), np.zeros(2 * len(numbers)))
+
+
+def fit(cells: Cells, by_arm: Floats, by_block: Floats) -> Fit:
+    """Fit the model by least squares, alternating between arms and blocks, which are numbered without a gap.
+
+    It works in three rows with an entry for each arm, and in an array with two for each block.
+    """
+    size, blocks = len(cells.arms), cells.blocks[-1] + 1
+    counts, means, sums, sizes, levels = by_arm[0], by_arm[1], by_arm[2], by_block[:blocks], by_block[-blocks:]
+    counts[:], means[:], sizes[:] = 0.0, 0.0, 0.0
+    add_by(counts, cells.arms, entry, (cells.counts,))
+    add_by(sizes, cells.blocks, entry, (cells.counts,))
+    results = reduced(np.add, blocks, entry, (sizes,))
+    scale = reduced(np.maximum, size, entry, (cells.means,)) - reduced(np.minimum, size, entry, (cells.means,))
     for _ in range(_SWEEPS):
-        levels = np.bincount(blocks, cells.counts * (cells.means - means[cells.arms])) / sizes
-        levels -= np.average(levels, weights=sizes)
-        before = means
-        means = np.bincount(cells.arms, cells.counts * (cells.means - levels[blocks]), arms) / np.maximum(counts, 1)
-        if np.abs(means - before).max() <= 1e-7 * scale:
+        levels[:], sums[:] = 0.0, 0.0
+        add_by(levels, cells.blocks, _sum_less, (cells, means, cells.arms))
+        fill(levels, _average, (levels, sizes))
+        fill(levels, _less, (levels, reduced(np.add, blocks, _product, (levels, sizes)) / results))
+        add_by(sums, cells.arms, _sum_less, (cells, levels, cells.blocks))
+        change = reduced(np.maximum, len(means), _change, (sums, counts, means))
+        fill(means, _average, (sums, counts))
+        if change <= 1e-7 * scale:
             break
-    residuals = cells.squares.sum() + cells.counts @ (cells.means - means[cells.arms] - levels[blocks]) ** 2
-    return Fit(
-        counts.astype(float),
-        means,
-        float(residuals),
-        max(0.0, counts.sum() - np.count_nonzero(counts) - len(sizes) + 1),
-    )
+    freedom = results - reduced(np.add, len(counts), is_met, (counts,)) - blocks + 1
+    return Fit(counts, means, reduced(np.add, size, _residual, (cells, means, levels)), max(0.0, float(freedom)))
+
+
+def is_met(at: At, counts: Floats) -> Each:
+    """Return 1 for an arm that has results, and else 0."""
+    return 1 * (counts[at] > 0)
+
+
+def _sum_less(at: At, cells: Cells, effects: Floats, which: Ints) -> Each:
+    return cells.counts[at] * (cells.means[at] - effects[which[at]])
+
+
+def _average(at: At, sums: Floats, counts: Floats) -> Each:
+    return sums[at] / larger(counts[at], 1.0)
+
+
+def _less(at: At, levels: Floats, level: float) -> Each:
+    return levels[at] - level
+
+
+def _product(at: At, levels: Floats, sizes: Floats) -> Each:
+    return levels[at] * sizes[at]
+
+
+def _change(at: At, sums: Floats, counts: Floats, means: Floats) -> Each:
+    return abs(_average(at, sums, counts) - means[at])
+
+
+def _residual(at: At, cells: Cells, means: Floats, levels: Floats) -> Each:
+    miss = cells.means[at] - means[cells.arms[at]] - levels[cells.blocks[at]]
+    return cells.squares[at] + cells.counts[at] * miss * miss

@@ -1,4 +1,4 @@
-"""A number for each ordered pair of arms, stored only for the pairs that occur (open addressing)."""
+"""A number, or a row of them, for each ordered pair of arms that occurs (open addressing)."""
 
 from typing import NamedTuple
 
@@ -50,3 +50,30 @@ def grown(pairs: Pairs) -> Pairs:
         if key != _EMPTY:
             larger.values[place_of(larger, key >> 32, key & 0xFFFFFFFF)] = value
     return larger
+
+
+class PairCache(NamedTuple):
+    """A row of numbers for each of the pairs that were asked about of late. When it is full, it forgets them all."""
+
+    starts: Pairs
+    rows: Floats
+    width: int
+
+
+def new_cache(arms: int, width: int) -> PairCache:
+    """Allocate rows for a few pairs an arm."""
+    starts = new_pairs(2 * arms + 8)
+    return PairCache(starts, np.empty(len(starts.keys) // 2 * width), width)
+
+
+def row_of(cache: PairCache, first: int, second: int) -> int:
+    """Return where a pair's row starts. That of a new pair begins with 0, and the rest of it is not set."""
+    starts, known = cache.starts, cache.starts.used[0]
+    if 2 * known >= len(starts.keys):
+        for place in range(len(starts.keys)):
+            starts.keys[place] = _EMPTY
+        starts.used[0] = known = 0
+    place = place_of(starts, first, second)
+    if starts.used[0] > known:
+        starts.values[place], cache.rows[known * cache.width] = known * cache.width, 0.0
+    return int(starts.values[place])

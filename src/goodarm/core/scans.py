@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goodarm.core.arrays import Floats, Ints
 
@@ -16,7 +17,7 @@ At: TypeAlias = Any  # an index, or a slice
 Each: TypeAlias = Any  # a number for each index in `at`
 Formula: TypeAlias = Callable[..., Each]
 
-_ALL = slice(None)
+_COLUMN = slice(None), None
 
 
 def _arrays(args: tuple[Any, ...]) -> list[Any]:
@@ -26,7 +27,7 @@ def _arrays(args: tuple[Any, ...]) -> list[Any]:
 
 def argmax(formula: Formula, size: int, skip: int, args: tuple[Any, ...]) -> int:
     """Return the first index below `size`, other than `skip`, at which `formula(at, *args)` is largest."""
-    values = formula(_ALL, *_arrays(args))
+    values = formula(slice(size), *_arrays(args))
     if skip < 0:
         return int(values.argmax())
     values = values.astype(float)
@@ -40,26 +41,74 @@ def place_of_largest(values: Floats) -> int:
     return int(getattr(values, "obj", values).argmax())
 
 
-def sum_of(counts: Ints) -> int:
-    """Return the sum of whole numbers."""
-    return int(getattr(counts, "obj", counts).sum())
+def log_sum_exp(logs: Floats) -> float:
+    """Return log Σ exp(logs) without overflow."""
+    terms = logs.tolist()
+    largest, total = max(terms), 0.0
+    for term in terms:
+        total += math.exp(term - largest)
+    return float(largest + math.log(total))
 
 
-def fill(out: Floats, formula: Formula, args: tuple[Any, ...]) -> None:
+def entry(at: At, values: Floats | Ints) -> Each:
+    """The formula of an array's own entries."""
+    return values[at]
+
+
+def reduced(operation: np.ufunc, size: int, formula: Formula, args: tuple[Any, ...]) -> Any:
+    """Return the sum, the largest or the like of `formula(at, *args)` at the indices below `size`, which is not 0."""
+    return operation.reduce(formula(slice(size), *_arrays(args))).item()
+
+
+def running(operation: np.ufunc, out: Floats, first: float, formula: Formula, args: tuple[Any, ...]) -> None:
+    """Set `out` to `first`, and then to the sum or the like of that and each `formula(at, *args)` so far."""
+    array = np.asarray(out)
+    array[0], array[1:] = first, formula(slice(len(out) - 1), *_arrays(args))
+    operation.accumulate(array, out=array)
+
+
+def add_up(sums: Floats, size: int, formula: Formula, args: tuple[Any, ...]) -> None:
+    """Add to the `sums` the tuple that a formula gives at each index below `size`, strictly in turn."""
+    terms = np.array(formula(slice(size), *_arrays(args)))
+    terms[:, 0] += sums
+    np.asarray(sums)[:] = terms.cumsum(axis=1)[:, -1]
+
+
+def add_by(out: Floats, groups: Ints, formula: Formula, args: tuple[Any, ...]) -> None:
+    """Add each `formula(at, *args)` to `out[groups[at]]`."""
+    np.add.at(np.asarray(out), groups, formula(slice(len(groups)), *_arrays(args)))
+
+
+def sort_by(order: Ints, ends: Ints, groups: Ints) -> None:
+    """Put the indices of `groups` in a stable `order` of their group, and note where in that each group ends."""
+    np.asarray(order)[: len(groups)] = np.argsort(groups, kind="stable")
+    np.bincount(groups, minlength=len(ends)).cumsum(out=np.asarray(ends))
+
+
+def compound(wealth: Floats, sums: Floats, formula: Formula, args: tuple[Any, ...]) -> None:
+    """Multiply each bet's wealth by `formula(at, bet, *args)` for each `at` in turn, and note their sum after it."""
+    factors, held = formula(slice(len(sums)), _COLUMN, *_arrays(args)), np.asarray(wealth)
+    factors[:, 0] *= held
+    with np.errstate(over="ignore"):
+        np.multiply.accumulate(factors, axis=1, out=factors).sum(axis=0, out=np.asarray(sums))
+    held[:] = factors[:, -1]
+
+
+def fill(out: NDArray[Any], formula: Formula, args: tuple[Any, ...]) -> None:
     """Set each entry of `out` to `formula(at, *args)`."""
-    np.asarray(out)[:] = formula(_ALL, *_arrays(args))
+    np.asarray(out)[...] = formula(slice(len(out)), *_arrays(args))
 
 
-def add_to(out: Floats, values: Floats) -> None:
-    """Add one array to another."""
-    array = getattr(out, "obj", out)
-    array += getattr(values, "obj", values)
+def add_to(out: Floats, values: Floats, times: int) -> None:
+    """Add one array to another so many times."""
+    array, added = getattr(out, "obj", out), getattr(values, "obj", values)
+    array += added if times == 1 else float(times) * added
 
 
 def weigh_rows(out: Floats, weights: Floats, rows: Floats) -> None:
     """Set `out` to the weighted sum of the rows, which lie end to end in one flat array."""
-    out, weights, rows = _arrays((out, weights, rows))
-    np.dot(weights, rows.reshape(len(weights), len(out)), out=out)
+    table = getattr(rows, "obj", rows).reshape(-1, len(out))
+    np.dot(getattr(weights, "obj", weights), table, out=getattr(out, "obj", out))
 
 
 def smaller(first: Each, second: Each) -> Each:
@@ -67,6 +116,13 @@ def smaller(first: Each, second: Each) -> Each:
     if isinstance(first, np.ndarray):
         return np.minimum(first, second)
     return first if first < second else second
+
+
+def larger(first: Each, second: Each) -> Each:
+    """Return the larger of two values within a formula."""
+    if isinstance(first, np.ndarray):
+        return np.maximum(first, second)
+    return first if first > second else second
 
 
 def where(condition: Each, then: Each, otherwise: Each) -> Each:

@@ -39,17 +39,6 @@ def log_normal_cdf(z: float) -> float:
     return -0.5 * z * z - math.log(-z * math.sqrt(2 * math.pi)) + math.log1p(inverse * (3 * inverse - 1))
 
 
-def log_sum_exp(logs: Floats) -> float:
-    """Return log Σ exp(logs) without overflow."""
-    largest = -math.inf
-    for term in logs:
-        largest = max(largest, term)
-    total = 0.0
-    for term in logs:
-        total += math.exp(term - largest)
-    return largest + math.log(total)
-
-
 def x_log_y(x: float, y: float) -> float:
     """Return x log y, which is 0 where x is 0."""
     if x <= 0:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Nested = TypeVar("Nested")
+_NESTED = np.ndarray, tuple
 
 
 def arrays_of(state: Any) -> Iterator[NDArray[Any]]:
@@ -21,13 +22,12 @@ def arrays_of(state: Any) -> Iterator[NDArray[Any]]:
 
 def with_arrays(state: Nested, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Nested:
     """Return the same state with each array passed through `change`, in the order of `arrays_of`."""
-    changed: Any = state
     if isinstance(state, np.ndarray):
-        changed = change(state)
-    elif isinstance(state, tuple):
-        parts = [with_arrays(part, change) for part in state]
-        changed = type(state)(*parts) if hasattr(state, "_fields") else tuple(parts)
-    return changed  # type: ignore[no-any-return]
+        return change(state)  # type: ignore[return-value]
+    if not isinstance(state, tuple):
+        return state
+    parts = [with_arrays(part, change) if isinstance(part, _NESTED) else part for part in state]
+    return tuple.__new__(type(state), parts)
 
 
 def copied(state: Nested) -> Nested:
@@ -48,7 +48,8 @@ def viewed(state: Nested) -> Nested:
     if isinstance(state, np.ndarray) and state.ndim == 1:
         view = state.data
     elif isinstance(state, tuple) and hasattr(state, "_fields"):
-        view = _with_attributes(type(state))(*map(viewed, state))
+        parts = [viewed(part) if isinstance(part, _NESTED) else part for part in state]
+        view = tuple.__new__(_with_attributes(type(state)), parts)
         view.obj = state
     return view  # type: ignore[no-any-return]
 
@@ -59,15 +60,18 @@ def _with_attributes(kind: type) -> type:
 
 
 def packed(state: Nested) -> tuple[Nested, NDArray[np.uint64]]:
-    """Return a copy of a state whose arrays all lie in one buffer, and that buffer."""
-    memory = np.zeros(sum(-(-array.nbytes // 8) for array in arrays_of(state)), np.uint64)
-    used = 0
-
-    def move(array: NDArray[Any]) -> NDArray[Any]:
-        nonlocal used
-        home = np.ndarray(array.shape, array.dtype, memory, used * 8)
-        home[...] = array
+    """Return a state as `copied` does, but with all its arrays in one buffer, and that buffer."""
+    arrays = {id(array): array for array in arrays_of(state)}
+    memory, used = np.zeros(sum(-(-array.nbytes // 8) for array in arrays.values()), np.uint64), 0
+    for key, array in arrays.items():
+        arrays[key] = np.ndarray(array.shape, array.dtype, memory, used * 8)
+        arrays[key][...] = array
         used += -(-array.nbytes // 8)
-        return home
+    return with_arrays(state, lambda array: arrays[id(array)]), memory
 
-    return with_arrays(state, move), memory
+
+def lengthened(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """Return a new array of that length which begins with this one."""
+    longer = np.zeros(length, array.dtype)
+    longer[: len(array)] = array
+    return longer

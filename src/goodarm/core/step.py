@@ -7,7 +7,7 @@ import numpy as np
 
 from goodarm.core.answers import NO_ARM, UNLABELLED, WAIT
 from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, argmax, sum_of, where
+from goodarm.core.scans import At, Each, argmax, reduced, where
 from goodarm.core.tally import Tally, count_trials
 
 _BARRED = -(2**62)
@@ -79,9 +79,14 @@ def _opening(problem: Problem, tally: Tally, waits: bool) -> int:
         tally.tried[0] += 1
     if waits:
         return NO_ARM
-    pending = tally.total[0] - sum_of(tally.results) - sum_of(tally.failures)
+    pending = reduced(np.add, problem.arms, pending_trials, (tally,))
     arm = argmax(_fewness_if_due, problem.arms, NO_ARM, (problem, tally, pending))
     return arm if _fewness_if_due(arm, problem, tally, pending) > _BARRED else NO_ARM
+
+
+def pending_trials(at: At, tally: Tally) -> Each:
+    """Return how many of an arm's trials have yet to end."""
+    return tally.counts[at] - tally.results[at] - tally.failures[at]
 
 
 def _fewness(at: At, tally: Tally) -> Each:

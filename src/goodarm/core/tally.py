@@ -80,15 +80,15 @@ def count_trials(tally: Tally, arm: int, trials: int) -> None:
     tally.total[0] += trials
 
 
-def add_result(problem: Problem, tally: Tally, arm: int, value: float) -> None:
-    """Take in the result of a trial that is already counted."""
-    _merge(problem, tally, arm, 1, value, value, 0.0)
+def add_result(problem: Problem, tally: Tally, arm: int, value: float, times: int) -> None:
+    """Take in the result that so many trials had, which are already counted."""
+    _merge(problem, tally, arm, times, times * value, value, 0.0)
     steps = tally.histogram.shape[1] - 1
     if steps > 0:
         below = min(int(value * steps), steps - 1)
         share = value * steps - below
-        tally.histogram[arm, below] += 1 - share
-        tally.histogram[arm, below + 1] += share
+        tally.histogram[arm, below] += times * (1 - share)
+        tally.histogram[arm, below + 1] += times * share
 
 
 def add_results(problem: Problem, tally: Tally, arm: int, values: Floats, times: Ints) -> None:

@@ -19,6 +19,9 @@ class Design:
     blocked: ClassVar[bool] = False  # whether a batch is laid out, and weighed, as a whole
     cancels_levels: ClassVar[bool] = False  # whether arms are compared within blocks, and have no means of their own
     averages: ClassVar[bool] = False  # whether an arm's mean in a block counts as one result
+    is_table: ClassVar[bool] = False  # whether its results are finished, and any of its strata may be missing
+    layout: ClassVar[Any] = None  # a function of `designs.layouts`, where the method alone does not fill a batch
+    generalize = True  # whether a verdict is about more trials like these
     without_evidence: ClassVar[str] = ""  # why an outcome that `evidence.registry` lacks is refused, and what would do
 
     @classmethod
@@ -27,7 +30,7 @@ class Design:
         return None
 
     def schedule(self, problem: Problem, seed: int) -> Schedule:
-        """Return what lays out one study's trials."""
+        """Return what hands out the strata of one study's trials."""
         return Schedule(problem, self.stratum)
 
     @property

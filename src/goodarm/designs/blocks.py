@@ -4,14 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
-
 from goodarm import checks
-from goodarm.core.answers import UNLABELLED
-from goodarm.core.problem import CONTROL, Problem
-from goodarm.core.tally import Tally
+from goodarm.designs import layouts
 from goodarm.designs.base import Design
-from goodarm.designs.schedule import Pick, Schedule
 from goodarm.wording import setting
 
 _WELLS_PER_ARM = 2
@@ -29,6 +24,7 @@ class Blocks(Design):
 
     name = "blocks"
     blocked, cancels_levels = True, True
+    layout = staticmethod(layouts.comparing)
     without_evidence = (
         "Within blocks, each arm's own spread cannot be told from the blocks' levels. "
         f"Give {setting('pooled', True)}, {setting('sigma', ...)} or {setting('bounded', ...)}."
@@ -46,9 +42,6 @@ class Blocks(Design):
     def chosen(cls, blocks: bool | int, items: Design | None, *, compares: bool) -> Design | None:
         return cls(None if blocks is True else blocks) if blocks and compares == cls.cancels_levels else None
 
-    def schedule(self, problem: Problem, seed: int) -> Schedule:
-        return _Comparing(problem, self.stratum)
-
     def batch_size(self, arms: int) -> int:
         return self.size or _WELLS_PER_ARM * arms
 
@@ -64,33 +57,9 @@ class BlockMeans(Blocks):
     """Blocks under a threshold. The block is the unit, and a claim is about a typical one."""
 
     cancels_levels, averages = False, True
+    layout = staticmethod(layouts.even)
     scope = " in a typical block"
     assumptions = (
         "The blocks are independent, and like those that the verdict is meant for. They do not drift.",
         "An arm's mean in a block counts as one result. If results are normal, so are those means, with one spread.",
     )
-
-    def schedule(self, problem: Problem, seed: int) -> Schedule:
-        return _Even(problem, self.stratum)
-
-
-class _Comparing(Schedule):
-    def choose(self, pick: Pick, tally: Tally, batch: Sequence[int], size: int) -> int:
-        """A block begins with the control or the leader, and always has a second arm."""
-        if not batch and (self.problem.control >= 0 or tally.heard[0]):
-            return CONTROL if self.problem.control >= 0 else int(tally.leader[0])
-        if len(batch) < size - 1 or len(set(batch)) != 1 or self.problem.arms == 1:
-            return pick()
-        tally.eligible[batch[0]] = False
-        try:
-            return pick()
-        finally:
-            tally.eligible[batch[0]] = True
-
-
-class _Even(Schedule):
-    def choose(self, pick: Pick, tally: Tally, batch: Sequence[int], size: int) -> int:
-        """No open arm gets another trial in a block before all have as many: a further block tells far more."""
-        is_open = tally.eligible & ((tally.labels == UNLABELLED) | (not tally.labelled[UNLABELLED]))
-        trials = np.bincount([slot + 1 for slot in batch], minlength=len(is_open) + 1)[1:]
-        return pick(is_open & (trials == trials[is_open].min()))

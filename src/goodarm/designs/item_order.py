@@ -44,7 +44,10 @@ class ItemOrder(Schedule):
         front = self.fronts.item(slot)
         if place < front or (slot, place) in self._ahead:
             return False
-        self._ahead.add((slot, place))
+        if place == front:
+            front += 1
+        else:
+            self._ahead.add((slot, place))
         while (slot, front) in self._ahead:
             self._ahead.remove((slot, front))
             front += 1

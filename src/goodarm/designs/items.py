@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +41,6 @@ class Items(Design):
     salt: int | None = field(default=None, repr=False, compare=False)
 
     name, has_items = "items", True
-    is_table: ClassVar[bool] = False
     without_evidence = (
         "The proof for a set of items needs scores that cannot leave a range. "
         f"Give {setting('binary', True)} or {setting('bounded', ...)}."
@@ -85,6 +84,11 @@ class Items(Design):
             return self._numbers.get(str(id_))
         text = str(id_)
         return int(text) if text.isascii() and text.isdecimal() and len(text) < 10 and int(text) < self.count else None
+
+    @staticmethod
+    def stratum(index: int, batch: int) -> int:
+        """A simulation numbers the items in the order in which they are met."""
+        return index
 
     def trial_fields(self, stratum: int, contents: Sequence[Any] | None = None) -> dict[str, Any]:
         id_ = self.id_of(stratum)

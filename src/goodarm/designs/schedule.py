@@ -2,33 +2,25 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
-from goodarm.core.arrays import Flags
+from goodarm.core.arrays import Ints
 from goodarm.core.problem import Problem
 from goodarm.core.records import Records
 from goodarm.core.tally import Tally
 
 
-class Pick(Protocol):
-    """Asks the method for an arm, of all or from `among` some."""
-
-    def __call__(self, among: Flags | None = None, /) -> int: ...
-
-
 class Schedule:
-    """Lays out batches and hands out strata. Arms go by their slots. This one follows the method, and keeps nothing."""
+    """Hands out strata. Arms go by their slots. This one keeps nothing."""
 
+    fronts: Ints = np.zeros(0, np.int64)  # where each arm stands, if the strata have an order
     shown = 0  # how many strata have been given away, where a new arm could be fitted to them
 
     def __init__(self, problem: Problem, stratum: Callable[[int, int], int]) -> None:
         self.problem, self._stratum = problem, stratum
-
-    def choose(self, pick: Pick, tally: Tally, batch: Sequence[int], size: int) -> int:
-        """Return the arm that joins those of a `batch` that is to have that size, or WAIT."""
-        return pick()
 
     def furthest_behind(self, tally: Tally) -> int:
         """Return the arm that has got least far."""

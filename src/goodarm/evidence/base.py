@@ -23,6 +23,8 @@ from goodarm.goals.base import ONE_ARM, Goal, Shortcuts, Test
 from goodarm.outcomes import Outcome
 from goodarm.premises.sample import Doubt, Sample
 
+LABELS = ("labels", "labelled", "beaten_by", "rival")  # which the two tallies share
+
 
 class Metric(NamedTuple):
     """What is asked of one measurement, and how its trials come about."""
@@ -36,6 +38,26 @@ class Metric(NamedTuple):
     def scale(self) -> Scale:
         """The map from the user's outcomes to the rules' outcomes."""
         return self.outcome.scale(self.goal.sign, self.goal.centre or 0.0)
+
+
+class Updates(NamedTuple):
+    """The static functions by which evidence that is more than a tally and a rule takes in simulated results.
+
+    Attributes:
+        note: `note(state, problem, tally, arm, value, place)` takes in one result of a batch.
+        look: `look(observe, state, problem, tally, arms)` weighs the batch, given the rule's `observe` and each
+            trial's arm. It moves the arms that are to be tested to the front, and returns how many they are.
+        is_crowded, grown: Say whether a state lacks room for a batch of some size, and return one that has it.
+        wrapped, proof_of: Where the stopping rule has a tally of its own, from its state and that tally to the state
+            that the others take, and back.
+    """
+
+    note: Callable[[Any, Problem, Tally, int, float, int], None]
+    look: Callable[[Any, Any, Problem, Tally, Ints], int]
+    is_crowded: Callable[[Any, int], bool] | None = None
+    grown: Callable[[Any, int], Any] | None = None
+    wrapped: Callable[[Any, Tally], Any] | None = None
+    proof_of: Callable[[Any], tuple[Any, Tally]] | None = None
 
 
 class Views(NamedTuple):
@@ -55,7 +77,10 @@ class Evidence(ABC):
     they are released. The two tallies share their labels.
     """
 
-    compiles: ClassVar[bool] = False  # whether its rule's functions are all that the simulator needs
+    compiles: ClassVar[bool] = False  # whether its rule's functions and its `updates` are all that the simulator needs
+    updates: ClassVar[Updates | None] = None
+    effort: ClassVar[int] = 1  # about how many of the plainest trials one of its own costs, when it is interpreted
+    shared: ClassVar[tuple[str, ...]] = ()  # what the two tallies have in common besides their labels
     moves_late: ClassVar[bool] = False  # whether an arm's estimate changes only when its results are weighed
     moves_all: ClassVar[bool] = False  # whether one arm's results change every arm's estimate
 
@@ -89,12 +114,17 @@ class Evidence(ABC):
         """Check that results do not depend on their batch or their time, as far as it does not allow for that."""
         return []
 
+    @staticmethod
+    def start(metric: Metric, parts: Stopping, problem: Problem) -> Any:
+        """Allocate the state that the stopping rule sees."""
+        return parts.rule.start(problem, metric.priors)
+
     def __init__(self, metric: Metric, parts: Stopping, problem: Problem) -> None:
         self.metric, self.parts, self.problem, self.scale = metric, parts, problem, metric.scale
         self.proof = new_tally(problem.arms, metric.priors.points if problem.bounded else 0, problem.wanted)
-        shared = {name: getattr(self.proof, name) for name in ("labels", "labelled", "beaten_by", "rival")}
+        shared = {name: getattr(self.proof, name) for name in (*LABELS, *self.shared)}
         self.steering = new_tally(problem.arms, 0, problem.wanted)._replace(**shared)
-        self.state: Any = parts.rule.start(problem, metric.priors)
+        self.state: Any = self.start(metric, parts, problem)
         self.test: Test = parts.rule.test
 
     def refresh(self) -> None:
@@ -166,6 +196,10 @@ class Evidence(ABC):
         if (status := self.parts.decide(self.test, state, problem, proof)) == UNDECIDED:
             return _NO_ANSWER
         return Answer(status, tuple(proof.selected) if status == FOUND else ())
+
+    def proves(self, problem: Problem, tally: Tally, *claim: Any) -> Any:
+        """Run `parts.beats` on the state as it is now, which may have grown since a method was given it."""
+        return self.parts.beats(self.views.state, problem, self.views.proof, *claim)
 
     def proven_test(self) -> Callable[..., Any]:
         """Return a proven rule's test of the evidence so far, which takes the arm or arms onwards."""

@@ -14,8 +14,7 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.core.groups import Group, Summaries
 from goodarm.core.levels import arm_level, split_levels
 from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, add_to, fill, place_of_largest
-from goodarm.core.special import log_sum_exp
+from goodarm.core.scans import At, Each, add_to, fill, log_sum_exp, place_of_largest
 from goodarm.core.tally import Tally
 from goodarm.evidence.rule import Priors, Rule
 from goodarm.evidence.summaries import worst_for_bets
@@ -67,22 +66,22 @@ def _start(problem: Problem, priors: Priors, *, split: bool = False) -> _State:
     return _State(*levels, side(problem.threshold - problem.tolerance), side(1 - problem.threshold))
 
 
-def _plus_gain(at: At, wealth: Floats, side: _Side, value: float) -> Each:
-    return wealth[at] + log_gain(side.fractions[at], value, side.mean)
+def _plus_gain(at: At, wealth: Floats, side: _Side, value: float, times: int) -> Each:
+    return wealth[at] + times * log_gain(side.fractions[at], value, side.mean)
 
 
-def _settle(side: _Side, arm: int, value: float) -> None:
+def _settle(side: _Side, arm: int, value: float, times: int) -> None:
     wealth = side.wealth[arm]
     if value == 0 or value == 1:
-        add_to(wealth, side.at_one if value else side.at_zero)
+        add_to(wealth, side.at_one if value else side.at_zero, times)
     else:
-        fill(wealth, _plus_gain, (wealth, side, value))
+        fill(wealth, _plus_gain, (wealth, side, value, times))
 
 
-def observe(state: _State, arm: int, value: float, stratum: int) -> None:
-    """Settle every bet on one result."""
-    _settle(state.above, arm, value)
-    _settle(state.below, arm, 1 - value)
+def observe(state: _State, arm: int, value: float, times: int) -> None:
+    """Settle every bet on a result that so many trials had."""
+    _settle(state.above, arm, value, times)
+    _settle(state.below, arm, 1 - value, times)
 
 
 def observe_many(state: _State, group: Group) -> None:

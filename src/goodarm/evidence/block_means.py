@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from goodarm.core.arrays import Floats, Ints
-from goodarm.core.cells import cells_of
+from goodarm.core.cells import add_to_cell, cells_of
 from goodarm.core.groups import NO_STRATUM, Group
 from goodarm.core.problem import Problem
 from goodarm.core.records import Records
+from goodarm.core.tally import Tally, add_result, count_trials
 from goodarm.designs import Design
-from goodarm.evidence.base import Metric
+from goodarm.evidence.base import Metric, Updates
 from goodarm.evidence.independent import MIXTURES, STAKES, IndependentResults
 from goodarm.evidence.rule import OURS, Priors, Rules
 from goodarm.goals import Goal
@@ -24,10 +26,41 @@ from goodarm.premises.shape import skewed
 _EFFECT_PRECISION = 0.25
 
 
+class _Simulated(NamedTuple):
+    rule: Any
+    proof: Tally
+    block: Floats
+
+
+def _wrapped(rule: Any, proof: Tally) -> _Simulated:
+    return _Simulated(rule, proof, np.zeros((len(proof.counts), 3)))
+
+
+def _proof_of(state: _Simulated) -> tuple[Any, Tally]:
+    return state.rule, state.proof
+
+
+def _note(state: _Simulated, problem: Problem, tally: Tally, arm: int, value: float, place: int) -> None:
+    add_result(problem, tally, arm, value, 1)
+    add_to_cell(state.block, arm, value)
+
+
+def _look(observe: Any, state: _Simulated, problem: Problem, tally: Tally, arms: Ints) -> int:
+    block, met = state.block, 0
+    for arm in range(problem.arms):
+        if block[arm, 0]:
+            mean = float(block[arm, 1] / block[arm, 0])
+            add_result(problem, state.proof, arm, mean, 1)
+            count_trials(state.proof, arm, 1)
+            observe(state.rule, arm, mean, 1)
+            block[arm, 0], block[arm, 1], arms[met], met = 0.0, 0.0, arm, met + 1
+    return met
+
+
 class MeansOfBlocks(IndependentResults):
     """The method sees single trials, and the stopping rule their means, whose spread no sigma of one trial gives."""
 
-    compiles = False
+    updates, effort = Updates(_note, _look, wrapped=_wrapped, proof_of=_proof_of), 3
 
     @classmethod
     def rules(cls, goal: Goal, outcome: Outcome, design: Design, name: str) -> Rules | None:

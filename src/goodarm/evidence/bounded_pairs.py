@@ -9,8 +9,7 @@ import numpy as np
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.core.levels import pair_level
 from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, add_to, fill, place_of_largest, weigh_rows
-from goodarm.core.special import log_sum_exp
+from goodarm.core.scans import At, Each, add_to, fill, log_sum_exp, place_of_largest, weigh_rows
 from goodarm.core.tally import Tally
 from goodarm.evidence import bets
 from goodarm.evidence.convex import costly, stay_above, stays_above
@@ -64,7 +63,7 @@ def gains_at(gains: Gains, mean: float) -> None:
 def _log_evidence(state: _State, gains: Gains, histogram: Floats, mean: float) -> float:
     gains_at(gains, mean)
     weigh_rows(state.wealth, histogram, gains.table)
-    add_to(state.wealth, state.log_weights)
+    add_to(state.wealth, state.log_weights, 1)
     return log_sum_exp(state.wealth)
 
 
@@ -231,5 +230,5 @@ def _rough(state: _State, tally: Tally) -> Callable[..., bool]:
     return rough_test(state.level, np.asarray(state.fractions), np.asarray(state.log_weights), tally)
 
 
-PAIR = Rule(_start, beats, needs_histogram=True, screen=_screen)
-ANY_PAIR = Rule(_start, beats_by_weights, needs_histogram=True, screen=_screen_any, rough=_rough)
+PAIR = Rule(_start, beats, needs_histogram=True, screen=_screen, effort=1)
+ANY_PAIR = Rule(_start, beats_by_weights, needs_histogram=True, screen=_screen_any, rough=_rough, effort=1)

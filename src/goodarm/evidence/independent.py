@@ -108,13 +108,13 @@ class IndependentResults(Evidence):
 
     def take(self, slot: int, value: float, stratum: int, columns: Mapping[str, float]) -> Sequence[int]:
         problem, steering, proof, state = self.views
-        if steering.failures[slot] or not self.compiles:  # a kind that does not compile has steps of its own
+        if steering.failures[slot] or self.updates or not self.compiles:  # those kinds have steps of their own
             return super().take(slot, value, stratum, columns)
         value = to_core(self.scale, value)
-        add_result(problem, steering, slot, value)
-        add_result(problem, proof, slot, value)
+        add_result(problem, steering, slot, value, 1)
+        add_result(problem, proof, slot, value, 1)
         count_trials(proof, slot, 1)
-        self.parts.rule.observe(state, slot, value, stratum)
+        self.parts.rule.observe(state, slot, value, 1)
         return (slot,)
 
     def steer(self, results: Records, *, asked: bool) -> Sequence[int]:
@@ -136,9 +136,9 @@ class IndependentResults(Evidence):
         """Add an arm's results to a tally, and return their number. One result takes the simulator's very steps."""
         (slot, values, times, strata), (problem, _, proof, state), rule = group, self.views, self.parts.rule
         if len(values) == 1 and times[0] == 1:
-            add_result(problem, tally, slot, value := to_core(self.scale, float(values[0])))
+            add_result(problem, tally, slot, value := to_core(self.scale, float(values[0])), 1)
             if tally is proof:
-                rule.observe(state, slot, value, int(strata[0]))
+                rule.observe(state, slot, value, 1)
             return 1
         scaled, moments = type(group)(slot, to_core(self.scale, values), times, strata), tally
         if isinstance(scaled, Summaries) and tally.histogram.shape[1]:

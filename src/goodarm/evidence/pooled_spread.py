@@ -13,8 +13,7 @@ from goodarm.core.answers import BAD, GOOD, UNLABELLED
 from goodarm.core.arrays import Floats
 from goodarm.core.levels import arm_level, pair_level
 from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, fill
-from goodarm.core.special import log_sum_exp
+from goodarm.core.scans import At, Each, fill, log_sum_exp
 from goodarm.core.tally import Tally, rounding
 from goodarm.evidence.convex import stays_above
 from goodarm.evidence.rule import Priors, Rule

@@ -14,7 +14,7 @@ from goodarm.evidence.block_means import MeansOfBlocks
 from goodarm.evidence.blocks import WithinBlocks
 from goodarm.evidence.independent import IndependentResults
 from goodarm.evidence.items import OverItems
-from goodarm.evidence.rule import OURS, Rule, Stopping
+from goodarm.evidence.rule import OURS, Rule, Stopping, no_state
 from goodarm.goals.base import ONE_ARM, Goal, Test
 from goodarm.outcomes import Outcome
 from goodarm.wording import quote
@@ -47,8 +47,9 @@ def stopping_for(name: str, goal: Goal, outcome: Outcome, design: Design, *, by_
     fallback = ours and ours.for_claims(goal.claims)
     assert ours is not None
     assert fallback is not None
+    beats = ours.leader and ours.leader.test
     if name == "none":
-        return Stopping(Rule(lambda problem, priors: (), glr.label), Goal.review, _never, False, fallback, ours.lows)
+        return Stopping(Rule(no_state, glr.label), Goal.review, _never, False, fallback, ours.lows, beats)
     if (rules := kind.rules(goal, outcome, design, name)) is None:
         raise InputError(f'The stopping rule {quote(name)} is for independent trials. With {design.name}, use "auto".')
     if (rule := rules.for_claims(goal.claims)) is None:
@@ -57,9 +58,8 @@ def stopping_for(name: str, goal: Goal, outcome: Outcome, design: Design, *, by_
         rule = rule._replace(test=glr.clears_bounds)
     steps, proven = goal.steps, name != "heuristic"
     lows = (goal.claims == ONE_ARM and rules.lows) or ours.lows
-    return Stopping(
-        rule, rule.review or steps.review, rule.decide or steps.decide, proven, rule if proven else fallback, lows
-    )
+    review, decide = rule.review or steps.review, rule.decide or steps.decide
+    return Stopping(rule, review, decide, proven, rule if proven else fallback, lows, beats)
 
 
 def _never(test: Test, state: Any, problem: Problem, tally: Tally) -> int:

@@ -45,11 +45,12 @@ PRIORS = Priors(
 Bounds: TypeAlias = Callable[[Problem, Priors, Tally], Floats]
 
 
-def ignore(state: Any, arm: int, value: float, stratum: int) -> None:
-    """Observe nothing: the tally is all that the rule needs."""
+def no_state(problem: Problem, priors: Priors) -> tuple[()]:
+    """Start a rule that keeps nothing, or whose evidence gives it its state."""
+    return ()
 
 
-def ignore_many(state: Any, group: Group) -> None:
+def ignore(state: Any, *results: Any) -> None:
     """Observe nothing: the tally is all that the rule needs."""
 
 
@@ -64,9 +65,10 @@ class Rule(NamedTuple):
 
     start: Callable[[Problem, Priors], Any]
     test: Callable[..., Any]
-    observe: Callable[[Any, int, float, int], None] = ignore
-    observe_many: Callable[[Any, Group], None] = ignore_many
+    observe: Callable[[Any, int, float, int], None] = ignore  # an arm's result, and how many trials had it
+    observe_many: Callable[[Any, Group], None] = ignore
     needs_histogram: bool = False
+    effort: int = 0  # what it adds to `Evidence.effort`
     splits_levels: bool = False  # whether its labels are at `core.levels.split_levels`
     review: Callable[..., None] | None = None  # in place of the goal's
     decide: Callable[..., int] | None = None
@@ -97,3 +99,4 @@ class Stopping(NamedTuple):
     proven: bool
     proven_rule: Rule  # `rule` itself if that is proven, else the mixture
     lows: Any  # `Bounds`, if the evidence has any
+    beats: Any  # the proven test of the leader against an arm, for a method. The state must be one that serves it

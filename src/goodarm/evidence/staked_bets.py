@@ -8,8 +8,7 @@ import numpy as np
 
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, add_to, fill, weigh_rows
-from goodarm.core.special import log_sum_exp
+from goodarm.core.scans import At, Each, add_to, entry, fill, log_sum_exp, weigh_rows
 from goodarm.core.tally import Tally
 from goodarm.evidence import bets, stakes
 from goodarm.evidence.bounded_pairs import Gains, all_below, gains_at, new_gains, stand_apart
@@ -28,8 +27,8 @@ class _State(NamedTuple):
     log_weights: Floats
     fractions: Floats
     wealth: Floats
-    shares: Floats
-    counts: Floats
+    shares: Floats  # the leader's log weights on the bets: a row for its fixed share, and one for each of its stakes
+    counts: Floats  # the histograms that those rows count, and in the last row, the other arm's
     above: Gains
     below: Gains
 
@@ -43,8 +42,8 @@ def _start(problem: Problem, priors: Priors, *, binary: bool) -> _State:
         bets.log_weights(priors),
         bets.fractions(priors),
         np.zeros(priors.bets),
-        np.zeros(priors.bets),
-        np.zeros(len(points)),
+        np.zeros((stakes.MOST_STAKES + 1, priors.bets)),
+        np.zeros((stakes.MOST_STAKES + 2, len(points))),
         new_gains(points, priors),
         new_gains(1 - points, priors),
     )
@@ -52,39 +51,52 @@ def _start(problem: Problem, priors: Priors, *, binary: bool) -> _State:
 
 class _Pair(NamedTuple):
     state: _State
-    number: int  # the leader's
-    leader: Floats
-    arm: Floats
+    rows: int  # how many the leader has
     top: float  # the largest mean that the leader can have if the arm is ε better
 
 
-def _since(at: At, now: Floats, before: Floats, share: float) -> Each:
-    return np.maximum(now[at] - share * before[at], 0.0)
+def _since(at: At, now: Floats, before: Floats) -> Each:
+    return np.maximum(now[at] - before[at], 0.0)
 
 
 def _closeness(at: At, fractions: Floats, aim: float) -> Each:
     return -_STAKE_POWER * np.abs(np.log(fractions[at] / aim))
 
 
-def _log_wealth(state: _State, gains: Gains, now: Floats, before: Floats, share: float, weights: Floats) -> float:
-    fill(state.counts, _since, (now[:: state.stride], before[:: state.stride], share))
-    weigh_rows(state.wealth, state.counts, gains.table)
-    add_to(state.wealth, weights)
-    return log_sum_exp(state.wealth)
+def _raised(at: At, logs: Floats, by: float) -> Each:
+    return logs[at] + by
+
+
+@costly
+def _pair_of(state: _State, histograms: Floats, leader: int, arm: int, tolerance: float) -> _Pair:
+    """Work out what does not depend on the two arms' means."""
+    held, now, rows = state.stakes, histograms[leader, :: state.stride], 1
+    fill(state.counts[-1], entry, (histograms[arm, :: state.stride],))
+    fill(state.counts[0], entry, (now,))
+    fill(state.shares[0], _raised, (state.log_weights, held.fixed))
+    for stake in range(held.due[1]):
+        if held.arms[stake] == leader:
+            aim = _STAKE_BET * max(held.means[stake], 0.5 / held.counts[stake]) / math.sqrt(held.squares[stake] + 0.25)
+            shares, rows = state.shares[rows], rows + 1
+            fill(shares, _closeness, (state.fractions, aim))
+            fill(shares, _raised, (shares, held.weights[stake] - log_sum_exp(shares)))
+            fill(state.counts[rows - 1], _since, (now, held.histograms[stake, :: state.stride]))
+    return _Pair(state, rows, 1 - tolerance)
+
+
+def _log_wealth(wealth: Floats, gains: Gains, counts: Floats, weights: Floats) -> float:
+    weigh_rows(wealth, counts, gains.table)
+    add_to(wealth, weights, 1)
+    return log_sum_exp(wealth)
 
 
 @costly
 def _leader_is_above(mean: float, pair: _Pair) -> float:
-    state, held = pair.state, pair.state.stakes
+    state, log = pair.state, -math.inf
     gains_at(state.above, mean)
-    log = held.fixed + _log_wealth(state, state.above, pair.leader, pair.leader, 0.0, state.log_weights)
-    for stake in range(held.due[1]):
-        if held.arms[stake] == pair.number:
-            aim = _STAKE_BET * max(held.means[stake], 0.5 / held.counts[stake]) / math.sqrt(held.squares[stake] + 0.25)
-            fill(state.shares, _closeness, (state.fractions, aim))
-            part = _log_wealth(state, state.above, pair.leader, held.histograms[stake], 1.0, state.shares)
-            part += held.weights[stake] - log_sum_exp(state.shares)
-            log = max(log, part) + math.log1p(math.exp(-abs(log - part)))
+    for row in range(pair.rows):
+        part = _log_wealth(state.wealth, state.above, state.counts[row], state.shares[row])
+        log = max(log, part) + math.log1p(math.exp(-abs(log - part)))
     return log
 
 
@@ -92,7 +104,7 @@ def _leader_is_above(mean: float, pair: _Pair) -> float:
 def _arm_is_below(mean: float, pair: _Pair) -> float:
     state = pair.state
     gains_at(state.below, pair.top - mean)
-    return _log_wealth(state, state.below, pair.arm, pair.arm, 0.0, state.log_weights)
+    return _log_wealth(state.wealth, state.below, state.counts[-1], state.log_weights)
 
 
 @costly
@@ -106,7 +118,7 @@ def beats(state: _State, problem: Problem, tally: Tally, leader: int, arm: int, 
     low, high = max(0.0, -tolerance), min(1 - tolerance, 1.0)
     if distance <= 0 or distance * distance < state.least * (noise + other_noise) or low >= high:
         return False
-    pair = _Pair(state, leader, tally.histogram[leader], tally.histogram[arm], 1 - tolerance)
+    pair = _pair_of(state, tally.histogram, leader, arm, tolerance)
     share = (noise + 0.25 / first**2) / (noise + other_noise + 0.25 / first**2 + 0.25 / second**2)
     edge = 1e-6 * (high - low)
     likely = min(max(tally.means[leader] - share * distance, low + edge), high - edge)
@@ -116,13 +128,13 @@ def beats(state: _State, problem: Problem, tally: Tally, leader: int, arm: int, 
 
 
 def _screen(state: _State, tally: Tally, leader: int, arms: Ints, tolerance: float) -> Flags:
-    pair = _Pair(state, leader, tally.histogram[leader], tally.histogram[leader], 1 - tolerance)
+    pair = _pair_of(state, tally.histogram, leader, leader, tolerance)
     histograms = tally.histogram[arms, :: state.stride]
     below = all_below(partial(_leader_is_above, pair=pair), state.below, state.log_weights, histograms, tolerance)
     return below & stand_apart(tally, leader, arms, tolerance, state.least)
 
 
 BINARY, BOUNDED = (
-    stakes.on_the_leader(Rule(partial(_start, binary=binary), beats, needs_histogram=True, screen=_screen))
+    stakes.on_the_leader(Rule(partial(_start, binary=binary), beats, needs_histogram=True, screen=_screen, effort=3))
     for binary in (True, False)
 )

@@ -1,129 +1,169 @@
-"""Evidence from comparisons within blocks, in which a block's level cancels. Nothing here is compiled."""
+"""Evidence from comparisons within blocks, in which a block's level cancels."""
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from goodarm.core.arrays import Floats, Ints
-from goodarm.core.cells import NO_CELLS, Cells
+from goodarm.core.cells import Cells, new_cells
 from goodarm.core.levels import pair_level
+from goodarm.core.pairs import PairCache, new_cache, row_of
 from goodarm.core.problem import Problem
-from goodarm.core.special import log_sum_exp
+from goodarm.core.scans import At, Each, add_by, add_up, entry, fill, larger, log_sum_exp, smaller
 from goodarm.core.tally import Tally, rounding
 from goodarm.evidence import bets
-from goodarm.evidence.pooled_spread import holds_at_every_spread, spread_bets
-from goodarm.evidence.rule import Priors, Rule
+from goodarm.evidence.convex import costly
+from goodarm.evidence.pooled_spread import SpreadBets, holds_at_every_spread, spread_bets
+from goodarm.evidence.rule import Priors, Rule, no_state
+
+# A pair's row: how many cells it has taken in, the blocks' weights, and the weighted sum of the products of the two
+# arms' cell means. For each arm there follow the weighted sums of those means and of their squares, and the variance
+# of the first: in units of σ², or for a range as observed.
+_DONE, _WEIGHT, _PRODUCTS, _MEANS, _SQUARES, _NOISES, _WIDTH = 0, 1, 2, 3, 5, 7, 9
 
 
-class _Pair(NamedTuple):
-    """Two arms over the blocks that held both, each with a weight. Averages are weighted, and sums are not."""
+class Comparisons(NamedTuple):
+    """The cells of the blocks that are complete, and what a test needs of them. Those up to `size` never change."""
 
-    weight: float
-    mean: float
-    other_mean: float
-    noise: float  # the variance of the weighted sum of one arm's cell means: in units of σ², or for a range as observed
-    other_noise: float
-    scatter: Floats  # the weighted sums of squares and products of the cell means about their averages
-
-
-class Comparisons:
-    """The cells of the blocks that are complete, and what a test needs of them."""
-
-    def __init__(self, problem: Problem, priors: Priors) -> None:
-        self.cells, self._problem, self._bounded = NO_CELLS, problem, problem.bounded
-        self.level, self.rho = pair_level(problem), priors.effect_precision if problem.pooled else priors.pair_rho
-        self.fractions, self.log_weights = bets.fractions(priors), bets.log_weights(priors)
-        self.spread = spread_bets()
-        self.residuals = self.freedom = 0.0
-        self._seen, self._effects = np.zeros((2, problem.max_arms))
-        self._pairs: dict[tuple[int, int], _Pair | None] = {}
-        self._by_arm: list[Ints] = []
-
-    def saved(self) -> tuple[NDArray[Any], ...]:
-        """Return all that it has taken in, for `load`."""
-        return self._seen, self._effects, np.array([self.residuals, self.freedom]), *self.cells
-
-    def load(self, saved: Sequence[NDArray[Any]]) -> None:
-        """Take over what others have saved."""
-        self._seen, self._effects, (self.residuals, self.freedom) = saved[0], saved[1], saved[2].tolist()
-        self._index(Cells(*saved[3:]))
-        self._count_freedom()
-
-    def _count_freedom(self) -> None:
-        self.spread = self.spread._replace(gains=self.spread.log_weights + self.freedom * self.spread.log_rates / 2)
-
-    def _index(self, cells: Cells) -> None:
-        self.cells, self._pairs = cells, {}
-        order = np.argsort(self.cells.arms, kind="stable")
-        self._by_arm = np.split(order, np.cumsum(np.bincount(self.cells.arms))[:-1])
-
-    def add(self, cells: Cells) -> None:
-        """Take in whole blocks. Arrays are replaced, never changed, so a shallow copy stays as it was."""
-        self._index(self.cells.then(cells))
-        if self._problem.pooled:
-            self._seen, self._effects = self._seen.copy(), self._effects.copy()
-            for first, end in pairwise([0, *np.flatnonzero(np.diff(cells.blocks)) + 1, len(cells.blocks)]):
-                self._add_residuals(cells.only(slice(first, end)))
-            self._count_freedom()
-
-    def _add_residuals(self, block: Cells) -> None:
-        """Count the spread within cells in full, and each cell's miss of what earlier blocks foretold in part."""
-        seen, misses = self._seen[block.arms], block.means - self._effects[block.arms]
-        shares = seen / (seen + block.counts)
-        weights = block.counts * shares
-        level = np.average(misses, weights=weights if weights.any() else block.counts)
-        self.residuals += float(block.squares.sum() + weights @ (misses - level) ** 2)
-        self.freedom += float(
-            (block.counts - 1).sum() + (shares @ (1 - weights / weights.sum()) if weights.any() else 0)
-        )
-        self._effects[block.arms] += (1 - shares) * (misses - level)
-        self._seen[block.arms] += block.counts
-
-    def pair(self, first: int, second: int) -> _Pair | None:
-        """Return the comparison of two arms, if any block held both."""
-        if (first, second) not in self._pairs:
-            self._pairs[first, second] = self._compared(first, second)
-        return self._pairs[first, second]
-
-    def means(self, first: int, second: int) -> tuple[float, float]:
-        """Return two arms' means over the blocks that held both, weighted as the test weighs them."""
-        pair = self.pair(first, second)
-        return (math.nan, math.nan) if pair is None else (pair.mean, pair.other_mean)
-
-    def _compared(self, first: int, second: int) -> _Pair | None:
-        if max(first, second) >= len(self._by_arm):
-            return None
-        rows, other_rows = self._by_arm[first], self._by_arm[second]
-        _, own, other = np.intersect1d(self.cells.blocks[rows], self.cells.blocks[other_rows], True, True)
-        if not len(own):
-            return None
-        one, two = self.cells.only(rows[own]), self.cells.only(other_rows[other])
-        if self._bounded:
-            weights = np.minimum(one.counts, two.counts)
-            noises = [weights @ _noise_of_parts(cells, weights) for cells in (one, two)]
-        else:
-            weights = one.counts * two.counts / (one.counts + two.counts)
-            noises = [weights**2 @ (1 / cells.counts) for cells in (one, two)]
-        both, weight = np.stack((one.means, two.means)), float(weights.sum())
-        means = both @ weights / weight
-        deviations = both - means[:, None]
-        return _Pair(
-            weight, means[0], means[1], float(noises[0]), float(noises[1]), (deviations * weights) @ deviations.T
-        )
+    size: Ints
+    cells: Cells
+    order: Ints  # the cells by arm, and then by block
+    ends: Ints  # where in that order each arm's cells end
+    seen: Floats  # each arm's results, and its effect as they foretell it
+    effects: Floats
+    residuals: Floats  # [their sum of squares, its degrees of freedom], for a pooled spread
+    spread: SpreadBets
+    level: float
+    rho: float
+    fractions: Floats
+    penalties: Floats
+    log_weights: Floats
+    wealth: Floats
+    pairs: PairCache
+    by_arm: Floats  # room for the fit, and for a simulated block
+    by_block: Floats
+    block: Floats
 
 
-def _noise_of_parts(cells: Cells, parts: Floats) -> Floats:
-    """Return the mean squared deviation of a part's mean, when each cell is dealt at random into that many parts."""
-    size, larger = np.divmod(cells.counts, parts)
-    per_part = ((parts - larger) / size + larger / (size + 1)) / parts - 1 / cells.counts
-    noise: Floats = np.maximum(per_part, 0) * cells.squares / np.maximum(cells.counts - 1, 1)
-    return noise
+def new_comparisons(problem: Problem, priors: Priors) -> Comparisons:
+    """Allocate the evidence, with no room for a cell."""
+    return Comparisons(
+        size=np.zeros(1, np.int64),
+        cells=new_cells(0),
+        order=np.zeros(0, np.int64),
+        ends=np.zeros(problem.arms, np.int64),
+        seen=np.zeros(problem.arms),
+        effects=np.zeros(problem.arms),
+        residuals=np.zeros(2),
+        spread=spread_bets(),
+        level=pair_level(problem),
+        rho=priors.effect_precision if problem.pooled else priors.pair_rho,
+        fractions=(fractions := bets.fractions(priors)),
+        penalties=np.log1p(-fractions) + fractions,
+        log_weights=bets.log_weights(priors),
+        wealth=np.zeros(priors.bets),
+        pairs=new_cache(problem.arms, _WIDTH),
+        by_arm=np.zeros((3, problem.arms)),
+        by_block=np.zeros(0),
+        block=np.zeros((problem.arms, 3)),
+    )
 
 
+def _foretold(at: At, state: Comparisons, block: Cells) -> tuple[Each, Each]:
+    """Return a cell's miss of what earlier blocks foretold, and the share of it that counts."""
+    seen = state.seen[block.arms[at]]
+    return block.means[at] - state.effects[block.arms[at]], seen / (seen + block.counts[at])
+
+
+def _level_terms(at: At, state: Comparisons, block: Cells) -> tuple[Each, ...]:
+    (miss, share), count = _foretold(at, state, block), block.counts[at]
+    return count * share, count * share * miss, count, count * miss
+
+
+def _residual_terms(at: At, state: Comparisons, block: Cells, level: float, weight: float) -> tuple[Each, Each]:
+    (miss, share), count = _foretold(at, state, block), block.counts[at]
+    return block.squares[at] + count * share * (miss - level) ** 2, count - 1 + share * (1 - count * share / weight)
+
+
+def _correction(at: At, state: Comparisons, block: Cells, level: float) -> Each:
+    miss, share = _foretold(at, state, block)
+    return (1 - share) * (miss - level)
+
+
+def _spread_gain(at: At, spread: SpreadBets, freedom: float) -> Each:
+    return spread.log_weights[at] + freedom * spread.log_rates[at] / 2
+
+
+def add_residuals(state: Comparisons, block: Cells) -> None:
+    """Count the spread within a block's cells in full, and each cell's miss of what earlier blocks foretold in part."""
+    sums = np.asarray(state.wealth)[:4]
+    sums[:] = 0.0
+    add_up(sums, len(block.arms), _level_terms, (state, block))
+    level = sums[1] / sums[0] if sums[0] else sums[3] / sums[2]
+    add_up(state.residuals, len(block.arms), _residual_terms, (state, block, level, sums[0] or 1.0))
+    add_by(state.effects, block.arms, _correction, (state, block, level))
+    add_by(state.seen, block.arms, entry, (block.counts,))
+    fill(state.spread.gains, _spread_gain, (state.spread, state.residuals[1]))
+
+
+def _noise_of_parts(cells: Cells, cell: Each, parts: Each) -> Each:
+    """Return the mean squared deviation of a part's mean, when a cell is dealt at random into that many parts."""
+    count = cells.counts[cell]
+    size, more = count // parts, count % parts
+    per_part = ((parts - more) / size + more / (size + 1)) / parts - 1 / count
+    return larger(per_part, 0.0) * cells.squares[cell] / larger(count - 1, 1.0)
+
+
+def _pair_terms(at: At, cells: Cells, few: Ints, many: Ints, is_first: bool, bounded: bool) -> tuple[Each, ...]:
+    """Within a block cells go by arm, so the other arm's is the next or the last that it has, if it is there at all."""
+    own = few[at]
+    other = many[larger(smaller(np.searchsorted(many, own) - (not is_first), len(many) - 1), 0)]
+    one, two = (own, other) if is_first else (other, own)
+    count, other_count, x, y = cells.counts[one], cells.counts[two], cells.means[one], cells.means[two]
+    is_shared = cells.blocks[one] == cells.blocks[two]
+    if bounded:
+        parts = smaller(count, other_count)
+        weight = is_shared * parts
+        noise, other_noise = _noise_of_parts(cells, one, parts), _noise_of_parts(cells, two, parts)
+    else:
+        weight = is_shared * count * other_count / (count + other_count)
+        noise, other_noise = weight / count, weight / other_count
+    x_sum, y_sum = weight * x, weight * y
+    return weight, x_sum * y, x_sum, y_sum, x_sum * x, y_sum * y, weight * noise, weight * other_noise
+
+
+@costly
+def _sums_of(state: Comparisons, bounded: bool, first: int, second: int) -> int:
+    """Bring the row of a pair up to date, and return where it starts. The first arm is the lower."""
+    start = row_of(state.pairs, first, second)
+    row = state.pairs.rows[start : start + _WIDTH]
+    if row[_DONE] < state.size[0] or not row[_DONE]:
+        order, ends, sums = np.asarray(state.order), state.ends, np.asarray(row)[_WEIGHT:]
+        ones, twos = order[ends[first - 1] if first else 0 : ends[first]], order[ends[second - 1] : ends[second]]
+        ones, twos = ones[np.searchsorted(ones, int(row[_DONE])) :], twos[np.searchsorted(twos, int(row[_DONE])) :]
+        few, many = (ones, twos) if len(ones) <= len(twos) else (twos, ones)
+        if not row[_DONE]:
+            sums[:] = 0.0
+        if len(few):
+            add_up(sums, len(few), _pair_terms, (state.cells, few, many, len(ones) <= len(twos), bounded))
+        row[_DONE] = state.size[0]
+    return start
+
+
+def pair_means(state: Comparisons, problem: Problem, first: int, second: int) -> tuple[float, float]:
+    """Return two arms' means over the blocks that held both, weighted as the test weighs them."""
+    row = state.pairs.rows[_sums_of(state, problem.bounded, min(first, second), max(first, second)) :]
+    weight, side = row[_WEIGHT] or math.nan, first > second
+    return row[_MEANS + side] / weight, row[_MEANS + (not side)] / weight
+
+
+def _least_wealth(at: At, state: Comparisons, total: float, squares: float) -> Each:
+    """For y ≥ −1, log(1 + f y) ≥ f y + (log(1 − f) + f) y², so two moments bound each bet's wealth from below."""
+    return state.log_weights[at] + state.fractions[at] * total + state.penalties[at] * squares
+
+
+@costly
 def beats(
     state: Comparisons,
     problem: Problem,
@@ -137,36 +177,32 @@ def beats(
     """Say whether the weighted sum of the blocks' differences rejects other·μ_arm ≥ own·μ_leader + ε."""
     if problem.bounded and tolerance >= other:
         return True
-    if (pair := state.pair(leader, arm)) is None:
+    first, second, ours, theirs = (leader, arm, 0, 1) if leader < arm else (arm, leader, 1, 0)
+    row = state.pairs.rows[_sums_of(state, problem.bounded, first, second) :]
+    weight = row[_WEIGHT]
+    if not weight:
         return False
-    distance = own * pair.mean - other * pair.other_mean + tolerance
-    if distance <= 0:
+    lead = own * (row[_MEANS + ours] / weight) - other * (row[_MEANS + theirs] / weight)
+    total = weight * (lead + tolerance)
+    if total <= 0:
         return False
-    total, noises = pair.weight * distance, (own * own * pair.noise, other * other * pair.other_noise)
+    noise, other_noise = own * own * row[_NOISES + ours], other * other * row[_NOISES + theirs]
     if problem.bounded:
-        weights = np.array([own, -other])
-        squares = sum(noises) + max(0.0, weights @ pair.scatter @ weights) + total * distance
-        return _bets_win(state, total / (other - tolerance), squares / (other - tolerance) ** 2)
+        squares = own * own * row[_SQUARES + ours] + other * other * row[_SQUARES + theirs]
+        scatter = squares - 2 * own * other * row[_PRODUCTS] - weight * lead * lead
+        squares = noise + other_noise + max(0.0, scatter) + total * (lead + tolerance)
+        fill(state.wealth, _least_wealth, (state, total / (other - tolerance), squares / (other - tolerance) ** 2))
+        return log_sum_exp(state.wealth) >= state.level
     if not problem.pooled:
-        variances = problem.sigmas[leader] ** 2, problem.sigmas[arm] ** 2
-        noise, prior = noises[0] * variances[0] + noises[1] * variances[1], state.rho * sum(variances) / 4
+        variance, other_variance = problem.sigmas[leader] ** 2, problem.sigmas[arm] ** 2
+        noise, prior = noise * variance + other_noise * other_variance, state.rho * (variance + other_variance) / 4
         return bool(total * total / (noise + prior) >= 2 * state.level + math.log1p(noise / prior))
-    square, level = (
-        total * total / (sum(noises) + state.rho / 2),
-        state.level + math.log1p(2 * sum(noises) / state.rho) / 2,
-    )
-    if square * state.freedom < 2 * level * state.residuals:
+    noise, residuals, freedom = noise + other_noise, state.residuals[0], state.residuals[1]
+    square, level = total * total / (noise + state.rho / 2), state.level + math.log1p(2 * noise / state.rho) / 2
+    if square * freedom < 2 * level * residuals:
         return False
-    varies = state.residuals > (state.freedom + 1) * (100 * rounding(leader, problem, tally)) ** 2
-    return varies and holds_at_every_spread(state.spread, state.residuals / square, level)
+    varies = residuals > (freedom + 1) * (100 * rounding(leader, problem, tally)) ** 2
+    return bool(varies) and holds_at_every_spread(state.spread, residuals / square, level)
 
 
-def _bets_win(state: Comparisons, total: float, squares: float) -> bool:
-    """For y ≥ −1, log(1 + f y) ≥ f y + (log(1 − f) + f) y², so two moments bound each bet's wealth from below."""
-    fractions = state.fractions
-    return (
-        log_sum_exp(state.log_weights + fractions * total + (np.log1p(-fractions) + fractions) * squares) >= state.level
-    )
-
-
-PAIR = Rule(lambda problem, priors: (), beats)
+PAIR = Rule(no_state, beats)

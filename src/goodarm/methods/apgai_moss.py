@@ -63,7 +63,7 @@ class ApgaiMoss(Method):
     name = "apgai-moss"
     goals = (THRESHOLD,)
     labels_all = True
-    draws = False
+    draws, takes_lots = False, True
     guarantee = "APGAI's anytime error bound, at a quarter of the rate."
 
     def __post_init__(self) -> None:

@@ -10,10 +10,10 @@ import numpy as np
 
 from goodarm import specs
 from goodarm.core.answers import UNLABELLED
+from goodarm.core.arrays import Ints
 from goodarm.core.problem import Problem
 from goodarm.core.standing import usual_recommendation
 from goodarm.core.tally import Tally
-from goodarm.designs.schedule import Schedule
 from goodarm.errors import InputError
 from goodarm.goals.base import NEAR_BEST, THRESHOLD
 from goodarm.wording import quote
@@ -43,6 +43,8 @@ class Method(ABC):
     draws: ClassVar[bool] = True  # whether `choose` may use its generator
     waits: ClassVar[bool] = False  # whether it may answer WAIT, and so looks after arms without results itself
     frugal: ClassVar[bool] = False  # whether it keeps no counters, and answers WAIT once no trial could be of use
+    takes_lots: ClassVar[bool] = False  # whether it steers as well if each choice stands for many trials of that arm
+    effort: ClassVar[int] = 0  # what it adds to `Evidence.effort`
     stops_by_bounds: ClassVar[bool] = False  # whether `glr` and `heuristic` compare intervals, as LUCB does
     guarantee: ClassVar[str] = ""  # what is proven of its speed or its best guess; verdicts rest on the stopping rule
 
@@ -50,8 +52,9 @@ class Method(ABC):
         """Allocate the state: a tuple of numbers, arrays and such tuples. Only the arrays' contents may change."""
         return ()
 
-    def seeing(self, state: Any, schedule: Schedule, proven_test: Callable[[], Callable[..., Any]]) -> Any:
-        """Return the state that its steps get in a live study, for a method that reads more than the tally."""
+    @staticmethod
+    def seeing(state: Any, fronts: Ints, test: Callable[..., bool], evidence: Any) -> Any:
+        """Return the state that `choose` and `observe` get, for a method that reads more than the tally."""
         return state
 
     @staticmethod

@@ -83,6 +83,7 @@ class Dkm(Method):
 
     name = "dkm"
     goals = (NEAR_BEST,)
+    effort = 5
 
     def start(self, problem: Problem) -> _State:
         arms, room = problem.arms, min(problem.arms, _FIRST_LEARNERS)

@@ -76,6 +76,7 @@ class Fws(Method):
 
     name = "fws"
     goals = (NEAR_BEST,)
+    effort = 3
 
     def start(self, problem: Problem) -> _State:
         arms = problem.arms

@@ -89,7 +89,7 @@ class Moss(Method):
     name = "moss"
     goals = (AGAINST_CONTROL, CHEAPEST, THRESHOLD)
     labels_all = True
-    draws = False
+    draws, takes_lots = False, True
 
     def start(self, problem: Problem) -> _State:
         arms = problem.arms

@@ -45,6 +45,7 @@ class NearBestTas(Method):
 
     name = "tas"
     goals = (NEAR_BEST,)
+    effort = 5
 
     def start(self, problem: Problem) -> _State:
         return _State(new_ranking(problem.arms), new_estimate(problem.arms), np.zeros(problem.arms))

@@ -77,7 +77,7 @@ class OpenTc(Method):
 
     name = "open-tc"
     goals = (NEAR_BEST,)
-    draws = False
+    draws, takes_lots = False, True
 
     def start(self, problem: Problem) -> _State:
         noises = np.ones(problem.arms), np.ones(problem.arms), np.ones(problem.arms)

@@ -62,7 +62,7 @@ class Shortfall(Method):
     name = "shortfall"
     goals = (THRESHOLD,)
     labels_all = True
-    draws = False
+    draws, takes_lots = False, True
 
     def start(self, problem: Problem) -> _State:
         width = 2 * math.sqrt(problem.threshold * (1 - problem.threshold)) if problem.bounded else 1.0

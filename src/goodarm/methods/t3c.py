@@ -29,6 +29,7 @@ class T3c(Method):
 
     name = "t3c"
     goals = (NEAR_BEST,)
+    effort = 1
 
     def start(self, problem: Problem) -> Noise:
         return new_noise(problem.arms)

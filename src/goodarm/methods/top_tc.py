@@ -82,7 +82,8 @@ class TopTc(Method):
 
     name = "top-tc"
     goals = (TOP, NEAR_BEST)
-    draws = False
+    effort = 2
+    draws, takes_lots = False, True
 
     def start(self, problem: Problem) -> _State:
         arrays = np.ones(problem.arms), np.zeros(problem.arms), np.zeros(2, np.int64), np.full(1, -1.0)

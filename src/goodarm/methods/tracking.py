@@ -12,5 +12,5 @@ def _arrears(at: At, owed: Floats, counts: Ints) -> Each:
 
 def track(owed: Floats, weights: Floats, tally: Tally) -> int:
     """Add the weights to `owed`, which starts as ones, and return the arm that is furthest behind it."""
-    add_to(owed, weights)
+    add_to(owed, weights, 1)
     return argmax(_arrears, len(owed), NO_ARM, (owed, tally.counts))

@@ -43,7 +43,7 @@ class Uniform(Method):
     name = "uniform"
     goals = (THRESHOLD, NEAR_BEST, AGAINST_CONTROL, CHEAPEST, TOP)
     labels_all = True
-    draws = False
+    draws, takes_lots = False, True
     guarantee = "For a threshold, an anytime error bound (Theorem 4)."
 
     def start(self, problem: Problem) -> Ranking:

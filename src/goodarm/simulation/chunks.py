@@ -11,84 +11,94 @@ from functools import lru_cache
 import numpy as np
 
 from goodarm.core.answers import CROWDED
+from goodarm.core.problem import Problem
 from goodarm.core.seeds import generators
-from goodarm.core.states import packed
+from goodarm.core.states import packed, viewed
 from goodarm.core.tally import new_tally
 from goodarm.errors import InputError
+from goodarm.evidence.base import LABELS
 from goodarm.methods.base import impossible_choice
-from goodarm.simulation.compiler import compiled_loop
-from goodarm.simulation.live import LivePlayer
-from goodarm.simulation.loop import FINISHED, NO_SUCH_ARM, Job, Run
+from goodarm.methods.registry import is_built_in
+from goodarm.question import Question
+from goodarm.simulation.loop import FINISHED, FULL, NO_SUCH_ARM, Job, Parts, Run, loop_over
 from goodarm.simulation.record import RunResults, new_run_results
 from goodarm.simulation.task import Player, Task
-from goodarm.simulation.world import World
 from goodarm.wording import quote
 
 # Compiled code cannot be interrupted, so it is given about this many seconds of work at a time.
 _SLICE = 0.05
+_INTERPRETED_SLICE = 500
 _opening = threading.Lock()
 
 
+def _fresh_run(question: Question, problem: Problem) -> Run:
+    arms, updates = problem.arms, question.evidence.updates
+    tally = new_tally(arms, question.priors.points if question.parts.rule.needs_histogram else 0, problem.wanted)
+    evidence = question.evidence.start(question.metric, question.parts, problem)
+    if updates and updates.wrapped:
+        evidence = updates.wrapped(evidence, new_tally(arms)._replace(**{key: getattr(tally, key) for key in LABELS}))
+    batch, spending = (
+        np.zeros(2 * question.design.batch_size(arms) + arms, np.int64),
+        np.array([0, problem.costs.max()]),
+    )
+    return Run(tally, question.method.start(problem), evidence, np.zeros(2, np.int64), batch, spending)
+
+
 class Simulator:
-    """The compiled loop and its memory, on which one thread runs chunk after chunk."""
+    """The loop and its memory, on which one thread runs chunk after chunk."""
 
     def __init__(self, task: Task, on_compile: Callable[[], None] = lambda: None) -> None:
-        self._task = task
-        question, arms = task.question, len(task.names)
-        problem, rule = question.problem(task.names, np.arange(arms)), question.parts.rule
-        tally = new_tally(arms, question.priors.points if rule.needs_histogram else 0, problem.wanted)
-        self._fresh = Run(
-            tally,
-            question.method.start(problem),
-            rule.start(problem, question.priors),
-            np.zeros(1, np.int64),
-            np.array([0.0, problem.costs.max()]),
-        )
-        world = World(
-            task.source, question.scale, np.stack((problem.sigmas, problem.costs, problem.tiers)), *np.zeros((3, arms))
-        )
-        run, memory = packed(self._fresh)
-        self.job = Job(
-            world, problem, run, memory, memory.copy(), task.checkpoints, new_run_results(0, 0), np.zeros(2, np.int64)
-        )
-        self._loop = compiled_loop(question, (self.job, 0, *generators(0)), on_compile)
-        self._allowance = max(10, 100_000 // arms)
+        self._task, self._parts, self._on_compile = task, Parts.of(task), on_compile
+        (world, problem), question, arms = task.staged(), task.question, len(task.names)
+        self._fresh, self.record = _fresh_run(question, problem), new_run_results(0, 0)
+        (run, memory), size = packed(self._fresh), question.design.batch_size(arms) * task.lot
+        scoring = np.zeros(arms), task.checkpoints, self.record, np.zeros(3, np.int64)
+        self.job = Job(world, problem, run, memory, memory.copy(), size, *scoring)
+        self._plain, self._allowance = np.errstate(all="ignore")(loop_over(self._parts)), max(10, 100_000 // arms)
+        self._compiled = None if task.interpreted else self._compile()
 
-    @property
-    def record(self) -> RunResults:
-        return self.job.record
+    def _compile(self) -> Callable[..., int]:
+        from goodarm.simulation.compiler import compiled_loop  # Numba is slow to load
+
+        return compiled_loop(self._parts, self._task.question.method, (self.job, 0, *generators(0)), self._on_compile)
 
     def play(self, chunk: int, runs: int) -> Iterator[int]:
-        self.job = self.job._replace(
-            record=new_run_results(runs, len(self.job.checkpoints)), cursor=np.zeros(2, np.int64)
-        )
-        rngs = generators(self._task.seed, chunk)
-        while True:
-            began = time.perf_counter()
-            status = self._loop(self.job, self._allowance, *rngs)
-            took = time.perf_counter() - began
+        task, rngs, cursor, status = self._task, generators(self._task.seed, chunk), self.job.cursor, 0
+        self.record, cursor[:] = new_run_results(runs, len(task.checkpoints)), 0
+        self.job = self.job._replace(record=self.record)
+        while status != FINISHED:
+            if (done := cursor.item(2)) < task.interpreted:
+                # A user's method is promised NumPy arrays.
+                job = viewed(self.job)._replace(record=self.record) if is_built_in(task.question.method) else self.job
+                status = self._plain(job, min(done + _INTERPRETED_SLICE * task.lot, task.interpreted), *rngs)
+            else:
+                self._compiled = self._compiled or self._compile()
+                began = time.perf_counter()
+                status = self._compiled(self.job, done + self._allowance, *rngs)
+                if (took := time.perf_counter() - began) > _SLICE or cursor[2] >= done + self._allowance:
+                    self._allowance = max(1, int(self._allowance * min(4, _SLICE / max(took, 1e-6))))
             if status == NO_SUCH_ARM:
-                raise impossible_choice(self._task.question.method, self.job.problem)
-            if status == CROWDED:
-                self._grow()
-            elif status != FINISHED or took > _SLICE:
-                self._allowance = max(1, int(self._allowance * min(4, _SLICE / max(took, 1e-6))))
-            yield int(self.job.cursor[0])
-            if status == FINISHED:
-                return
+                raise impossible_choice(task.question.method, self.job.problem)
+            if status in (CROWDED, FULL):
+                self._fresh = self._grown(self._fresh, status)
+                run, memory = packed(self._grown(self.job.run, status))
+                self.job = self.job._replace(run=run, memory=memory, fresh=packed(self._fresh)[1])
+            yield int(cursor[0])
 
-    def _grow(self) -> None:
-        grow = self._task.question.method.grow
-        self._fresh = self._fresh._replace(method=grow(self._fresh.method))
-        run, memory = packed(self.job.run._replace(method=grow(self.job.run.method)))
-        self.job = self.job._replace(run=run, memory=memory, fresh=packed(self._fresh)[1])
+    def _grown(self, run: Run, status: int) -> Run:
+        question = self._task.question
+        if status == CROWDED:
+            return run._replace(method=question.method.grow(run.method))
+        return run._replace(evidence=question.evidence.updates.grown(run.evidence, self.job.size))  # type: ignore[union-attr,misc]
 
 
 def new_player(task: Task, on_compile: Callable[[], None] = lambda: None) -> Player:
     """Return what can play a task."""
-    if task.world is None:
+    if not task.is_live:
         return Simulator(task, on_compile)
-    return LivePlayer(task, task.world)
+    from goodarm.simulation.live import LivePlayer
+
+    return LivePlayer(task)
 
 
 @dataclass(frozen=True)

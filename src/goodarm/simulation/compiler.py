@@ -19,31 +19,20 @@ from numba.extending import register_jitable
 
 from goodarm.errors import InputError
 from goodarm.evidence.convex import COSTLY
-from goodarm.question import Question
 from goodarm.simulation.loop import Parts, loop_over
-from goodarm.simulation.overloads import BODIES, OPTIONS, tuned
+from goodarm.simulation.overloads import BODIES, OPTIONS
 from goodarm.wording import quote
 
 _PACKAGE = Path(__file__).parent.parent
 _LIBRARIES = {"numba", "numpy", "random", "scipy"}  # Numba has its own versions of what it supports from these
-_OUTER = {"nogil": True, **tuned(_nrt=False, no_cfunc_wrapper=True)}
+_OUTER = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
 _lock = threading.Lock()
 
 
-def compiled_loop(question: Question, arguments: tuple[Any, ...], on_compile: Callable[[], None]) -> Callable[..., int]:
-    """Return the machine code of `advance(job, allowance, rng, outcomes)`, from the cache on disk if it is there."""
-    method, stopping = question.method, question.parts
-    parts = Parts(
-        method.choose,
-        method.observe,
-        method.recommend,
-        stopping.rule.observe,
-        stopping.rule.test,
-        stopping.review,
-        stopping.decide,
-        question.goal.steps.is_wrong,
-        question.design.stratum,
-    )
+def compiled_loop(
+    parts: Parts, method: object, arguments: tuple[Any, ...], on_compile: Callable[[], None]
+) -> Callable[..., int]:
+    """Return the machine code of `advance(job, pause, rng, outcomes)`, from the cache on disk if it is there."""
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(loop_over(parts))  # compiled code warns of nothing either
     try:
@@ -107,26 +96,32 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 def _dispatcher(parts: Parts, *, cached: bool) -> Any:
     loop = loop_over(parts)
     functions = _reachable([loop])
-    for function in functions - {loop}:
-        _mark(function)
     if cached:
         # Closures of one function share an unlocked index on disk, and Numba misses edits in other files. So each
-        # loop gets a name of its own, made from its parts and from the source.
-        loop.__qualname__ = f"loop_{parts.choose.__module__.rpartition('.')[2]}_{_digest(parts, functions)}"
+        # gets a name of its own, made from its parts and from the source. Numba's key is a pickle of what the loop
+        # closes over, which is the same in every process only for functions that can be found by their names.
+        name = f"{parts.choose.__module__.rpartition('.')[2]}_{_digest(parts, functions)}"
+        for function in functions:
+            if function.__module__ == loop.__module__ and function.__closure__:
+                function.__qualname__ = f"{function.__name__}_{name}"
+                function.__globals__[function.__qualname__] = function
+    for function in functions - {loop}:
+        _mark(function)
     return numba.njit(loop, cache=cached, **_OUTER)
 
 
 def _digest(parts: Parts, functions: set[FunctionType]) -> str:
     """Return a hash of the parts' names and of all the source that they rest on."""
-    digest = hashlib.sha256(" ".join(f"{part.__module__}.{part.__qualname__}" for part in parts).encode())
+    names = [f"{part.__module__}.{part.__qualname__}" if callable(part) else part for part in parts]
+    digest = hashlib.sha256(repr(names).encode())
     paths = {Path(function.__code__.co_filename) for function in (*functions, *BODIES.values(), _digest)}
     for path in sorted({*paths, *_PACKAGE.glob("core/*.py")}):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:20]
 
 
-def _is_ours(function: Callable[..., Any]) -> bool:
-    return (function.__module__ or "").startswith("goodarm.")
+def _is_ours(part: object) -> bool:
+    return not callable(part) or (part.__module__ or "").startswith("goodarm.")
 
 
 def _reachable(roots: Iterable[object]) -> set[FunctionType]:
@@ -150,7 +145,7 @@ def _reachable(roots: Iterable[object]) -> set[FunctionType]:
 @cache
 def _mark(function: FunctionType) -> None:
     """Let compiled code call a plain function. A user's own may allocate, and has its indices checked."""
-    options = OPTIONS if _is_ours(function) else {"error_model": "numpy", "boundscheck": True, **tuned(_nrt=True)}
+    options = OPTIONS if _is_ours(function) else {"error_model": "numpy", "boundscheck": True, "_nrt": True}
     register_jitable(**options | ({"forceinline": False} if function in COSTLY else {}))(function)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from goodarm import checks
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.groups import NO_STRATUM, grouped
+from goodarm.core.problem import Problem
 from goodarm.core.records import Records
 from goodarm.errors import GoodarmWarning, InputError
 from goodarm.goals import Goal
@@ -178,15 +179,15 @@ class Instance:
         instance.goal = setting.goal
         return instance
 
-    def _meets(self, outcome: Outcome) -> bool:
-        """Say whether these arms are as an outcome's proof supposes."""
-        source, sigmas = self._source, outcome.sigmas(self.names)
-        if outcome.is_bounded:
+    def _meets(self, problem: Problem) -> bool:
+        """Say whether these arms are as the proof of a problem supposes, which has them in their own order."""
+        source, sigmas = self._source, problem.sigmas * problem.unit
+        if problem.bounded:
             return True
         if len(source.values):
             ranges = source.values[source.starts[1:] - 1] - source.values[source.starts[:-1]]
             return bool((np.abs(ranges) <= 2 * sigmas).all())  # Hoeffding's lemma
-        return not (source.noise > sigmas).any() and not (outcome.pooled and np.ptp(source.noise))
+        return not (source.noise > sigmas).any() and not (problem.pooled and np.ptp(source.noise))
 
     def _check_fits(self, outcome: Outcome) -> None:
         """Refuse an outcome that these arms' results could fall outside."""

@@ -1,4 +1,4 @@
-"""The one loop that runs every method under every stopping rule. `simulation.compiler` compiles it."""
+"""The one loop that runs every method under every stopping rule and design, as it is or compiled."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -6,20 +6,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from goodarm.core.answers import CROWDED, FOUND, NO_ARM, UNDECIDED
+from goodarm.core.answers import CROWDED, FOUND, NO_ARM, UNDECIDED, WAIT
 from goodarm.core.arrays import Floats, Ints
-from goodarm.core.problem import Problem
+from goodarm.core.problem import Problem, to_core
+from goodarm.core.scans import entry, fill
 from goodarm.core.step import affordable, count_asked, next_arm, review_arm
 from goodarm.core.tally import Tally, add_result
+from goodarm.methods.base import Method
 from goodarm.simulation.record import RunResults, regret, score_checkpoints, score_run
-from goodarm.simulation.world import World, draw, renew
+from goodarm.simulation.task import Task
+from goodarm.simulation.world import World, renew
 
-# Why `advance` returned, besides CROWDED.
-FINISHED, PAUSED, NO_SUCH_ARM = -10, -11, -12
+# Why `advance` returned, besides CROWDED, which is for the method's state as FULL is for the evidence's.
+FINISHED, PAUSED, NO_SUCH_ARM, FULL = -10, -11, -12, -13
 
 
 class Parts(NamedTuple):
-    """The functions that one loop is made of."""
+    """The functions that one loop is made of, and its kind. The compiler leaves out what a kind has no use for."""
 
     choose: Callable[..., int]
     observe: Callable[..., None]
@@ -30,6 +33,44 @@ class Parts(NamedTuple):
     decide: Callable[..., int]
     is_wrong: Callable[..., bool]
     stratum: Callable[..., int]
+    draw: Callable[..., Any]
+    renew: Any  # these may be None
+    layout: Any
+    seeing: Any
+    proves: Any
+    note: Any
+    look: Any
+    is_crowded: Any
+    proof_of: Any
+    moves_all: bool
+    in_lots: bool
+
+    @classmethod
+    def of(cls, task: Task) -> "Parts":
+        question, method, stopping = task.question, task.question.method, task.question.parts
+        updates, sees = question.evidence.updates, method.seeing is not Method.seeing
+        return cls(
+            method.choose,
+            method.observe,
+            method.recommend,
+            stopping.rule.observe,
+            stopping.rule.test,
+            stopping.review,
+            stopping.decide,
+            question.goal.steps.is_wrong,
+            question.design.stratum,
+            task.strata.draw,
+            task.strata.renew,
+            question.design.layout,
+            method.seeing if sees else None,
+            stopping.beats if sees else None,
+            updates and updates.note,
+            updates and updates.look,
+            updates and updates.is_crowded,
+            updates and updates.proof_of,
+            question.evidence.moves_all,
+            task.lot > 1,
+        )
 
 
 class Run(NamedTuple):
@@ -37,98 +78,150 @@ class Run(NamedTuple):
 
     tally: Tally
     method: Any
-    rule: Any
-    checkpoint: Ints  # [the next one to pass]
+    evidence: Any
+    marks: Ints  # [the next checkpoint to pass, how many trials of the batch were chosen before a pause]
+    batch: Ints  # its trials' arms, then their strata, then room for a number for each arm
     spending: Floats  # [the cost so far, the dearest arm's]
 
 
 class Job(NamedTuple):
-    """A chunk of runs, which can be paused after any trial."""
+    """A chunk of runs, which can be paused after any batch."""
 
     world: World
     problem: Problem
     run: Run
     memory: NDArray[np.uint64]  # holds all of the run's arrays
     fresh: NDArray[np.uint64]  # what it holds before the first trial
+    size: int  # the trials of a batch, or of a lot
+    means: Floats  # the true ones, scaled
     checkpoints: Ints
     record: RunResults
-    cursor: Ints  # [the current run, whether it has begun]
+    cursor: Ints  # [the current run, whether it has begun, the work done: a unit for each run and for each trial]
 
 
-def _has_money(limit: float, spending: Floats) -> bool:
-    return affordable(limit, spending[0] + spending[1])
+def _has_money(limit: float, spending: Floats, trials: int) -> bool:
+    return affordable(limit, spending[0] + trials * spending[1])
 
 
-# Numba passes a tuple as all its fields, and takes longer to compile with each. So this takes no more than it needs.
-def _play(
-    parts: Any,
-    world: World,
-    problem: Problem,
-    run: Run,
-    until: int,
-    rng: np.random.Generator,
-    outcomes: np.random.Generator,
-) -> int:
-    """Run trials until there are `until` in all. Return the status, or what stood in the way."""
-    choose, observe, weigh, test, review, decide, stratum = parts
-    tally, method, rule, _, spending = run
-    status: int = UNDECIDED
-    while status == UNDECIDED and tally.total[0] < until and _has_money(problem.max_cost, spending):
-        arm = next_arm(choose, method, problem, tally, rng, True)  # no trial is ever pending
-        if not 0 <= arm < problem.arms:  # this also spares each later index its test for a negative number
-            return CROWDED if arm == CROWDED else NO_SUCH_ARM
-        value, shared = draw(world, problem, arm, outcomes), stratum(tally.counts[arm], tally.total[0])
-        count_asked(problem, tally, arm, 1)
-        spending[0] += problem.costs[arm]
-        add_result(problem, tally, arm, value)
-        weigh(rule, arm, value, shared)
-        review_arm(observe, method, review, test, rule, problem, tally, arm, True)
-        status = decide(test, rule, problem, tally)
-    return status
+def _step_over(parts: Parts) -> Callable[..., int]:
+    """Return the step that asks for a batch, takes its results and judges, again and again."""
+    choose, observe, _, weigh, test, review, decide, _, stratum, draw, _, layout, seeing, proves = parts[:14]
+    note, look, is_crowded, proof_of, moves_all, in_lots = parts[14:]
+    in_batches, sees, has_updates, grows, has_proof = map(bool, (layout, seeing, note, is_crowded, proof_of))
+
+    # Numba passes a tuple as all its fields, and takes longer to compile with each. So this takes only what it needs.
+    def play(
+        world: World,
+        problem: Problem,
+        run: Run,
+        size: int,
+        until: int,
+        rng: np.random.Generator,
+        outcomes: np.random.Generator,
+    ) -> int:
+        """Begin batches while there are fewer than `until` trials. Return the status, or what stood in the way."""
+        tally, own, evidence, marks, batch, spending = run
+        state, proof = proof_of(evidence) if has_proof else (evidence, tally)
+        method = seeing(own, tally.counts, proves, state) if sees else own
+        status, laid, room = UNDECIDED, marks[1] if in_batches else 0, size if in_batches else 1
+        while status == UNDECIDED and (
+            laid or (tally.total[0] < until and _has_money(problem.max_cost, spending, 1 + in_batches))
+        ):
+            if grows and is_crowded(evidence, room):
+                return FULL
+            begun = tally.total[0] - laid
+            most = min(size, problem.budget - begun) if in_batches or in_lots else 1
+            if in_batches:
+                arm = layout((choose, observe), method, problem, tally, rng, (batch[:laid], most, batch[2 * room :]))
+            else:
+                arm = next_arm(choose, method, problem, tally, rng, True)  # no trial is ever pending
+            if not 0 <= arm < problem.arms:  # this also spares each later index its test for a negative number
+                marks[1] = laid
+                return arm if arm == CROWDED or (arm == WAIT and problem.most_trials) else NO_SUCH_ARM
+            batch[laid], batch[room + laid], laid = arm, stratum(tally.counts[arm], begun), laid + 1
+            count_asked(problem, tally, arm, most if in_lots else 1)
+            spending[0] += problem.costs[arm] * (most if in_lots else 1)
+            if in_batches:
+                observe(method, problem, tally, arm)
+                if laid < most and _has_money(problem.max_cost, spending, 1):
+                    continue
+                marks[1] = 0
+            for place in range(draw(world, problem, arm, most, outcomes) if in_lots else laid):
+                if in_lots:
+                    value, times = to_core(world.scale, world.strata[0][place]), world.strata[1][place]
+                else:
+                    arm, times = batch[place] if in_batches else arm, 1
+                    value = to_core(world.scale, draw(world, problem, arm, batch[room + place], outcomes))
+                if has_updates:
+                    note(evidence, problem, tally, arm, value, batch[room + place])
+                else:
+                    add_result(problem, tally, arm, value, times)
+                    weigh(state, arm, value, times)
+            moved = look(weigh, evidence, problem, tally, batch[:laid]) if has_updates else laid
+            for other in range(problem.arms if moves_all else 0):
+                observe(method, problem, tally, other)
+            for place in range(moved):
+                arm = batch[place] if in_batches else arm
+                if has_proof:  # the method must not see that tally
+                    review(test, state, problem, proof, arm)
+                    observe(method, problem, tally, arm)
+                else:
+                    review_arm(observe, method, review, test, state, problem, tally, arm, True)
+            status, laid = decide(test, state, problem, proof), 0
+        return status
+
+    return play
 
 
 def loop_over(parts: Parts) -> Callable[..., int]:
     """Return the loop that runs these parts."""
-    choose, observe, recommend, weigh, test, review, decide, is_wrong, stratum = parts
+    play, recommend, test, decide = _step_over(parts), parts.recommend, parts.test, parts.decide
+    is_wrong, renew_strata, proof_of = parts.is_wrong, parts.renew, parts.proof_of
+    has_proof, has_strata, fewest = bool(proof_of), bool(renew_strata), 2 if parts.layout else 1
 
-    def advance(job: Job, allowance: int, rng: np.random.Generator, outcomes: np.random.Generator) -> int:
-        """Carry a chunk on for about `allowance` trials. Where it pauses makes no difference to its results."""
-        problem, run, cursor = job.problem, job.run, job.cursor
+    def advance(job: Job, pause: int, rng: np.random.Generator, outcomes: np.random.Generator) -> int:
+        """Carry a chunk on until about that much work is done. Where it pauses makes no difference to its results."""
+        problem, run, cursor, means, stops = job.problem, job.run, job.cursor, job.means, job.checkpoints
+        state, proof = proof_of(run.evidence) if has_proof else (run.evidence, run.tally)
         while cursor[0] < len(job.record.trials):
-            if allowance <= 0:
+            if cursor[2] >= pause and not run.marks[1]:
                 return PAUSED
             status = UNDECIDED
             if not cursor[1]:
-                for word in range(len(job.memory)):
-                    job.memory[word] = job.fresh[word]
+                fill(job.memory, entry, (job.fresh,))
                 renew(job.world, problem, rng, outcomes)
-                cursor[1] = 1
+                if has_strata:
+                    renew_strata(job.world, problem, outcomes)
+                for arm in range(problem.arms):
+                    means[arm] = to_core(job.world.scale, float(job.world.means[arm]))
+                cursor[1], cursor[2] = 1, cursor[2] + 1
                 if problem.arms == 1:
-                    status = decide(test, run.rule, problem, run.tally)
-            before = run.tally.total[0]
-            stop = job.checkpoints[run.checkpoint[0]] if run.checkpoint[0] < len(job.checkpoints) else problem.budget
+                    status = decide(test, state, problem, proof)
+            # A checkpoint within a batch gets the answer from before that batch.
+            before, last = run.tally.total[0], problem.budget - fewest + 1
+            stop = stops[run.marks[0]] if run.marks[0] < len(stops) else problem.budget
+            stop = min(stop - job.size + 1, last) if stop < problem.budget else last
             if status == UNDECIDED:
-                steps = choose, observe, weigh, test, review, decide, stratum
-                status = _play(steps, job.world, problem, run, min(stop, before + allowance), rng, outcomes)
-            if status < 0:
+                status = play(job.world, problem, run, job.size, min(stop, before + pause - cursor[2]), rng, outcomes)
+            trials = run.tally.total[0]
+            cursor[2] += trials - before
+            if status < 0 and status != WAIT:
                 return status
-            trials, means = run.tally.total[0], job.world.scaled_means
-            allowance -= trials - before + 1
-            ended = status != UNDECIDED or trials == problem.budget or not _has_money(problem.max_cost, run.spending)
-            if ended or trials == stop:
-                arm = run.tally.selected[0] if status == FOUND else NO_ARM
+            ended = status != UNDECIDED or trials >= last or not _has_money(problem.max_cost, run.spending, fewest)
+            if ended or trials >= stop:
+                status = max(status, UNDECIDED)
+                arm = proof.selected[0] if status == FOUND else NO_ARM
                 if status == UNDECIDED:
                     arm = recommend(run.method, problem, run.tally)
                 if not NO_ARM <= arm < problem.arms:
                     return NO_SUCH_ARM
-                wrong, loss = is_wrong(means, problem, run.tally, status, arm), regret(means, arm, problem.unit)
-                until = problem.budget if ended else trials  # a run's last answer stands for all later checkpoints
-                score_checkpoints(job.record, job.checkpoints, run.checkpoint, until, wrong, loss)
+                wrong, loss = is_wrong(means, problem, proof, status, arm), regret(means, arm, problem.unit)
+                # A run's last answer stands for all later checkpoints.
+                until = problem.budget if ended else min(trials + job.size, problem.budget) - 1
+                score_checkpoints(job.record, stops, run.marks, until, wrong, loss)
                 if ended:
                     score_run(job.record, cursor[0], trials, run.spending[0], status, wrong, loss)
-            if ended:
-                cursor[0] += 1
-                cursor[1] = 0
+                    cursor[0], cursor[1] = cursor[0] + 1, 0
         return FINISHED
 
     return advance

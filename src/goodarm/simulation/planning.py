@@ -1,14 +1,10 @@
 """How many trials to budget for, found by simulating the study before it begins."""
 
-import math
 from collections.abc import Mapping, Sized
 from typing import Any
 
-import numpy as np
-
 from goodarm import checks
 from goodarm.core.arrays import Floats
-from goodarm.core.step import affordable
 from goodarm.costs import Costs
 from goodarm.errors import InputError
 from goodarm.goals import Goal
@@ -16,17 +12,12 @@ from goodarm.methods import Method
 from goodarm.outcomes import Outcome
 from goodarm.question import Question, pose
 from goodarm.simulation import suppositions
-from goodarm.simulation.instance import Instance, Means, named_means
+from goodarm.simulation.forecast import Figure, costs_of
+from goodarm.simulation.instance import Means, named_means
 from goodarm.simulation.plans import Cost, Plan, Scenario
-from goodarm.simulation.runs import Simulation, full_run
-from goodarm.simulation.simulator import DEFAULT_BUDGET, item_design, simulate, usual_budget
+from goodarm.simulation.simulator import checked_work, item_design
 from goodarm.views.progress import progress_bar
 from goodarm.wording import setting
-
-# Effort is counted in trials and not in seconds, so that a seed fixes the plan on any machine.
-_EFFORT, _EFFORT_UNCOMPILED = 1_000_000, 10_000
-_PILOT_RUNS, _FEWEST_RUNS, _MOST_RUNS = 6, 20, 1000
-_CAP, _CAP_PER_ARM, _CAP_IN_BLOCKS, _CAP_ON_ITEMS = 250_000, 100, 200, 20_000
 
 
 def plan(
@@ -66,7 +57,8 @@ def plan(
         spread: A guess of one result's standard deviation. `Normal()` needs it; `Bounded` otherwise assumes the worst.
         items, generalize: The size of a fixed test set, and as for `Study`. Arms are supposed to agree only by chance.
         budget, max_cost: What you can afford. The plan gives the chance of a verdict within it.
-        runs: How many studies to simulate for each figure. By default from 20 to 1,000: fewer as they grow longer.
+        runs: How many studies to simulate for each figure. By default from 20 to 1,000, as a few seconds allow.
+            Give 1,000 for closer figures, which may wait for the compiler.
         seed, jobs, progress: As for `simulate`.
 
     >>> import goodarm as ga
@@ -98,16 +90,19 @@ def plan(
     wider = _with_wider_tolerance(question, names, distance, shared | limits)
     equally = None if items else pose(names, goal=goal, method="uniform", **shared, **limits)  # there, the full run
     rivals = [question, equally, wider]
-    shared |= {"items": items, "generalize": generalize}
-    shared |= {"seed": checks.seed_or_random(seed), "jobs": jobs, "progress": False}
-    scenarios: dict[str, Scenario] = {}
-    with progress_bar("Planning", total=len(supposed), show=progress) as update:
-        update(0, "" if blocks or items else "(the first plan of a kind also compiles, for some seconds)")
-        for name, truth in supposed.items():
-            instance = suppositions.instance_with(truth, outcome, spread, names)
-            needs: list[Any] = [rival and _cost(instance, rival, runs, shared) for rival in rivals]
-            scenarios[name] = Scenario(name, truth.tolist(), *needs)
-            update(len(scenarios))
+    checked, jobs = checked_work(1 if runs is None else runs, jobs)
+    figures: dict[tuple[str, int], Figure] = {}
+    for name, truth in supposed.items():
+        instance = suppositions.instance_with(truth, outcome, spread, names)
+        figures |= {(name, place): Figure(instance, rival, not place) for place, rival in enumerate(rivals) if rival}
+    ending = {key: figure for key, figure in figures.items() if not figure.is_endless}
+    with progress_bar("Planning", total=len(ending), show=progress) as update:
+        found = costs_of(list(ending.values()), runs and checked, checks.seed_or_random(seed), jobs, update)
+    needs: dict[Any, Any] = dict.fromkeys(figures, Cost(endless=True)) | dict(zip(ending, found, strict=True))
+    scenarios = {
+        name: Scenario(name, truth.tolist(), needs[name, 0], needs.get((name, 1)), needs.get((name, 2)))
+        for name, truth in supposed.items()
+    }
     return Plan(scenarios, margin, spread, wider.goal.tolerance if wider else None, question, names, baseline)
 
 
@@ -146,42 +141,3 @@ def _with_wider_tolerance(
         return pose(names, goal=question.goal.with_tolerance(tolerance), method=question.method, **settings)
     except InputError:
         return None
-
-
-def _cost(instance: Instance, question: Question, runs: int | None, settings: dict[str, Any]) -> Cost:
-    goal, budget, whole = question.goal, question.budget or 0, full_run(question)
-    is_tie = not goal.tolerance and goal.is_endless(suppositions.control_first(instance.means, instance.names, goal))
-    if is_tie and (whole is None or settings["generalize"] is not False):  # a set of items settles a tie by counting
-        return Cost(endless=True)
-    least = max(_CAP if whole is None else _CAP_ON_ITEMS, _CAP_PER_ARM * question.max_arms)
-    least = min(least, usual_budget(question, _CAP_IN_BLOCKS))
-    cap = budget if question.method.needs_budget else min(max(least, budget), whole or DEFAULT_BUDGET)
-
-    def run(count: int) -> Simulation:
-        return simulate(instance, goal=goal, method=question.method, budget=cap, runs=count, **settings)
-
-    simulation = run(_PILOT_RUNS if runs is None else runs)
-    if runs is None and (simulation.unfinished < _PILOT_RUNS or cap < least):
-        effort = _EFFORT_UNCOMPILED if question.design.blocked or whole else _EFFORT
-        simulation = run(int(np.clip(effort / (1 + simulation.trials.mean()), _FEWEST_RUNS, _MOST_RUNS)))
-    return _summary(simulation, cap, question)
-
-
-def _summary(simulation: Simulation, cap: int, question: Question) -> Cost:
-    """Read only the runs that ended: one that was cut off says no more than "over the cap"."""
-    runs, decided = simulation.runs, simulation._decided
-    costs = np.zeros(runs) if simulation.costs is None else simulation.costs
-
-    def within(percent: int, needs: Any) -> Any:
-        ended, rank = np.sort(needs[decided]), math.ceil(percent * runs / 100)
-        return ended[rank - 1].item() if rank <= len(ended) else None
-
-    budget, limit = question.budget or math.inf, question.max_cost or math.inf
-    afforded = (simulation.trials <= budget) & np.array([affordable(limit, cost) for cost in costs])
-    hidden = ~decided & (simulation.trials + question.design.blocked < budget) & (costs < limit)
-    if full_run(question):  # a run that ended before the cap, or at the full run, had no item left
-        hidden &= (simulation.trials == cap) & (cap != full_run(question))
-    chance = None if budget == limit == math.inf or hidden.any() else float((decided & afforded).mean())
-    spending = (None, None) if simulation.costs is None else (within(50, costs), within(95, costs))
-    trials = within(50, simulation.trials), within(95, simulation.trials)
-    return Cost(*trials, chance, runs, simulation.unfinished, cap, False, *spending)

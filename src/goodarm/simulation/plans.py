@@ -29,6 +29,7 @@ class Cost:
         unfinished: How many of them were cut off at `cap` trials.
         endless: Whether the verdict hangs on an exact tie. Such a study all but never ends, and is not simulated.
         median_cost, q95_cost: The same quantiles of what a study costs. None without `costs`, too.
+        lot: How many trials of an arm were drawn at a time, with no look between them.
     """
 
     median: int | None = None
@@ -40,6 +41,7 @@ class Cost:
     endless: bool = False
     median_cost: float | None = None
     q95_cost: float | None = None
+    lot: int = 1
 
 
 @dataclass(frozen=True)
@@ -261,6 +263,8 @@ def _notes(plan: Plan) -> list[str]:
         span = f"{runs[0]:,}" if len(runs) == 1 else f"{runs[0]:,} to {runs[-1]:,}"
         size = _block_size(plan._question)
         pace = f"They run in blocks of {size:,}." if size else "They run one trial at a time, not batches."
+        if (lot := max(cost.lot for cost in costs)) > 1:
+            pace = f"The longer ones draw up to {lot:,} trials at a time, which adds a few percent."
         rough = ", so the largest are rough" * (runs[0] < _ROUGH_RUNS)
         notes.append(f"Each figure is from {span} simulated studies{rough}. {pace}")
     if any(cost.q95 is None and cost.cap != full_run(plan._question) for cost in costs if not cost.endless):

@@ -1,10 +1,10 @@
 """The public face of the simulator."""
 
 import dataclasses
+import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,13 +18,15 @@ from goodarm.errors import InputError
 from goodarm.evidence.registry import AUTO
 from goodarm.executors import as_executor, cores
 from goodarm.goals import Goal
+from goodarm.goals.base import ONE_ARM
 from goodarm.methods import Method
 from goodarm.outcomes import Outcome
 from goodarm.question import Question, pose
 from goodarm.simulation.instance import Instance
-from goodarm.simulation.item_sets import item_world
 from goodarm.simulation.runs import Simulation, full_run
-from goodarm.simulation.strata import RealRows, ShiftedBlocks, WorldMaker
+from goodarm.simulation.spread import chunk_sizes, on_threads, on_workers
+from goodarm.simulation.strata import Strata, in_blocks, on_items
+from goodarm.simulation.suppositions import control_first
 from goodarm.simulation.task import Task
 from goodarm.views.progress import progress_bar
 from goodarm.wording import quote, setting
@@ -33,8 +35,11 @@ if TYPE_CHECKING:
     from distributed import Client
 
 DEFAULT_BUDGET = 10_000_000
+INTERPRETED = 200_000  # of the plainest trials, which plain Python runs sooner than Numba compiles them
+COMPILING = "This takes 10 to 30 seconds, once."
 _MOST_BLOCKS = 1000
 _MOST_RUNS = 100_000_000
+_GOALS = f"{setting('above', ...)}, {setting('below', ...)}, {setting('beats', ...)} or {setting('near_best', ...)}"
 
 
 def simulate(
@@ -74,8 +79,8 @@ def simulate(
         checkpoints: Numbers of trials at which to score the answer, for `curve`. With `stopping="none"` the last
             one is the default budget.
         seed: The same seed gives the same result, with any number of jobs and on any executor.
-        jobs: How many threads to use. By default one for each core, or one for blocks and items, which are not
-            compiled. On processes or a cluster, how many chunks of runs are handed out at once; 256 by default.
+        jobs: How many threads to use. By default one for each core, or one for work that is not compiled.
+            On processes or a cluster, how many chunks of runs are handed out at once; 256 by default.
         executor: Any `concurrent.futures.Executor`, or a Dask `Client`. It is left open.
         progress: Whether to show progress. By default, only in a terminal or a notebook.
 
@@ -84,12 +89,10 @@ def simulate(
     >>> runs.method, runs.unfinished
     ('shortfall', 0)
     """
-    from goodarm.simulation.spread import on_threads, on_workers
-
     if not isinstance(instance, Instance):
         raise InputError(f"The instance is {quote(instance)}. Give one such as Instance.normal([0.6, 0.4], sigma=1).")
     if (goal := instance.goal if goal is None else goal) is None:
-        raise InputError("This instance has no goal of its own. Give one: above, below, beats or near-best.")
+        raise InputError(f"This instance has no goal of its own. Give {_GOALS}.")
     stops = _checked_stops(checkpoints)
     if stopping == "none" and budget is None:
         if not len(stops):
@@ -110,29 +113,61 @@ def simulate(
         max_cost=max_cost,
     )
     question = dataclasses.replace(question, budget=question.budget or usual_budget(question, _MOST_BLOCKS))
-    world = _world(question, instance, block_spread)
+    task = task_of(instance, question, checks.seed_or_random(seed), block_spread)._replace(checkpoints=stops)
     if len(stops):
         limit = "the budget" if budget or full_run(question) is None else "the full run"
         checks.whole(stops[-1], f"The last checkpoint, which must be within {limit},", most=question.budget or 0)
-    instance._check_fits(question.outcome)
-    runs = checks.whole(runs, "The number of runs", most=_MOST_RUNS)
-    jobs = None if jobs is None else checks.whole(jobs, "The number of jobs")
+    runs, jobs = checked_work(runs, jobs)
     pool = None if executor is None else as_executor(executor)
-    task = Task(question, instance._source, instance.names, stops, checks.seed_or_random(seed), world)
+    is_small = runs * _rough_trials(question, instance) * effort(question) <= INTERPRETED
 
     def announce() -> None:
         if progress is not False:
-            print(
-                f"Compiling {question.method} with {question.stopping} stopping. This takes a few seconds, once.",
-                file=sys.stderr,
-            )
+            print(f"Compiling {question.method} with {question.stopping} stopping. {COMPILING}", file=sys.stderr)
 
     with progress_bar(f"Simulating {question.method}", total=runs, show=progress) as update:
-        if pool is None or type(pool) is ThreadPoolExecutor:
-            records = on_threads(task, runs, jobs or (1 if world else cores()), pool, update, announce)
-        else:
-            records = on_workers(task, runs, jobs, pool, update)
-    return Simulation(question, stops, records)
+        return played(task, runs, jobs, is_small, pool, update, announce)
+
+
+def played(
+    task: Task,
+    runs: int,
+    jobs: int | None,
+    interpreted: bool,
+    pool: Executor | None = None,
+    on_progress: Callable[[int], None] = lambda ended: None,
+    on_compile: Callable[[], None] = lambda: None,
+) -> Simulation:
+    """Play a task's runs. If they are `interpreted`, a chunk that takes many times its share is compiled after all."""
+    allowance = int(2 * INTERPRETED / effort(task.question) / math.sqrt(len(chunk_sizes(runs))))
+    task = task._replace(interpreted=interpreted * allowance * task.lot)
+    if pool is None or type(pool) is ThreadPoolExecutor:
+        jobs = jobs or (1 if interpreted or task.is_live else cores())
+        return Simulation(task.question, task.checkpoints, on_threads(task, runs, jobs, pool, on_progress, on_compile))
+    return Simulation(task.question, task.checkpoints, on_workers(task, runs, jobs, pool, on_progress))
+
+
+def checked_work(runs: object, jobs: object) -> tuple[int, int | None]:
+    """Return the numbers of runs and of jobs."""
+    runs = checks.whole(runs, "The number of runs", most=_MOST_RUNS)
+    return runs, None if jobs is None else checks.whole(jobs, "The number of jobs")
+
+
+def effort(question: Question) -> float:
+    """Return about how many of the plainest trials one of this question's costs, when it is interpreted."""
+    return question.evidence.effort + question.method.effort + question.parts.rule.effort
+
+
+def _rough_trials(question: Question, instance: Instance) -> float:
+    """Return what a run would take, if every arm needed the trials of the one that decides it."""
+    goal, means = question.goal, control_first(instance.means, instance.names, question.goal)
+    gaps = goal.distances(means)[: None if goal.label_all or goal.cheapest else 1].min(initial=np.inf) + goal.tolerance
+    gap = float(gaps * (abs(means[0]) if goal.is_relative else 1))
+    sigma = float(np.fmax(question.outcome.sigmas(instance.names), instance._source.noise).max())
+    level = 3 + math.log(question.max_arms) - math.log(question.delta)
+    z = math.inf if not gap or question.stopping == "none" else sigma / gap
+    each = 2 * level * z * z * (1 if goal.claims == ONE_ARM else 2)
+    return min(question.budget or math.inf, question.max_arms * (1 + each)) + question.max_arms
 
 
 def item_design(count: int | None, *, generalize: bool | None) -> Items | None:
@@ -150,25 +185,28 @@ def usual_budget(question: Question, blocks: int) -> int:
     return min(blocks * design.batch_size(question.max_arms), DEFAULT_BUDGET) if design.blocked else DEFAULT_BUDGET
 
 
-def _world(question: Question, instance: Instance, block_spread: object) -> WorldMaker | None:
-    """Return the world that a live study needs, or None if the compiled loop will do, which checks no premise."""
-    spread = checks.positive(block_spread, "block_spread", or_zero=True)
-    if not question.outcome.is_bounded:
-        question.outcome.check(100 * spread, "A block's level at this block_spread")
-    if spread and not question.design.blocked:
+def task_of(instance: Instance, question: Question, seed: int, block_spread: object = 0) -> Task:
+    """Return what is to be played. That is a live study if the arms break a premise, since the loop checks none."""
+    design, outcome, source = question.design, question.outcome, instance._source
+    spread = checks.positive(block_spread, setting("block_spread"), or_zero=True)
+    if not outcome.is_bounded:
+        outcome.check(100 * spread, f"A block's level at this {setting('block_spread')}")
+    if spread and not design.blocked:
         mend = f"Give {setting('blocks', True)}, or leave it out."
         raise InputError(f"{setting('block_spread')} applies only to a study in blocks. {mend}")
-    if isinstance(question.design, Items):
-        return item_world(question.design, instance._table)
-    if question.columns:
-        if instance._rows is None or instance._rows.columns.keys() != set(question.columns) or spread:
-            raise InputError(
-                f"Each result needs its {quote(question.columns[0])}. Draw them from a table that has that column, "
-                "read with the same outcome."
-            )
-        return partial(RealRows, rows=instance._rows)
-    is_checked = question.stopping in AUTO and not instance._meets(question.outcome)
-    return partial(ShiftedBlocks, spread=spread) if is_checked or not question.evidence.compiles else None
+    if question.columns and (not instance._rows or instance._rows.columns.keys() != set(question.columns) or spread):
+        raise InputError(
+            f"Each result needs its {quote(question.columns[0])}. Draw them from a table that has that column, "
+            "read with the same outcome."
+        )
+    instance._check_fits(outcome)
+    strata = in_blocks(outcome, spread) if design.blocked else Strata()
+    if design.has_items:
+        strata = on_items(design, source, instance._table)
+    problem = question.problem(instance.names, np.arange(len(instance.names)))
+    is_live = not question.evidence.compiles or (question.stopping in AUTO and not instance._meets(problem))
+    rows = instance._rows if question.columns else None
+    return Task(question, source, instance.names, _checked_stops(None), seed, strata, is_live=is_live, rows=rows)
 
 
 def _checked_stops(checkpoints: Any) -> Ints:

@@ -1,84 +1,161 @@
-"""Simulated arms whose results depend on a trial's stratum."""
+"""Simulated arms whose results depend on a trial's item or block. Items are numbered as they are first met."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Protocol, TypeAlias
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from goodarm.core.arrays import Floats
-from goodarm.core.records import NO_COLUMNS, Records
-from goodarm.question import Question
-from goodarm.simulation.world import Source, listed_value
+from goodarm.core.arrays import Floats, Ints
+from goodarm.core.problem import CONTROL, Problem
+from goodarm.core.scans import entry, fill
+from goodarm.designs import Design
+from goodarm.errors import InputError
+from goodarm.outcomes import Outcome
+from goodarm.simulation.world import Source, World, draw, draw_lot, listed
+from goodarm.wording import setting
 
 _LEAST_LEFT = 0.05  # under a relative margin, a block leaves the means this share of themselves
 
 
-Drawn: TypeAlias = tuple[float, Mapping[str, float]]  # a value, and its further columns
+class Strata(NamedTuple):
+    """How results are drawn. Each player has its own copy of what is `kept`, which `renew` resets for each run."""
+
+    draw: Callable[..., Any] = draw
+    renew: Callable[[World, Problem, Generator], None] | None = None
+    kept: Any = ()
 
 
-class StratifiedWorld(Protocol):
-    """The truth of one run, in the user's order and units."""
-
-    means: Floats  # what an answer is judged by
-
-    def result(self, arm: int, stratum: int) -> Drawn:
-        """Return the result of one trial."""
-        ...
+class _RealItems(NamedTuple):
+    table: Floats  # a row for each arm
+    items: Ints
+    drawn: Ints
+    generalize: bool
 
 
-# Makes the world of a new run. It travels to workers, so it must pickle.
-WorldMaker: TypeAlias = Callable[[Source, Question, list[str], np.random.Generator], StratifiedWorld]
+def _draw_items(real: _RealItems, count: int, outcomes: Generator) -> None:
+    """Draw the first so many items: with replacement, or by steps of Fisher and Yates's shuffle."""
+    items, whole = real.items, real.table.shape[1]
+    for place in range(real.drawn[0], count):
+        if real.generalize:
+            items[place] = int(outcomes.random() * whole)
+        else:
+            pick = place + int(outcomes.random() * (whole - place))
+            items[place], items[pick] = items[pick], items[place]
+        real.drawn[0] = place + 1
 
 
-class RealRows:
-    """Draws whole rows of a table, so that a value keeps its further columns."""
+def _renew_real(world: World, problem: Problem, outcomes: Generator) -> None:
+    """Under `generalize`, the table is the population of a new set. Else a part of it has means of its own."""
+    real, whole = world.strata, world.strata.table.shape[1]
+    real.drawn[0] = 0
+    for place in range(0 if real.generalize else whole):
+        real.items[place] = place
+    if not real.generalize and problem.most_trials < whole:
+        _draw_items(real, problem.most_trials, outcomes)
+        for arm in range(problem.arms):
+            total, surplus, scores = 0.0, 0.0, real.table[problem.positions[arm]]
+            for place in range(problem.most_trials):
+                added = scores[real.items[place]] - surplus
+                total, surplus = total + added, (total + added - total) - added
+            world.means[arm] = total / problem.most_trials
 
-    def __init__(
-        self, source: Source, question: Question, names: list[str], rng: np.random.Generator, *, rows: Records
-    ) -> None:
-        self._rng, self._rows = rng, [rows.only(rows.arms == arm) for arm in range(len(names))]
-        self.means = np.array([question.outcome.truth(own) for own in self._rows])
 
-    def result(self, arm: int, stratum: int) -> Drawn:
-        own = self._rows[arm]
-        row = int(self._rng.random() * len(own.values))
-        return own.values.item(row), {name: column.item(row) for name, column in own.columns.items()}
+def _real_score(world: World, problem: Problem, arm: int, place: int, outcomes: Generator) -> float:
+    _draw_items(world.strata, place + 1, outcomes)
+    return float(world.strata.table[problem.positions[arm], world.strata.items[place]])
 
 
-class ShiftedBlocks:
+class _MadeUpItems(NamedTuple):
+    """An arm's scores are evenly spaced quantiles of its results, in an order of its own."""
+
+    counts: Floats  # how many of them are at most each listed value
+    left: Floats
+
+
+def _renew_made_up(world: World, problem: Problem, outcomes: Generator) -> None:
+    (counts, left), source = world.strata, world.source
+    fill(left, entry, (counts,))
+    for arm in range(problem.arms):
+        total, below = 0.0, 0.0
+        for at in range(source.starts[problem.positions[arm]], source.starts[problem.positions[arm] + 1]):
+            total, below = total + (counts[at] - below) * source.values[at], counts[at]
+        world.means[arm] = total / problem.most_trials
+
+
+def _made_up_score(world: World, problem: Problem, arm: int, place: int, outcomes: Generator) -> float:
+    source, left = world.source, world.strata.left
+    end = source.starts[problem.positions[arm] + 1]
+    pick = listed(source.starts, left, problem.positions[arm], outcomes.random() * left[end - 1])
+    for at in range(pick, end):
+        left[at] -= 1
+    return float(source.values[pick])
+
+
+def on_items(design: Design, source: Source, table: Floats | None) -> Strata:
+    """Return the items of a table of real scores if there is one. On others, arms agree only by chance."""
+    count = design.most_trials
+    if table is None and design.generalize:
+        return Strata()
+    if table is None:
+        counts = np.searchsorted((np.arange(count) + 0.5) / count, source.chances).astype(float)
+        return Strata(_made_up_score, _renew_made_up, _MadeUpItems(counts, counts.copy()))
+    if count > table.shape[1] and not design.generalize:
+        raise InputError(
+            f"The table has {table.shape[1]:,} items, and {count:,} are asked for. Give no more than it has, "
+            f"or leave out {setting('generalize', False)}, and a larger set of items like them is drawn."
+        )
+    items = np.zeros(max(count, table.shape[1]), np.int64)
+    return Strata(_real_score, _renew_real, _RealItems(table, items, np.zeros(1, np.int64), design.generalize))
+
+
+class _Levels(NamedTuple):
     """Each block has a normal level, which moves all arms' means alike: by one share, if the margin is relative.
 
     So the true answer is the same in every block. Levels are cut off where a mean would leave the outcome's range.
     """
 
-    def __init__(
-        self, source: Source, question: Question, names: list[str], rng: np.random.Generator, *, spread: float
-    ) -> None:
-        self._source, self._outcome, self._rng, self._spread = source, question.outcome, rng, spread
-        self.means = rng.uniform(source.lowest, source.highest)
-        self._levels: dict[int, float] = {}
-        self._gains, self._limit = np.ones(len(names)), math.inf
-        if question.goal.is_relative:
-            control = abs(self.means[names.index(str(question.goal.control_name))])
-            self._gains, self._limit = self.means / (control or 1.0), (1 - _LEAST_LEFT) * control
-        room, moved = np.minimum(self.means - self._outcome.low, self._outcome.high - self.means), self._gains != 0
-        self._limit = float((room[moved] / abs(self._gains[moved])).min(initial=self._limit))
+    spread: float
+    low: float
+    high: float
+    is_binary: bool
+    current: Floats  # [the block, its level, the largest that a level may be]
 
-    def result(self, arm: int, stratum: int) -> Drawn:
-        return self._value(arm, stratum), NO_COLUMNS
 
-    def _value(self, arm: int, stratum: int) -> float:
-        source, outcome, rng, mean = self._source, self._outcome, self._rng, float(self.means[arm])
-        if stratum not in self._levels:
-            self._levels[stratum] = min(max(self._spread * rng.standard_normal(), -self._limit), self._limit)
-        shift = self._levels[stratum] * float(self._gains[arm])
-        if not len(source.values):
-            return mean + shift + float(source.noise[arm]) * rng.standard_normal()
-        value = listed_value(source, arm, rng.random())
-        if not outcome.is_bounded or not shift:
-            return value + shift
-        # Going this share of the way to the end of the range, or all of it this often, moves the mean by the shift.
-        end = outcome.high if shift > 0 else outcome.low
-        share = min(1.0, shift / (end - mean))
-        return value + (end - value) * (rng.random() < share if outcome.is_binary else share)
+def _gain(world: World, problem: Problem, arm: int) -> float:
+    return float(world.means[arm] / (abs(world.means[CONTROL]) or 1.0)) if problem.relative else 1.0
+
+
+def _renew_levels(world: World, problem: Problem, outcomes: Generator) -> None:
+    levels, limit = world.strata, (1 - _LEAST_LEFT) * abs(world.means[CONTROL]) if problem.relative else math.inf
+    for arm in range(problem.arms):
+        gain = abs(_gain(world, problem, arm))
+        if gain > 0:
+            limit = min(limit, min(world.means[arm] - levels.low, levels.high - world.means[arm]) / gain)
+    levels.current[0], levels.current[2] = -1.0, limit
+
+
+def _shifted(world: World, problem: Problem, arm: int, block: int, outcomes: Generator) -> float:
+    levels, current = world.strata, world.strata.current
+    if current[0] != block:
+        current[0], current[1] = block, min(max(levels.spread * outcomes.standard_normal(), -current[2]), current[2])
+    value, shift = draw(world, problem, arm, block, outcomes), float(current[1]) * _gain(world, problem, arm)
+    if not problem.bounded or not shift:
+        return value + shift
+    # Going this share of the way to the end of the range, or all of it this often, moves the mean by the shift.
+    end = levels.high if shift > 0 else levels.low
+    share = min(1.0, shift / (end - world.means[arm]))
+    return float(value + (end - value) * (1.0 * (outcomes.random() < share) if levels.is_binary else share))
+
+
+def in_lots(source: Source) -> Strata:
+    """Return trials that share nothing, and are drawn many at once."""
+    most = int(np.diff(source.starts).max(initial=2))
+    return Strata(draw_lot, None, (np.zeros(most), np.zeros(most, np.int64)))
+
+
+def in_blocks(outcome: Outcome, spread: float) -> Strata:
+    """Return blocks whose levels have that standard deviation."""
+    levels = _Levels(float(spread), float(outcome.low), float(outcome.high), outcome.is_binary, np.zeros(3))
+    return Strata(_shifted, _renew_levels, levels)

@@ -3,32 +3,51 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from goodarm.core.arrays import Ints
+from goodarm.core.problem import Problem
+from goodarm.core.records import Records
+from goodarm.core.states import with_arrays
 from goodarm.question import Question
 from goodarm.simulation.record import RunResults
-from goodarm.simulation.strata import WorldMaker
-from goodarm.simulation.world import Source
+from goodarm.simulation.strata import Strata
+from goodarm.simulation.world import Source, World, new_world
 
 
 class Task(NamedTuple):
-    """Plain settings, from which any process can build its own player. With a `world`, that is the live engine."""
+    """Plain settings, from which any process can build its own player.
+
+    Attributes:
+        interpreted: How many of each chunk's trials are run as plain Python, before the compiled loop takes over.
+        lot: How many trials of an arm each choice stands for.
+        is_live: Whether each run is a live study, with its checks.
+        rows: The results to draw whole, where they have further columns.
+    """
 
     question: Question
     source: Source
     names: list[str]
     checkpoints: Ints
     seed: int
-    world: WorldMaker | None = None
+    strata: Strata = Strata()
+    interpreted: int = 0
+    lot: int = 1
+    is_live: bool = False
+    rows: Records | None = None
+
+    def staged(self) -> tuple[World, Problem]:
+        """Return a world and a problem for one player. A table of scores is only read, and is shared."""
+        problem = self.question.problem(self.names, np.arange(len(self.names)))
+        kept = with_arrays(self.strata.kept, lambda array: array.copy() if array.ndim == 1 else array)
+        return new_world(self.source, self.question.scale, problem, kept), problem
 
 
 class Player(Protocol):
-    """Runs chunk after chunk, on one thread."""
+    """Runs chunk after chunk, on one thread. `record` is what the last one left behind."""
 
-    @property
-    def record(self) -> RunResults:
-        """What the last chunk left behind."""
-        ...
+    record: RunResults
 
     def play(self, chunk: int, runs: int) -> Iterator[int]:
-        """Run a chunk into `record`. Between slices of work, yield how many of its runs have ended."""
+        """Run a chunk. Between slices of work, yield how many of its runs have ended."""
         ...

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goodarm.core.answers import CROWDED, NO_ARM, UNLABELLED, WAIT, Answer
-from goodarm.core.arrays import Flags, Ints
+from goodarm.core.arrays import Ints
 from goodarm.core.records import Records
 from goodarm.core.seeds import generators, shuffle
 from goodarm.core.states import arrays_of, copied, viewed, with_arrays
@@ -79,7 +79,7 @@ class Engine:
     def _refresh(self) -> None:
         self.evidence.refresh()
         self._problem, self._steering, _, _ = self.evidence.views
-        state = self.method.seeing(self.method_state, self.schedule, self.evidence.proven_test)
+        state = self.method.seeing(self.method_state, self.schedule.fronts, type(self.evidence).proves, self.evidence)
         self._for_method = viewed(state), self._problem, self._steering
         if not is_built_in(self.method):  # a user's method is promised NumPy arrays
             self._for_method = state, self.problem, self.evidence.steering
@@ -153,8 +153,7 @@ class Engine:
         """Return the arm to try next, or WAIT. It joins those of a `batch` that is to have that size."""
         if (slot := self._choice) is None:
             self._catch_up()
-            slots = [self.slots[arm] for arm in batch] if self.question.design.blocked else ()
-            slot = self.schedule.choose(self._pick, self.evidence.steering, slots, size)
+            slot = self._pick(batch, size)
             if self.method.frugal:
                 tally = self.evidence.steering
                 if slot == WAIT and self._has_answer[0] and tally.eligible.any():  # no trial is of use after a verdict
@@ -162,26 +161,17 @@ class Engine:
                 self._choice = slot
         return self._arms[slot] if slot >= 0 else slot
 
-    def _pick(self, among: Flags | None = None) -> int:
-        if among is not None:
-            before = self.evidence.steering.eligible.copy()
-            self._allow(among)
-            try:
-                return self._pick()
-            finally:
-                self._allow(before)
-        while (slot := next_arm(self._ask_method, *self._for_method, self.rng, self.method.waits)) == CROWDED:
-            self.method_state = self.method.grow(self.method_state)
-            self._refresh()
-        return slot
-
-    def _allow(self, slots: Flags) -> None:
-        for slot in np.flatnonzero(self.evidence.steering.eligible != slots).tolist():
-            self._steering.eligible[slot], self._steering.tried[0] = (
-                bool(slots[slot]),
-                min(self._steering.tried[0], slot),
-            )
-            self._observe(slot)
+    def _pick(self, batch: Sequence[int], size: int) -> int:
+        if (layout := self.question.design.layout) is None:
+            slot = next_arm(self._ask_method, *self._for_method, self.rng, self.method.waits)
+        else:
+            block = [self.slots[arm] for arm in batch], size, [0] * self.problem.arms
+            slot = layout((self._ask_method, self._notify), *self._for_method, self.rng, block)
+        if slot != CROWDED:
+            return slot
+        self.method_state = self.method.grow(self.method_state)
+        self._refresh()
+        return self._pick(batch, size)
 
     def _ask_method(self, *arguments: Any) -> int:
         slot = self.method.choose(*arguments)

@@ -84,12 +84,12 @@ class ItemBoundsOverTime:
         return [self._trace(clock[own], places[own], scores[own]) for own in own_rows]
 
     def _trace(self, clock: Ints, places: Ints, scores: Floats) -> Trace:
-        weighing, own = over_items.Weighing(self._problem, self._priors, self._design), np.cumsum(~np.isnan(scores))
+        weighing, own = over_items.new_weighing(self._problem, self._priors, self._design), np.cumsum(~np.isnan(scores))
         ends = _checkpoints(clock, np.ones_like(clock))
         ends = ends[own[ends - 1] > 0]
         seen = np.zeros((3, len(ends)))
         for place, (first, end) in enumerate(pairwise([0, *ends])):
-            weighing.scores.add(0, places[first:end].tolist(), scores[first:end].tolist())
+            weighing = over_items.with_scores(weighing, 0, places[first:end].tolist(), scores[first:end].tolist())
             low, high = over_items.bounds(weighing, self._problem)
             seen[:, place] = weighing.scores.sums[0] / own[end - 1], low[0], high[0]
         means, lows, highs = self._scale.origin + self._scale.unit * seen
