@@ -6,6 +6,7 @@ import numpy as np
 
 from goodarm.core.answers import WAIT
 from goodarm.core.groups import NO_STRATUM
+from goodarm.study.engine import Engine
 from goodarm.study.log.events import Ask, Asked
 from goodarm.study.log.state import StudyState
 
@@ -14,7 +15,8 @@ _REPLICATES = 6  # the most pending trials of an arm whose verdict waits for rep
 
 def ask(state: StudyState, request: Ask) -> Asked | None:
     """Choose and open new trials. That comes to nothing if the method must wait."""
-    ledger, (arms, strata) = state.ledger, _choose(state, request.most)
+    ledger, engine = state.ledger, state.engine
+    arms, strata = _choose(state, engine, request.most)
     if not arms:
         return None
     if state.question.design.blocked:
@@ -23,12 +25,12 @@ def ask(state: StudyState, request: Ask) -> Asked | None:
     first = len(ledger.arms) + 1
     _open(state, arms, strata, request.worker)
     shared = None if strata[0] == NO_STRATUM else tuple(strata)
-    rng, sheet = state.engine.rng_state, request.sheet or None
+    rng, sheet = engine.rng_state, request.sheet or None
     return Asked(first, tuple(arms), rng, request.worker, shared, sheet, request.key, request.wanted)
 
 
-def _choose(state: StudyState, most: int) -> tuple[list[int], list[int]]:
-    engine, spending, limit = state.engine, state.spending, state.question.max_cost
+def _choose(state: StudyState, engine: Engine, most: int) -> tuple[list[int], list[int]]:
+    spending, limit = state.spending, state.question.max_cost
     arms: list[int] = []
     strata: list[int] = []
     for _ in range(most):
@@ -56,7 +58,7 @@ def reopen(state: StudyState, event: Asked) -> None:
 
 def _chooses_again(state: StudyState, arms: Sequence[int]) -> bool:
     """Count a block's trials if the method chooses the same. They were shuffled, so the log has not their order."""
-    chosen, _ = _choose(state, len(arms))
+    chosen, _ = _choose(state, state.engine, len(arms))
     if sorted(chosen) == sorted(arms):
         return True
     for arm in chosen:

@@ -192,13 +192,12 @@ class Journal:
         with self.lock:
             if self.stored is None:  # there are no other writers, and taking turns would cost a tenth of the speed
                 event = self._take_in(replay := self._replay or self._current(), make(replay.state))
+                self._replay = replay
             else:
                 with self._turn() as replay:
                     event = self._take_in(replay, make(replay.state))
-            if event is not None and event.revises:
-                return self._revise(replay, make, event)
-            self._keep(replay)
-            return event
+                self._keep(replay)
+            return self._revise(replay, make, event) if event is not None and event.revises else event
 
     def _take_in(self, replay: Replay, request: Event | Ask | None) -> Event | None:
         """Apply and append an event, unless it revises. The replay then stays set aside until it is committed."""
