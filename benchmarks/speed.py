@@ -33,7 +33,7 @@ ROWS = [
 CHILD = """
 import sys, goodarm as ga
 arms, budget = ga.Instance.normal([0] * 10), int(sys.argv[1])
-ga.simulate(arms, goal=ga.Above(0), delta=1e-30, budget=10, runs=1, progress=False)
+ga.simulate(arms, goal=ga.Above(0), delta=1e-30, budget=1000, runs=1000, progress=False)  # enough to compile
 print("ready", flush=True)
 ga.simulate(arms, goal=ga.Above(0), delta=1e-30, budget=budget, runs=2, progress=False)
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))

@@ -3,14 +3,14 @@
 import time
 
 
-def best_seconds(works, rounds=3):
+def best_seconds(works, rounds=3, clock=time.perf_counter):
     """Return the least time that each named function takes."""
     best = dict.fromkeys(works, float("inf"))
     for _ in range(rounds):
         for name, work in works.items():
-            began = time.perf_counter()
+            began = clock()
             work()
-            best[name] = min(best[name], time.perf_counter() - began)
+            best[name] = min(best[name], clock() - began)
     return best
 
 

@@ -28,9 +28,10 @@ def reproduce(
     """
     from goodarm.papers import runner
     from goodarm.papers.report import report, tally
+    from goodarm.simulation.simulator import COMPILING
 
     running = runner.reproduce(names or [], out, runs=runs, seed=seed, jobs=jobs)
-    say("Each method is compiled when it is first used, which takes a few seconds, once.")
+    say(f"Each method is compiled for its first long simulation. {COMPILING}")
     finished = []
     for each in running:
         finished.append(each)
