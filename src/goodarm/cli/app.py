@@ -35,23 +35,8 @@ from goodarm.errors import GoodarmError, GoodarmWarning, InputError
 app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]})
 # Options end at the first word of the user's command, so that its own flags are never taken for ours.
 app.command(context_settings={"allow_interspersed_args": False})(with_settings(run))
-for _command in (
-    new,
-    ask,
-    tell,
-    record,
-    amend,
-    status,
-    history,
-    export,
-    report,
-    serve,
-    analyze,
-    simulate,
-    plan,
-    reproduce,
-    methods,
-):
+_ON_A_STUDY = new, ask, tell, record, amend, status, history, export, report, serve
+for _command in (*_ON_A_STUDY, analyze, simulate, plan, reproduce, methods):
     app.command(cls=NumbersCommand if _command in (tell, record, amend) else None)(with_settings(_command))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from goodarm.core.arrays import Floats, Ints
 
-Values = TypeVar("Values", float, Floats)
+_Outcomes = TypeVar("_Outcomes", float, Floats)
 
 CONTROL = 0  # where a goal has a control, it is the rules' first arm
 
@@ -51,6 +51,6 @@ class Scale(NamedTuple):
     unit: float
 
 
-def to_core(scale: Scale, value: Values) -> Values:
+def to_core(scale: Scale, value: _Outcomes) -> _Outcomes:
     """Scale a user's outcome. Dividing, where multiplying would not, maps the ends of a range exactly to 0 and 1."""
     return (value - scale.origin) / scale.unit

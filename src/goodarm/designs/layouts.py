@@ -14,11 +14,16 @@ from goodarm.core.problem import CONTROL, Problem
 from goodarm.core.step import next_arm
 from goodarm.core.tally import Tally
 
-_Steps = tuple[Callable[..., int], Callable[..., None]]  # a method's `choose` and `observe`
+_MethodSteps = tuple[Callable[..., int], Callable[..., None]]  # a method's `choose` and `observe`
 
 
 def comparing(
-    steps: _Steps, state: Any, problem: Problem, tally: Tally, rng: np.random.Generator, block: tuple[Ints, int, Ints]
+    steps: _MethodSteps,
+    state: Any,
+    problem: Problem,
+    tally: Tally,
+    rng: np.random.Generator,
+    block: tuple[Ints, int, Ints],
 ) -> int:
     """A block begins with the control or the leader, and always has a second arm."""
     batch, size, _ = block
@@ -36,7 +41,12 @@ def comparing(
 
 
 def even(
-    steps: _Steps, state: Any, problem: Problem, tally: Tally, rng: np.random.Generator, block: tuple[Ints, int, Ints]
+    steps: _MethodSteps,
+    state: Any,
+    problem: Problem,
+    tally: Tally,
+    rng: np.random.Generator,
+    block: tuple[Ints, int, Ints],
 ) -> int:
     """No open arm gets another trial in a block before all have as many: a further block tells far more."""
     (choose, observe), (batch, _, held) = steps, block

@@ -15,7 +15,7 @@ _FIRST_ROOM = 4
 
 # A finished table's places and scores, by arm. Any item may be missing, and two arms are compared on all that both
 # have. Functions take it as an argument of its own, so that the compiler sees None and leaves that branch out.
-Table: TypeAlias = dict[int, tuple[Ints, Floats]] | None
+ScoreTable: TypeAlias = dict[int, tuple[Ints, Floats]] | None
 
 
 class Scores(NamedTuple):
@@ -37,7 +37,7 @@ class Scores(NamedTuple):
     runs: Floats
     before: Floats  # the sum of a run before each of its places, where a lost score counts a half
     ahead: Any  # the scores beyond the runs, by arm and place. A simulation has None
-    table: Table
+    table: ScoreTable
 
 
 def new_scores(arms: int, items: int, *, is_table: bool) -> Scores:
@@ -106,14 +106,14 @@ def add_scores(scores: Scores, arm: int, places: Sequence[int], values: Sequence
         end += 1
 
 
-def shared(scores: Scores, table: Table, first: int, second: int) -> int:
+def shared(scores: Scores, table: ScoreTable, first: int, second: int) -> int:
     """Return on how many items two arms can be compared, lost ones included."""
     if table is not None:
         return len(paired(scores, table, first, second)[0])
     return int(min(scores.reached[first], scores.reached[second]))
 
 
-def paired(scores: Scores, table: Table, first: int, second: int) -> tuple[Floats, Floats]:
+def paired(scores: Scores, table: ScoreTable, first: int, second: int) -> tuple[Floats, Floats]:
     """Return two arms' scores on those items."""
     if table is not None:
         if first not in table or second not in table:
@@ -127,7 +127,7 @@ def paired(scores: Scores, table: Table, first: int, second: int) -> tuple[Float
     return runs[scores.starts[first] :][:length], runs[scores.starts[second] :][:length]
 
 
-def luck(at: At, scores: Scores, table: Table) -> Each:
+def luck(at: At, scores: Scores, table: ScoreTable) -> Each:
     """Return how much an arm's sum owes to easy items, as the arm with the longest run found them."""
     longest = scores.marks[1]
     if table is not None:

@@ -17,7 +17,7 @@ class _State(NamedTuple):
     level: float
 
 
-class _Pair(NamedTuple):
+class _Counts(NamedTuple):
     leader_passes: float
     leader_fails: float
     passes: float
@@ -34,15 +34,15 @@ def _log_marginal(state: _State, passes: float, fails: float) -> float:
     return both - math.lgamma(passes + fails + 2 * state.beta) - state.log_beta
 
 
-def _leader_surprise(rate: float, pair: _Pair) -> float:
+def _leader_surprise(rate: float, pair: _Counts) -> float:
     return -x_log_y(pair.leader_passes, rate) - x_log_y(pair.leader_fails, 1 - rate)
 
 
-def _arm_surprise(rate: float, pair: _Pair) -> float:
+def _arm_surprise(rate: float, pair: _Counts) -> float:
     return -x_log_y(pair.passes, rate + pair.tolerance) - x_log_y(pair.fails, 1 - rate - pair.tolerance)
 
 
-def _surely_short(state: _State, pair: _Pair, rate: float) -> bool:
+def _surely_short(state: _State, pair: _Counts, rate: float) -> bool:
     """Say, without a logarithm, that the rates (x, x + ε) cannot be rejected yet. That is so in most looks.
 
     A mixture never exceeds the likeliest rate's likelihood, and N kl(m, x) is at most N (m − x)²/(x (1 − x)).
@@ -65,7 +65,7 @@ def beats(state: _State, problem: Problem, tally: Tally, leader: int, arm: int, 
     if low > high:
         return False
     wins, passes = tally.sums[leader], tally.sums[arm]
-    pair = _Pair(wins, tally.results[leader] - wins, passes, tally.results[arm] - passes, tolerance)
+    pair = _Counts(wins, tally.results[leader] - wins, passes, tally.results[arm] - passes, tolerance)
     pooled = (wins + passes - tolerance * tally.results[arm]) / (tally.results[leader] + tally.results[arm])
     likely = min(max(pooled, low), high)
     if _surely_short(state, pair, likely):

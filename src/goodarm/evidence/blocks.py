@@ -57,10 +57,8 @@ def _estimate(state: Comparisons, problem: Problem, tally: Tally, cells: Cells) 
     fill(tally.means, _mean, (model, problem.bounded))
     fill(tally.squares, _squares, (model,))
     tally.residuals[0], tally.residuals[1] = model.residuals, model.freedom
-    tally.heard[0], tally.leader[0] = (
-        reduced(np.add, problem.arms, is_met, (model.counts,)),
-        place_of_largest(tally.means),
-    )
+    tally.heard[0] = reduced(np.add, problem.arms, is_met, (model.counts,))
+    tally.leader[0] = place_of_largest(tally.means)
 
 
 def _mean(at: At, model: Fit, bounded: bool) -> Each:
@@ -114,16 +112,8 @@ class WithinBlocks(Evidence):
     @property
     def arrays(self) -> tuple[object, ...]:
         state = self.state
-        return (
-            self.proof,
-            self.steering,
-            state.size,
-            state.seen,
-            state.effects,
-            state.residuals,
-            state.spread,
-            self._told,
-        )
+        fixed = state.size, state.seen, state.effects, state.residuals, state.spread
+        return self.proof, self.steering, *fixed, self._told
 
     def saved(self) -> Sequence[NDArray[Any]]:
         return cells_between(self.state.cells, 0, self.state.size[0])

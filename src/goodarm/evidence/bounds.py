@@ -7,10 +7,10 @@ import numpy as np
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.problem import Problem
 from goodarm.core.tally import Tally, rounding
-from goodarm.evidence.rule import Bounds, Priors
+from goodarm.evidence.rule import LowerBounds, Priors
 
 
-def mean_bounds(lows: Bounds, problem: Problem, priors: Priors, tally: Tally) -> tuple[Floats, Floats]:
+def mean_bounds(lows: LowerBounds, problem: Problem, priors: Priors, tally: Tally) -> tuple[Floats, Floats]:
     """Return each arm's one-sided bounds. An upper bound is the lower bound of the mirrored results."""
     floor, top = (0.0, 1.0) if problem.bounded else (-math.inf, 0.0)
     mirrored = tally._replace(means=top - tally.means, histogram=tally.histogram[:, ::-1])
@@ -40,7 +40,7 @@ class KnownBounds:
     def __init__(self) -> None:
         self._last: tuple[Floats, Floats] | None = None
 
-    def of(self, lows: Bounds, problem: Problem, priors: Priors, tally: Tally) -> tuple[Floats, Floats]:
+    def of(self, lows: LowerBounds, problem: Problem, priors: Priors, tally: Tally) -> tuple[Floats, Floats]:
         """Return `mean_bounds`. The tally is kept, and must get no more results."""
         if (last := self._last) is None:
             changed, bounds = np.flatnonzero(tally.results), np.repeat([[0.0], [1.0]], problem.arms, axis=1)

@@ -21,7 +21,7 @@ from goodarm.core.standing import control_line
 from goodarm.core.states import viewed
 from goodarm.core.tally import Tally
 from goodarm.designs import Design
-from goodarm.designs.scores import Scores, Table, add_scores, grown, is_crowded, new_scores, paired
+from goodarm.designs.scores import Scores, ScoreTable, add_scores, grown, is_crowded, new_scores, paired
 from goodarm.evidence import closing_bet
 from goodarm.evidence.closing_bet import ClosingBet
 from goodarm.evidence.convex import costly
@@ -178,7 +178,7 @@ def _gauge(at: At, bet: ClosingBet, claim: ItemClaim, ours: Floats, theirs: Floa
     return bet.high * ours[at] + bet.low * theirs[at] if claim.own or bet.low else 1 - theirs[at]
 
 
-def _catch_up(state: Weighing, table: Table, bets: Floats, claim: ItemClaim, level: float) -> None:
+def _catch_up(state: Weighing, table: ScoreTable, bets: Floats, claim: ItemClaim, level: float) -> None:
     """Settle the bets on all the items that both arms have, or until they win."""
     (ours, theirs), work, count = paired(state.scores, table, claim.first, claim.second), state.work, state.scores.items
     bets[_DUE], is_followed = len(ours) + 1, bets[_DONE] > 0  # the search for a bound tests each claim once

@@ -42,7 +42,7 @@ PRIORS = Priors(
     closing=0.75,
 )
 
-Bounds: TypeAlias = Callable[[Problem, Priors, Tally], Floats]
+LowerBounds: TypeAlias = Callable[[Problem, Priors, Tally], Floats]
 
 
 def no_state(problem: Problem, priors: Priors) -> tuple[()]:
@@ -83,7 +83,7 @@ class Rules(NamedTuple):
 
     one_arm: Rule | None
     leader: Rule | None
-    lows: Bounds | None
+    lows: LowerBounds | None
     any_pair: Rule | None = None  # if it is not the leader's
 
     def for_claims(self, claims: str) -> Rule | None:
@@ -98,5 +98,5 @@ class Stopping(NamedTuple):
     decide: Callable[[Test, Any, Problem, Tally], int]
     proven: bool
     proven_rule: Rule  # `rule` itself if that is proven, else the mixture
-    lows: Any  # `Bounds`, if the evidence has any
+    lows: Any  # `LowerBounds`, if the evidence has any
     beats: Any  # the proven test of the leader against an arm, for a method. The state must be one that serves it

@@ -49,7 +49,7 @@ def _start(problem: Problem, priors: Priors, *, binary: bool) -> _State:
     )
 
 
-class _Pair(NamedTuple):
+class _StakedPair(NamedTuple):
     state: _State
     rows: int  # how many the leader has
     top: float  # the largest mean that the leader can have if the arm is ε better
@@ -68,7 +68,7 @@ def _raised(at: At, logs: Floats, by: float) -> Each:
 
 
 @costly
-def _pair_of(state: _State, histograms: Floats, leader: int, arm: int, tolerance: float) -> _Pair:
+def _pair_of(state: _State, histograms: Floats, leader: int, arm: int, tolerance: float) -> _StakedPair:
     """Work out what does not depend on the two arms' means."""
     held, now, rows = state.stakes, histograms[leader, :: state.stride], 1
     fill(state.counts[-1], entry, (histograms[arm, :: state.stride],))
@@ -81,7 +81,7 @@ def _pair_of(state: _State, histograms: Floats, leader: int, arm: int, tolerance
             fill(shares, _closeness, (state.fractions, aim))
             fill(shares, _raised, (shares, held.weights[stake] - log_sum_exp(shares)))
             fill(state.counts[rows - 1], _since, (now, held.histograms[stake, :: state.stride]))
-    return _Pair(state, rows, 1 - tolerance)
+    return _StakedPair(state, rows, 1 - tolerance)
 
 
 def _log_wealth(wealth: Floats, gains: Gains, counts: Floats, weights: Floats) -> float:
@@ -91,7 +91,7 @@ def _log_wealth(wealth: Floats, gains: Gains, counts: Floats, weights: Floats) -
 
 
 @costly
-def _leader_is_above(mean: float, pair: _Pair) -> float:
+def _leader_is_above(mean: float, pair: _StakedPair) -> float:
     state, log = pair.state, -math.inf
     gains_at(state.above, mean)
     for row in range(pair.rows):
@@ -101,7 +101,7 @@ def _leader_is_above(mean: float, pair: _Pair) -> float:
 
 
 @costly
-def _arm_is_below(mean: float, pair: _Pair) -> float:
+def _arm_is_below(mean: float, pair: _StakedPair) -> float:
     state = pair.state
     gains_at(state.below, pair.top - mean)
     return _log_wealth(state.wealth, state.below, state.counts[-1], state.log_weights)

@@ -26,15 +26,15 @@ _LEAST_COST = 1.8  # a pair is weighed once z²/2 is this far above the leader's
 _MOST_STEPS = 12
 
 
-class _ArmState(NamedTuple):
+class _Levels(NamedTuple):
     good: float  # the level of each label
     bad: float
     cost: float  # the least by which the log of any mixture falls short of z²/2, once that is at a level
 
 
-def _start_arm(problem: Problem, priors: Priors) -> _ArmState:
+def _start_arm(problem: Problem, priors: Priors) -> _Levels:
     good, bad = split_levels(problem)
-    return _ArmState(good, bad, max(0.0, 0.5 * math.log(math.e * bad / 2)))
+    return _Levels(good, bad, max(0.0, 0.5 * math.log(math.e * bad / 2)))
 
 
 def _log_mixture(total: float, count: float) -> float:
@@ -45,7 +45,7 @@ def _log_mixture(total: float, count: float) -> float:
     return first + math.log(_RHO_WEIGHTS[0] + rest)
 
 
-def label(state: _ArmState, problem: Problem, tally: Tally, arm: int) -> int:
+def label(state: _Levels, problem: Problem, tally: Tally, arm: int) -> int:
     """Label an arm whose evidence on either side has reached that side's level."""
     count, distance = float(tally.results[arm]), tally.means[arm] - problem.threshold
     rate = count / problem.sigmas[arm]
@@ -74,20 +74,20 @@ def _boundary(count: float, level: float) -> float:
     return root
 
 
-class _PairState(NamedTuple):
+class _PairBets(NamedTuple):
     stakes: Stakes
     bets: Floats
     precisions: Floats
     log_weights: Floats
 
 
-def _start_pair(problem: Problem, priors: Priors) -> _PairState:
+def _start_pair(problem: Problem, priors: Priors) -> _PairBets:
     bets, weights = _LARGEST_BET / _RATIO ** np.arange(len(_WEIGHTS)), np.array(_WEIGHTS)
     least = _LEAST_OF_TOLERANCE * problem.tolerance / float(problem.sigmas.max()) * (not problem.relative)
     kept = max(2, int((bets >= least).sum()))
     weights[kept - 1] += weights[kept:].sum()
     bets = bets[:kept]
-    return _PairState(new_stakes(problem, priors), bets, (_WIDTH * bets) ** -2, np.log(weights[:kept]))
+    return _PairBets(new_stakes(problem, priors), bets, (_WIDTH * bets) ** -2, np.log(weights[:kept]))
 
 
 _Sums = tuple[float, float, float, float]
@@ -105,7 +105,7 @@ def _with_prior(sums: _Sums, log_weight: float, total: float, count: float, bet:
     return max(log, scale), old * evidence + new, slope, curvature
 
 
-def _parabola(state: _PairState, tally: Tally, arm: int, shift: float, unit: float, staked: bool) -> _Sums:
+def _parabola(state: _PairBets, tally: Tally, arm: int, shift: float, unit: float, staked: bool) -> _Sums:
     """Weigh an arm against a mean `shift` spreads from its own, in the direction that the claim denies.
 
     Return the log evidence, and a parabola that touches it there and lies below it (Jensen): its least value, where
@@ -126,7 +126,7 @@ def _parabola(state: _PairState, tally: Tally, arm: int, shift: float, unit: flo
 
 
 def beats(
-    state: _PairState,
+    state: _PairBets,
     problem: Problem,
     tally: Tally,
     leader: int,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from goodarm.methods.base import Method
 from goodarm.wording import quote
 
 # With a tolerance of 0, the slack is this share of the leader's spread.
-_SLACK_IN_SPREADS = 0.1
+SLACK_IN_SPREADS = 0.1
 
 
 class _State(NamedTuple):
@@ -40,6 +40,18 @@ def steepness(problem: Problem, room: float, count: int) -> float:
     `room` is what lies between the mean and the end of the range that could surprise. This is Bernstein's term.
     """
     return (0.5 * min(abs(room), 1.0) if problem.bounded else 1.0) / count
+
+
+def estimate_noise(state: Any, problem: Problem, tally: Tally, arm: int) -> None:
+    """Bring an arm's noise, steepness and ceiling up to date."""
+    count = max(1, tally.counts[arm])
+    if not state.estimated:
+        state.noise[arm] = problem.sigmas[arm] * problem.sigmas[arm] / count
+        return
+    # For a bounded outcome, the ¼/N keeps a few equal results from passing for certainty.
+    state.noise[arm] = (sample_variance(arm, tally) + (0.25 / count if problem.bounded else TINY)) / count
+    state.steepness[arm] = steepness(problem, 1 - tally.means[arm], count)
+    state.ceiling[arm] = 0.25 / count if problem.bounded else math.inf
 
 
 def _closeness(at: At, means: Floats, noise: Floats, target: float, leader_noise: float) -> Each:
@@ -65,7 +77,7 @@ def _estimated_closeness(
 
 def _challenge(state: _State, problem: Problem, tally: Tally, leader: int) -> tuple[int, float]:
     """Return the challenger, and the leader's share of their trials under IDS."""
-    slack = state.slack or _SLACK_IN_SPREADS * math.sqrt(variance(leader, problem, tally, 0.0))
+    slack = state.slack or SLACK_IN_SPREADS * math.sqrt(variance(leader, problem, tally, 0.0))
     target, leader_noise = tally.means[leader] + slack, state.noise[leader]
     if state.estimated:
         terms = leader_noise, steepness(problem, tally.means[leader], tally.counts[leader]), state.ceiling[leader]
@@ -141,13 +153,4 @@ class EbTc(Method):
         state.credits.values[pair] = credit - 1 if credit >= 0 else credit
         return challenger if credit >= 0 else leader
 
-    @staticmethod
-    def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
-        count = max(1, tally.counts[arm])
-        if not state.estimated:
-            state.noise[arm] = problem.sigmas[arm] * problem.sigmas[arm] / count
-            return
-        # For a bounded outcome, the ¼/N keeps a few equal results from passing for certainty.
-        state.noise[arm] = (sample_variance(arm, tally) + (0.25 / count if problem.bounded else TINY)) / count
-        state.steepness[arm] = steepness(problem, 1 - tally.means[arm], count)
-        state.ceiling[arm] = 0.25 / count if problem.bounded else math.inf
+    observe = staticmethod(estimate_noise)

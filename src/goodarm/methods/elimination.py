@@ -105,10 +105,8 @@ class _Elimination(Method):
     def _start(self, problem: Problem, *, halves: bool, forgets: bool) -> _State:
         arms, phases = problem.arms, max(1, (problem.arms - 1).bit_length())
         length = float(phases) if halves else 0.5 + sum(1 / arm for arm in range(2, arms + 1))
-        plan, budget = (
-            _Plan(halves, forgets, self.doubles, length),
-            2 * arms * phases if self.doubles else problem.budget,
-        )
+        plan = _Plan(halves, forgets, self.doubles, length)
+        budget = 2 * arms * phases if self.doubles else problem.budget
         each = _trials_each(plan, budget, arms, arms) if arms > 1 else _ENDLESS
         cells = (np.array([value], np.int64) for value in (budget, each * arms, arms, arms, _FIRST_PASS))
         columns = (np.full(arms, value, np.int64) for value in (1, each, 0))

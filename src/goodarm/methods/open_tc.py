@@ -10,14 +10,12 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.core.problem import Problem
 from goodarm.core.ranking import Ranking, best, new_ranking, rank, rank_all
 from goodarm.core.scans import At, Each, smaller, where
-from goodarm.core.standing import TINY, sample_variance, variance
+from goodarm.core.standing import variance
 from goodarm.core.tally import Tally
 from goodarm.goals.base import NEAR_BEST
 from goodarm.methods.base import Method
-from goodarm.methods.eb_tc import steepness
+from goodarm.methods.eb_tc import SLACK_IN_SPREADS, estimate_noise, steepness
 
-# With a tolerance of 0, the slack is this share of the leader's spread.
-_SLACK_IN_SPREADS = 0.1
 # All challengers are ranked anew when the leader's mean has moved by this many standard errors, or its trials have
 # grown by this factor.
 _DRIFT, _GROWTH = 0.3, 1.1
@@ -53,7 +51,7 @@ def _closeness(at: At, state: _State, tally: Tally, bounded: bool) -> Each:
 
 def _follow(state: _State, problem: Problem, tally: Tally, leader: int) -> None:
     terms, mean = state.terms, tally.means[leader]
-    slack = problem.tolerance or _SLACK_IN_SPREADS * math.sqrt(variance(leader, problem, tally, 0.0))
+    slack = problem.tolerance or SLACK_IN_SPREADS * math.sqrt(variance(leader, problem, tally, 0.0))
     state.leader[0], terms[0], terms[1], terms[2] = leader, mean, mean + slack, state.noise[leader]
     terms[5] = max(1, tally.counts[leader])
     terms[3], terms[4] = steepness(problem, mean, int(terms[5])), state.ceiling[leader]
@@ -104,13 +102,6 @@ class OpenTc(Method):
 
     @staticmethod
     def observe(state: _State, problem: Problem, tally: Tally, arm: int) -> None:
-        count = max(1, tally.counts[arm])
-        if state.estimated:
-            # For a bounded outcome, the ¼/N keeps a few equal results from passing for certainty.
-            state.noise[arm] = (sample_variance(arm, tally) + (0.25 / count if problem.bounded else TINY)) / count
-            state.steepness[arm] = steepness(problem, 1 - tally.means[arm], count)
-            state.ceiling[arm] = 0.25 / count if problem.bounded else math.inf
-        else:
-            state.noise[arm] = problem.sigmas[arm] * problem.sigmas[arm] / count
+        estimate_noise(state, problem, tally, arm)
         if arm != state.leader[0]:
             rank(state.challengers, arm, _closeness(arm, state, tally, problem.bounded))

@@ -15,9 +15,8 @@ from goodarm.core.standing import shared_variance
 from goodarm.core.tally import Tally, keep_top
 from goodarm.goals.base import NEAR_BEST, TOP
 from goodarm.methods.base import Method
+from goodarm.methods.eb_tc import SLACK_IN_SPREADS
 
-# With a tolerance of 0, the slack is this share of an arm's spread.
-_SLACK_IN_SPREADS = 0.1
 # A pair that holds up the verdict is asked for until this share of an arm's trials are pending.
 _MOST_PENDING = 0.2
 
@@ -97,7 +96,7 @@ class TopTc(Method):
             for arm in range(problem.arms):
                 _note_noise(state, problem, tally, arm)
         member = _next_member(problem, tally, int(state.members[0]))
-        slack = problem.tolerance or _SLACK_IN_SPREADS * math.sqrt(shared_variance(member, problem, tally))
+        slack = problem.tolerance or SLACK_IN_SPREADS * math.sqrt(shared_variance(member, problem, tally))
         closeness, member, rival = _hardest_pair(state, problem, tally, member, slack)
         if problem.wanted > 1:  # that search can stick, so each top arm in turn starts another
             state.members[1] = _next_member(problem, tally, int(state.members[1]) + 1)

@@ -39,17 +39,13 @@ class FailurePolicy:
     def __init__(self, study: Study, on_failure: str | float) -> None:
         self._study = study
         self._skip = on_failure == "skip"
-        self._stand_in = stand_in(on_failure, study.question.outcome)
+        value = stand_in(on_failure, study.question.outcome)
+        self.stand_in = None if value is None else Substitute(value)  # the score to tell for a failed trial
         self._has_items = study.question.design.has_items
         self._failed: set[int] = set()  # by id, since one may be noted again after an outage
         self._first = ""
         self._run = 0
         self._run_of_arm: Counter[str] = Counter()
-
-    @property
-    def stand_in(self) -> Substitute | None:
-        """The score to tell for a failed trial, if there is one."""
-        return None if self._stand_in is None else Substitute(self._stand_in)
 
     def succeeded(self, trial: Trial) -> None:
         """Note a usable result, which breaks a run of failures."""
@@ -61,7 +57,7 @@ class FailurePolicy:
         report = f"Trial {trial.id} of {quote(trial.arm)} failed: {describe(error)}."
         self._failed.add(trial.id)
         self._first = self._first or report
-        if self._stand_in is not None:
+        if self.stand_in is not None:
             return
         known = self._study.result()
         decided = known.verdict != "undecided" or known.withheld is not None
@@ -90,10 +86,9 @@ class FailurePolicy:
         if not (count := len(self._failed)):
             return []
         trials = "1 failed trial was" if count == 1 else f"{count:,} failed trials were"
-        if self._stand_in is not None:
-            return [
-                f"{trials} counted as {self._stand_in:g}, which misleads unless the fault was the arm's. {self._first}"
-            ]
+        if self.stand_in is not None:
+            value = self.stand_in.value
+            return [f"{trials} counted as {value:g}, which misleads unless the fault was the arm's. {self._first}"]
         if self._skip and self._has_items:
             return [f"{trials} skipped. A verdict holds whatever the missing scores would have been. {self._first}"]
         if self._skip:

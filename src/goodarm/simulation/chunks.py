@@ -37,10 +37,8 @@ def _fresh_run(question: Question, problem: Problem) -> Run:
     evidence = question.evidence.start(question.metric, question.parts, problem)
     if updates and updates.wrapped:
         evidence = updates.wrapped(evidence, new_tally(arms)._replace(**{key: getattr(tally, key) for key in LABELS}))
-    batch, spending = (
-        np.zeros(2 * question.design.batch_size(arms) + arms, np.int64),
-        np.array([0, problem.costs.max()]),
-    )
+    batch = np.zeros(2 * question.design.batch_size(arms) + arms, np.int64)
+    spending = np.array([0, problem.costs.max()])
     return Run(tally, question.method.start(problem), evidence, np.zeros(2, np.int64), batch, spending)
 
 

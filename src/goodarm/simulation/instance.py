@@ -17,12 +17,12 @@ from goodarm.goals import Goal
 from goodarm.outcomes import Binary, Bounded, Normal, Outcome
 from goodarm.settings import Reading
 from goodarm.simulation import published
-from goodarm.simulation.world import Source
+from goodarm.simulation.world import Population
 from goodarm.wording import quote, setting
 
 if TYPE_CHECKING:
     from goodarm.settings import Columns
-    from goodarm.tables import Source as TableSource
+    from goodarm.tables import Source
     from goodarm.tables.read import Observations
 
 
@@ -54,7 +54,7 @@ class Instance:
     (['old', 'new'], Binary())
     """
 
-    def __init__(self, source: Source, outcome: Outcome, names: Sequence[str] | None = None) -> None:
+    def __init__(self, source: Population, outcome: Outcome, names: Sequence[str] | None = None) -> None:
         self._source = source
         self._table: Floats | None = None  # each arm's score on each item
         self._rows: Records | None = None  # a table's results, where they have further columns
@@ -80,7 +80,7 @@ class Instance:
         if outcome.sigma is None:
             raise InputError("sigma is None. Give the spread to draw with; pass outcome=Normal() to have it estimated.")
         noise = outcome.sigmas(names)
-        return cls(Source(centres, centres, noise, np.zeros(0, np.int64), np.zeros(0), np.zeros(0)), outcome, names)
+        return cls(Population(centres, centres, noise, np.zeros(0, np.int64), np.zeros(0), np.zeros(0)), outcome, names)
 
     @classmethod
     def binary(cls, means: Means) -> "Instance":
@@ -90,13 +90,11 @@ class Instance:
         if len(wrong := rates[(rates < 0) | (rates > 1)]):
             raise InputError(f"A binary arm has the mean {wrong[0]:g}. Give chances from 0 to 1.")
         chances = np.column_stack((rates, np.ones(arms))).ravel()
-        source = Source(rates, rates, np.zeros(arms), 2 * np.arange(arms + 1), np.tile([1.0, 0.0], arms), chances)
+        source = Population(rates, rates, np.zeros(arms), 2 * np.arange(arms + 1), np.tile([1.0, 0.0], arms), chances)
         return cls(source, Binary(), names)
 
     @classmethod
-    def from_data(
-        cls, table: "TableSource", *, outcome: Outcome | None = None, **columns: "Unpack[Columns]"
-    ) -> "Instance":
+    def from_data(cls, table: "Source", *, outcome: Outcome | None = None, **columns: "Unpack[Columns]") -> "Instance":
         """Return arms that draw their own real results: with replacement or, given an `item_column`, item by item.
 
         Args:
@@ -161,7 +159,7 @@ class Instance:
         groups = grouped(arms, values, times)
         starts = np.cumsum([0, *(len(some) for _, some, _, _ in groups)])
         chances = np.concatenate([np.cumsum(often) / often.sum() for _, _, often, _ in groups])
-        source = Source(
+        source = Population(
             means, means, np.zeros(len(names)), starts, np.concatenate([some for _, some, _, _ in groups]), chances
         )
         low, high = float(values.min()), float(values.max())

@@ -110,17 +110,7 @@ def _text(plan: Plan) -> str:
     limits = " and ".join([f"{budget or 0:,}"] * bool(budget) + [f"cost {plain(limit or 0)}"] * bool(limit))
     chance = f"verdict within {limits}" if limits else ""
     needs = [["If the truth is", "true means", "typical trials", "95% end by", chance]]
-    for each in scenarios:
-        cost = each.planned
-        needs.append(
-            [
-                each.name,
-                _truth(plan, each),
-                _trials(plan, cost),
-                _trials(plan, cost, high=True),
-                _chance(cost) * bool(limits),
-            ]
-        )
+    needs += [[*_needs(plan, each), _chance(each.planned) * bool(limits)] for each in scenarios]
     wider = "" if plan.wider_tolerance is None else f"with tolerance {_tolerance(plan)}"
     whole = full_run(question)
     others = [["Typical trials", "as planned", "the full run" if whole else "every arm equally", wider]]
@@ -148,9 +138,13 @@ def brief(plan: Plan) -> dict[str, Any]:
     rows[0] += ["Typical cost"] * has_costs + ["Verdict within your limit"] * is_limited
     for each in plan.scenarios.values():
         cost = each.planned
-        rows.append([each.name, _truth(plan, each), _trials(plan, cost), _trials(plan, cost, high=True)])
-        rows[-1] += [_price(plan, cost)] * has_costs + [_chance(cost)] * is_limited
+        rows.append(_needs(plan, each) + [_price(plan, cost)] * has_costs + [_chance(cost)] * is_limited)
     return {"advice": _advice(plan), "rows": rows, "notes": _notes(replace(plan, wider_tolerance=None))}
+
+
+def _needs(plan: Plan, scenario: Scenario) -> list[str]:
+    cost = scenario.planned
+    return [scenario.name, _truth(plan, scenario), _trials(plan, cost), _trials(plan, cost, high=True)]
 
 
 def _block_size(question: Question) -> int | None:

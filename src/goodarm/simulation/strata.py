@@ -13,7 +13,7 @@ from goodarm.core.scans import entry, fill
 from goodarm.designs import Design
 from goodarm.errors import InputError
 from goodarm.outcomes import Outcome
-from goodarm.simulation.world import Source, World, draw, draw_lot, listed
+from goodarm.simulation.world import Population, World, draw, draw_lot, listed
 from goodarm.wording import setting
 
 _LEAST_LEFT = 0.05  # under a relative margin, a block leaves the means this share of themselves
@@ -93,7 +93,7 @@ def _made_up_score(world: World, problem: Problem, arm: int, place: int, outcome
     return float(source.values[pick])
 
 
-def on_items(design: Design, source: Source, table: Floats | None) -> Strata:
+def on_items(design: Design, source: Population, table: Floats | None) -> Strata:
     """Return the items of a table of real scores if there is one. On others, arms agree only by chance."""
     count = design.most_trials
     if table is None and design.generalize:
@@ -149,7 +149,7 @@ def _shifted(world: World, problem: Problem, arm: int, block: int, outcomes: Gen
     return float(value + (end - value) * (1.0 * (outcomes.random() < share) if levels.is_binary else share))
 
 
-def in_lots(source: Source) -> Strata:
+def in_lots(source: Population) -> Strata:
     """Return trials that share nothing, and are drawn many at once."""
     most = int(np.diff(source.starts).max(initial=2))
     return Strata(draw_lot, None, (np.zeros(most), np.zeros(most, np.int64)))

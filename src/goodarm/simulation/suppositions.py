@@ -12,7 +12,7 @@ from goodarm.goals import Goal
 from goodarm.outcomes import Outcome
 from goodarm.question import Question
 from goodarm.simulation.instance import Instance
-from goodarm.simulation.world import Source
+from goodarm.simulation.world import Population
 from goodarm.wording import plain, quote, setting
 
 _SLICES = 64
@@ -74,7 +74,7 @@ def instance_with(means: Floats, outcome: Outcome, spread: float | None, names: 
     values, chances = (np.concatenate([shapes[mean][part] for mean in means]) for part in (0, 1))
     starts = np.cumsum([0, *(len(shapes[mean][0]) for mean in means)])
     values = np.clip(outcome.low + width * values, outcome.low, outcome.high)
-    return Instance(Source(means, means, np.zeros(len(means)), starts, values, chances), outcome, names)
+    return Instance(Population(means, means, np.zeros(len(means)), starts, values, chances), outcome, names)
 
 
 def _shape(mean: float, spread: float) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ from goodarm.core.states import with_arrays
 from goodarm.question import Question
 from goodarm.simulation.record import RunResults
 from goodarm.simulation.strata import Strata
-from goodarm.simulation.world import Source, World, new_world
+from goodarm.simulation.world import Population, World, new_world
 
 
 class Task(NamedTuple):
@@ -26,7 +26,7 @@ class Task(NamedTuple):
     """
 
     question: Question
-    source: Source
+    source: Population
     names: list[str]
     checkpoints: Ints
     seed: int

@@ -10,7 +10,7 @@ from goodarm.core.problem import Problem, Scale
 from goodarm.core.seeds import shuffle
 
 
-class Source(NamedTuple):
+class Population(NamedTuple):
     """Where outcomes come from, in the user's order and units.
 
     An arm is normal, or draws from `values[starts[arm]:starts[arm + 1]]` with the cumulative chances in `chances`.
@@ -28,7 +28,7 @@ class Source(NamedTuple):
 class World(NamedTuple):
     """A source, and the truth of the current run in the rules' order and the user's units."""
 
-    source: Source
+    source: Population
     scale: Scale
     stated: Floats  # the arms' sigmas, costs and tiers, a row of each in the user's order
     means: Floats
@@ -36,7 +36,7 @@ class World(NamedTuple):
     strata: Any  # what is kept of the run's items or blocks
 
 
-def new_world(source: Source, scale: Scale, problem: Problem, strata: Any) -> World:
+def new_world(source: Population, scale: Scale, problem: Problem, strata: Any) -> World:
     """Allocate the world of a problem whose arms are still in the user's order."""
     stated = np.stack((problem.sigmas, problem.costs, problem.tiers))
     return World(source, scale, stated, np.zeros(problem.arms), np.zeros(problem.arms), strata)

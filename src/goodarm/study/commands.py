@@ -178,7 +178,7 @@ class Commands:
 
     @_command
     def add_arm(
-        self, state: StudyState, name: object, config: object, cost: object, seen: requests.Effect | None = None
+        self, state: StudyState, name: object, config: object, cost: object, seen: requests.VerdictEffect | None = None
     ) -> Event:
         """Add an arm."""
         name, question = checks.arm_name(name), state.question
@@ -197,7 +197,7 @@ class Commands:
         return ArmAdded(name, storable(config), None if cost is None else checked_cost(cost, name))
 
     @_command
-    def retire(self, state: StudyState, name: str, seen: requests.Effect | None = None) -> Event | None:
+    def retire(self, state: StudyState, name: str, seen: requests.VerdictEffect | None = None) -> Event | None:
         """Ask for no more of an arm."""
         if (event := requests.retiring(state, name)) is not None:
             _check_effect(state, name, seen)
@@ -252,6 +252,6 @@ def _checked(state: StudyState, row: int, given: object) -> Given:
     )
 
 
-def _check_effect(state: StudyState, retired: str | None, seen: requests.Effect | None) -> None:
+def _check_effect(state: StudyState, retired: str | None, seen: requests.VerdictEffect | None) -> None:
     if seen is not None and requests.effect_of(state, retired) != seen:
         raise InputError("The verdict has changed meanwhile, so nothing was done. Read what this now means for it.")

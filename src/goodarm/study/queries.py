@@ -104,7 +104,7 @@ class Queries:
                 self._latest = revision, summarise(self._journal.known())
             return self._latest[1]
 
-    def effect_of(self, retired: str | None) -> requests.Effect:
+    def effect_of(self, retired: str | None) -> requests.VerdictEffect:
         """Say what retiring an arm would do to the verdict, or with None, adding one."""
         with self._now() as state:
             return requests.effect_of(state, retired)
@@ -144,12 +144,9 @@ class Queries:
         """Return the trials with these ids."""
         with self._journal.lock:
             state, trials = self._journal.known(), []
+            ledger = state.ledger
             for id_ in ids:
-                arm, stratum, index = (
-                    state.ledger.arms[id_ - 1],
-                    state.ledger.strata[id_ - 1],
-                    state.ledger.indices[id_ - 1],
-                )
+                arm, stratum, index = ledger.arms[id_ - 1], ledger.strata[id_ - 1], ledger.indices[id_ - 1]
                 if (config := self._configs.get(name := state.names[arm])) is None:
                     config = state.configs[arm]
                 trial = Trial._of(id=id_, arm=name, config=config, index=index, seed=trial_seed(state.seed, id_))

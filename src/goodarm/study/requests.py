@@ -15,7 +15,7 @@ from goodarm.study.trial import Trial, trial_seed
 from goodarm.wording import action, counted, plain, quote, setting, suggest, term
 
 # What a change does to the verdict: there is none yet, it stands, or it is to be proven anew.
-Effect = Literal["undecided", "stands", "reopens"]
+VerdictEffect = Literal["undecided", "stands", "reopens"]
 
 
 def named_arms(arms: object) -> dict[str, Any]:
@@ -213,7 +213,7 @@ def retiring(state: StudyState, name: object) -> Retired | None:
     return Retired(name, answer=state.answer if stands else None)
 
 
-def effect_of(state: StudyState, retired: str | None) -> Effect:
+def effect_of(state: StudyState, retired: str | None) -> VerdictEffect:
     """Say what retiring an arm would do to the verdict, or with None, adding one."""
     if retired is None:
         stands = state.question.goal.outlasts_new_arm(state.answer)

@@ -50,9 +50,7 @@ def summarise(
     good, bad = (
         np.sort(engine.problem.positions[engine.evidence.proof.labels == label]).tolist() for label in (GOOD, BAD)
     )
-    trials, failed = (
-        sum(ledger.trials_with[each] for each in kinds) for kinds in ((TOLD, RECORDED), (FAILED, DROPPED))
-    )
+    failed = ledger.trials_with[FAILED] + ledger.trials_with[DROPPED]
     retired = [ArmResult(name, *ledger.results_of(state.numbers[name]), None, None) for name in state.retired]
     if state.watch.delayed:
         notes = (*notes, f"The verdict waits for a few more results, to settle a doubt. {state.watch.delayed}")
@@ -71,7 +69,7 @@ def summarise(
         best_guess=names[guess] if guess >= 0 else None,
         good=[names[arm] for arm in good] or found,
         bad=[names[arm] for arm in bad],
-        trials=trials,
+        trials=ledger.results,
         pending=ledger.pending_count,
         waiting=ledger.waiting(),
         failed=failed,
@@ -134,16 +132,9 @@ class _StudyWorkings:
 
     @cached_property
     def _evidence(self) -> Proof:
-        engine, is_split = self.engine, self.has_weak_labels
-        tests = engine.evidence.proven_test(), engine.evidence.pair_means
-        return Proof(
-            engine.problem,
-            engine.evidence.proof,
-            *engine.evidence.bounds(),
-            *tests,
-            not is_split,
-            engine.evidence.shortcuts(),
-        )
+        evidence, is_proven = self.engine.evidence, not self.has_weak_labels
+        tests = evidence.proven_test(), evidence.pair_means
+        return Proof(self.engine.problem, evidence.proof, *evidence.bounds(), *tests, is_proven, evidence.shortcuts())
 
     @cached_property
     def contradicted(self) -> bool:

@@ -28,7 +28,7 @@ _FEW_WAITING = 16
 _OUTAGE_SECONDS = 300.0  # how long to wait for a server to come back
 _RETRY_SECONDS = 0.5
 
-Value = TypeVar("Value")
+_Returned = TypeVar("_Returned")
 
 
 class Worker:
@@ -57,7 +57,7 @@ class Worker:
             with self._journal.lock:
                 stack.close()
 
-    def patiently(self, step: Callable[[], Value], stop: threading.Event) -> Value:
+    def patiently(self, step: Callable[[], _Returned], stop: threading.Event) -> _Returned:
         """Repeat a step until its server is back. It must be safe to repeat, since its commit may have got through."""
         deadline = math.inf
         while True:

@@ -52,36 +52,7 @@ def amount(cost: float) -> str:
 
 def simulation_table(simulations: Sequence[Runs]) -> str:
     """Return a row for each simulation: its trials to a verdict, and how often it erred or ran out of budget."""
-    rows = [
-        [
-            "method",
-            "runs",
-            "mean trials",
-            "sd",
-            "median",
-            "95th pct",
-            "full run",
-            "share",
-            "wrong",
-            "unfinished",
-            "mean cost",
-            "simple regret",
-        ]
-    ]
-    for simulation in simulations:
-        summary = simulation.to_dict()
-        rows.append(
-            [
-                printable(summary["method"]),
-                f"{summary['runs']:,}",
-                *(fixed(summary["trials"][key], 0) for key in ("mean", "sd", "median", "q95")),
-                *_beside_full_run(summary["trials"]["mean"], summary["full_run"]),
-                f"{summary['error_rate']:.2%}",
-                f"{summary['unfinished']:,}",
-                "" if summary["cost"] is None else amount(summary["cost"]["mean"]),
-                "" if summary["simple_regret"] is None else f"{summary['simple_regret']:.3g}",
-            ]
-        )
+    rows = [_cells(simulation.to_dict()) for simulation in simulations]
     curves = [["method", "trials", "wrong", "95% interval", "simple regret"]]
     for simulation in simulations:
         if (curve := simulation.curve) is not None:
@@ -89,12 +60,26 @@ def simulation_table(simulations: Sequence[Runs]) -> str:
                 interval = f"{curve.error_low[at]:.2%} to {curve.error_high[at]:.2%}"
                 regret = "" if curve.simple_regret is None else f"{curve.simple_regret[at]:.3g}"
                 curves.append([printable(simulation.method), f"{trials:,}", f"{curve.error[at]:.2%}", interval, regret])
-    tables = [table for table in (rows, curves) if len(table) > 1]
+    summaries = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+    tables = [table for table in (summaries, curves) if len(table) > 1]
     return "\n\n".join(map(_filled_columns, tables))
 
 
-def _beside_full_run(trials: float, full_run: int | None) -> tuple[str, str]:
-    return ("", "") if full_run is None else (f"{full_run:,}", f"{amount(100 * trials / full_run)}%")
+def _cells(summary: dict[str, Any]) -> dict[str, str]:
+    """Return a simulation's row, by heading."""
+    trials, full_run = summary["trials"], summary["full_run"]
+    statistics = {"mean trials": "mean", "sd": "sd", "median": "median", "95th pct": "q95"}
+    return {
+        "method": printable(summary["method"]),
+        "runs": f"{summary['runs']:,}",
+        **{heading: fixed(trials[key], 0) for heading, key in statistics.items()},
+        "full run": "" if full_run is None else f"{full_run:,}",
+        "share": "" if full_run is None else f"{amount(100 * trials['mean'] / full_run)}%",
+        "wrong": f"{summary['error_rate']:.2%}",
+        "unfinished": f"{summary['unfinished']:,}",
+        "mean cost": "" if summary["cost"] is None else amount(summary["cost"]["mean"]),
+        "simple regret": "" if summary["simple_regret"] is None else f"{summary['simple_regret']:.3g}",
+    }
 
 
 def _filled_columns(table: list[list[str]]) -> str:

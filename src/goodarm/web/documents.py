@@ -48,7 +48,7 @@ Value = Annotated[
     BeforeValidator(lambda value: float(value) if isinstance(value, bool) else value),
     WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "boolean"}]}),
 ]
-Columns = Annotated[dict[str, Value], Field(default_factory=dict, description="The further numbers, by name.")]
+_Further = Annotated[dict[str, Value], Field(default_factory=dict, description="The further numbers, by name.")]
 Split = Annotated[
     list[float] | dict[str, float] | Literal["any"],
     either('a share for each arm, as a list or by name, or "any"'),
@@ -105,7 +105,7 @@ class ScoreBody(Strict):
     value: Value
     cost: float | None = Field(None, ge=0, description="What it really cost, in place of its arm's price.")
     info: JsonValue = Field(None, description="Kept for the export. An object gives a column for each key.")
-    columns: Columns
+    columns: _Further
 
     @property
     def given(self) -> Given:
@@ -167,7 +167,7 @@ class Amend(Strict):
 
     id: Id
     value: Value | None = Field(description="The right value, or null to drop the result.")
-    columns: Columns
+    columns: _Further
 
     @model_validator(mode="after")
     def _drops_all(self) -> Self:

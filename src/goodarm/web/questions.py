@@ -1,5 +1,6 @@
 """Requests whose fields are declared settings, and among them the question."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import Field, Strict, create_model
@@ -9,6 +10,7 @@ from goodarm.web import documents
 from goodarm.web.wording import API
 
 _Group = TypeVar("_Group")
+_MOST_SHARES = 50
 _KINDS = {
     bool: "true, false",
     int: "a whole number",
@@ -44,6 +46,11 @@ def _checked(kind: Any) -> Any:
 def group_of(body: documents.Strict, group: type[_Group]) -> _Group:
     """Return one group of a request's settings."""
     return group(**{name: getattr(body, name) for name in declared(group)})
+
+
+def split_among(arms: Sequence[str]) -> list[str]:
+    """Return the arms that get a field for their share of a split: all, or none if they are too many to type."""
+    return list(arms) if len(arms) <= _MOST_SHARES else []
 
 
 class QuestionBody(with_fields(*declared(GoalSettings, OutcomeSettings), "confidence")):  # type: ignore[misc]

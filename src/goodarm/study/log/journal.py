@@ -31,13 +31,13 @@ if TYPE_CHECKING:
 _SNAPSHOT_EVERY = 1000
 _SNAPSHOT_SHARE = 50
 
-Change = TypeVar("Change", bound=Event)
+_Written = TypeVar("_Written", bound=Event)
 
 
 class Write(Protocol):
     """`Journal.write`, or what stands in for it to look at an event first."""
 
-    def __call__(self, make: Callable[[StudyState], Change | None], /) -> Change | None: ...
+    def __call__(self, make: Callable[[StudyState], _Written | None], /) -> _Written | None: ...
 
 
 def _check_items(before: StudyState, after: StudyState) -> None:
@@ -183,7 +183,7 @@ class Journal:
     @overload
     def write(self, make: Callable[[StudyState], Ask | None]) -> Asked | None: ...
     @overload
-    def write(self, make: Callable[[StudyState], Change | None]) -> Change | None: ...
+    def write(self, make: Callable[[StudyState], _Written | None]) -> _Written | None: ...
     def write(self, make: Callable[[StudyState], Event | Ask | None]) -> Event | None:
         """Log and apply what `make` returns for the current state, which it must leave as it is.
 

@@ -15,20 +15,20 @@ SIZE = 9.5  # points
 _FAMILY = "DejaVu Sans"  # comes with Matplotlib
 
 
-class Names(NamedTuple):
+class Lettering(NamedTuple):
     """Names that are ready to draw, and the text properties to draw them with."""
 
     texts: list[str]
     style: dict[str, Any]
 
 
-def lettered(result: Result, names: Sequence[str], inches: float) -> Names:
+def lettered(result: Result, names: Sequence[str], inches: float) -> Lettering:
     """Fit names into a width. A letter that no installed font has is written as its escape."""
     found = {letter: _glyph(letter) for letter in set().union(*map(printable, names))}
     escapes = {ord(letter): letter.encode("unicode_escape").decode() for letter in found if found[letter] is None}
     others = sorted({glyph.family for glyph in found.values() if glyph} - {_FAMILY})
     texts = short_names(result, names, inches * 72 / SIZE, write=lambda name: name.translate(escapes), measure=_ems)
-    return Names(texts, {"family": [_FAMILY, *others], "fontsize": SIZE, "parse_math": False, "usetex": False})
+    return Lettering(texts, {"family": [_FAMILY, *others], "fontsize": SIZE, "parse_math": False, "usetex": False})
 
 
 class _Glyph(NamedTuple):

@@ -13,10 +13,9 @@ from goodarm.tables.trace import ReadingTrace
 from goodarm.views.page import page_html
 from goodarm.web.documents import Strict
 from goodarm.web.downloads import drawn
-from goodarm.web.forms import split_among
 from goodarm.web.preview.reading import ReadingForm, Sent, Window
 from goodarm.web.preview.view import view_of
-from goodarm.web.questions import QuestionBody, with_fields
+from goodarm.web.questions import QuestionBody, split_among, with_fields
 from goodarm.web.shells import shell
 from goodarm.web.wording import PAGE
 

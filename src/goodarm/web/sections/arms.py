@@ -9,7 +9,7 @@ from goodarm.outcomes.typed import read_typed
 from goodarm.results import ArmResult, Result
 from goodarm.study.commands import Commands
 from goodarm.study.queries import Queries
-from goodarm.study.requests import Effect
+from goodarm.study.requests import VerdictEffect
 from goodarm.views.arms import how_to_read, labels, pictured, shares, span, table
 from goodarm.web.documents import Strict
 from goodarm.web.lists import PAGE_SIZE, Column, ListCell, ListQuery, arm_cell
@@ -17,12 +17,12 @@ from goodarm.web.sections.routes import WITHHELD, PageRoutes
 from goodarm.wording import counted, printable, quote
 
 _SORTABLE = ("trials", "mean", "low", "high", "difference")
-_ADDING: dict[Effect, str] = {
+_ADDING: dict[VerdictEffect, str] = {
     "undecided": "The verdict will speak of the new arm too, so it may take more trials.",
     "stands": "The verdict stands: a new arm cannot change it.",
     "reopens": "This withdraws the verdict, which speaks of all arms, until the new one has been tried enough.",
 }
-_RETIRING: dict[Effect, str] = {
+_RETIRING: dict[VerdictEffect, str] = {
     "undecided": "The verdict will speak of the other arms only, and may come at once.",
     "stands": "The verdict stands, and will speak of the other arms only.",
     "reopens": "The verdict names this arm, so it is withdrawn, and the other arms are weighed again without it.",
@@ -35,7 +35,7 @@ class _ArmQuery(ListQuery):
 
 class _RetireForm(Strict):
     name: str
-    effect: Effect
+    effect: VerdictEffect
 
 
 class _AddForm(_RetireForm):
@@ -78,7 +78,7 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
         return f"Added {quote(name)}."
 
 
-def _adding(result: Result, effect: Effect) -> dict[str, Any]:
+def _adding(result: Result, effect: VerdictEffect) -> dict[str, Any]:
     question = result.question
     if (room := question.max_arms - len(result.outlines)) <= 0:
         meaning = (

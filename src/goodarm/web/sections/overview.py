@@ -13,8 +13,8 @@ from goodarm.study.queries import Queries
 from goodarm.views.page import evidence_html, page_html, summary_html
 from goodarm.web.documents import Declare
 from goodarm.web.downloads import download, drawn
-from goodarm.web.forms import split_among
 from goodarm.web.latest import Latest
+from goodarm.web.questions import split_among
 from goodarm.web.sections.routes import PageRoutes, trial_texts
 from goodarm.web.wording import PAGE
 from goodarm.wording import counted, printable, settings_named

@@ -15,9 +15,9 @@ from goodarm.study.queries import Queries
 from goodarm.tables import Upload
 from goodarm.tables.trace import ReadingTrace
 from goodarm.web.documents import Key
-from goodarm.web.forms import split_among
 from goodarm.web.preview.reading import Sent, UploadReading, Window
 from goodarm.web.preview.view import view_of
+from goodarm.web.questions import split_among
 from goodarm.web.sections.routes import PageRoutes, in_words
 from goodarm.wording import marked, printable
 

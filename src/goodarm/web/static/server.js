@@ -39,9 +39,6 @@ export async function send(path, query, content) {
   return answer.json();
 }
 
-/** Like `send`, but return only the sentences that say what it did. */
-export const post = async (path, query, content) => (await send(path, query, content)).said;
-
 /** Have the browser save a file. */
 export function save(blob, name) {
   const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(blob) });
