@@ -2,11 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 # The folder of real data that the benchmarks replay, if it is there.
 DATA ?= $(wildcard ../shared/data)
-# The commit that answers with many arms are timed against: the first release.
-EARLIER ?= 7917114
 # The folder that `make serve` serves, and any flags for it, such as --port 0.
 STUDIES = studies
 FLAGS =
+# Which tests `make test-all` runs, as pytest's -m takes them. By default all.
+MARKS =
 BIN := $(VENV)/bin
 
 .PHONY: demo serve test test-all lint docs bench
@@ -22,7 +22,7 @@ test: $(VENV)/installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
 
 test-all: $(VENV)/installed-dev
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal -m "$(MARKS)"
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -41,8 +41,9 @@ bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/live.py
 	$(BIN)/python benchmarks/replay.py
-	git archive --prefix=earlier/ $(EARLIER) src | tar -x -C $(VENV)
-	$(BIN)/python benchmarks/answers.py $(VENV)/earlier/src
+	$(BIN)/python benchmarks/corrections.py
+	$(BIN)/python benchmarks/first_use.py
+	$(BIN)/python benchmarks/answers.py
 	$(BIN)/python benchmarks/page.py
 	$(BIN)/python benchmarks/running.py
 	$(BIN)/python benchmarks/stress.py

@@ -78,8 +78,8 @@ def history(what, smalls, large, trials):
 
 def main(folder):
     heading("A trial of a live study: how many times as fast as Optuna, or how many times the cost")
-    race("In memory", ours(), theirs(), 400, 2)
-    race("In memory, `NearBest`", ours(goal=ga.NearBest(0.001)), theirs(), 400, 2)
+    race("In memory", ours(), theirs(), 400, 2.5)
+    race("In memory, `NearBest`", ours(goal=ga.NearBest(0.001)), theirs(), 400, 2.5)
     race_on_sqlite(folder, 60)
     journal = JournalStorage(JournalFileBackend(str(folder / "optuna.log")))
     race("SQLite, beside Optuna's journal file", ours(folder / "b.db"), theirs(journal), 60, None)

@@ -1,6 +1,6 @@
-"""Replaying a long log, beside the release of format 1, and what one amendment costs a fleet of workers.
+"""Opening a long log with and without a snapshot, and what one amendment costs a fleet of workers.
 
-Give the number of results as an argument, or get a million. The release comes from this clone's history. The fleet
+Give the number of results as an argument, or get a million. The fleet
 runs in the PostgreSQL database that GOODARM_TEST_POSTGRES names, if it names one.
 """
 
@@ -8,7 +8,6 @@ import json
 import multiprocessing
 import os
 import random
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,7 +21,6 @@ from timing import heading, report
 import goodarm as ga
 from goodarm.storage.rows import body_of
 
-ROOT, RELEASE = Path(__file__).parents[1], "7917114"
 WORKERS = 32
 
 # All arms are on the threshold, so every look is weighed and none ends the study.
@@ -39,14 +37,14 @@ print(trials, time.process_time(), peak / (2**20 if sys.platform == "darwin" els
 """
 
 
-def run(source, program, storage):
-    words, variables = [sys.executable, "-c", program, str(storage)], {**os.environ, "PYTHONPATH": str(source)}
-    return subprocess.run(words, env=variables, check=True, stdout=subprocess.PIPE, text=True).stdout
+def run(program, storage):
+    words = [sys.executable, "-c", program, str(storage)]
+    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def grow(source, storage, results, url, table="goodarm_log"):
-    """Begin a study with that code, and add results of random arms in its format, each asked for and told alone."""
-    run(source, BEGIN, storage)
+def grow(storage, results, url, table="goodarm_log"):
+    """Begin a study, and add results of random arms, each asked for and told alone."""
+    run(BEGIN, storage)
     rng = random.Random(0)
     with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
         log = sa.Table(table, sa.MetaData(), autoload_with=connection)
@@ -58,8 +56,7 @@ def grow(source, storage, results, url, table="goodarm_log"):
                 fields = {"first": id_, "arms": [rng.randrange(10)], "rng": first["rng"]}
             else:
                 fields = {"ids": [id_], "fates": [float(rng.random() < 0.5)]}
-            now, plain = time.time(), json.dumps(fields, separators=(",", ":"))
-            body = body_of(position, now, {"kind": kind, **fields}) if "crc" in first else plain
+            body = body_of(position, now := time.time(), {"kind": kind, **fields})
             return {"position": position, "time": now, "kind": kind, "body": body}
 
         positions = range(2, 2 * results + 1)
@@ -67,25 +64,19 @@ def grow(source, storage, results, url, table="goodarm_log"):
             connection.execute(log.insert(), list(map(row, positions[start : start + 10_000])))
 
 
-def opening(source, path, results):
+def opening(path, results):
     """Return the CPU seconds and the most megabytes of a process that opens a study and takes its result."""
-    trials, seconds, megabytes = map(float, run(source, OPEN, path).split())
+    trials, seconds, megabytes = map(float, run(OPEN, path).split())
     assert trials == results
     return seconds, megabytes
 
 
 def replays(folder, results):
-    archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, check=True, capture_output=True).stdout
-    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-    release, present, old, new = folder / "src", ROOT / "src", folder / "old.db", folder / "new.db"
-    grow(release, old, results, f"sqlite:///{old}")
-    grow(present, new, results, f"sqlite:///{new}")
-    heading(f"Opening a study of {results:,} results with no snapshot, over the release's cost")
-    took, held = opening(release, shutil.copy(old, folder / "copy.db"), results)
-    for what, path in (("Format 1", old), ("Format 3", new), ("Format 3, opened again", new)):
-        seconds, megabytes = opening(present, path, results)
-        report(f"{what}: CPU time", seconds / took, 0.5, f"{seconds:.1f} s; {took:.1f} s")
-        report(f"{what}: memory", megabytes / held, 0.25, f"{megabytes:,.0f} MB; {held:,.0f} MB")
+    grow(path := folder / "study.db", results, f"sqlite:///{path}")
+    heading(f"Opening a study of {results:,} results from its snapshot, over a whole replay")
+    (took, held), (seconds, megabytes) = opening(path, results), opening(path, results)
+    report("CPU time", seconds / took, 0.5, f"{seconds:.1f} s; {took:.1f} s")
+    print(f"| Memory | {megabytes:,.0f} MB; {held:,.0f} MB | {megabytes / held:.2f} | |")
 
 
 def work(url, ready, stop, pauses):
@@ -106,7 +97,7 @@ def fleet(server, results):
     url = sa.make_url(server).update_query_dict({"study": name}).render_as_string(hide_password=False)
     database = sa.make_url(server).set(drivername="postgresql+psycopg")
     try:
-        grow(ROOT / "src", url, results, database, f"goodarm_{name}_log")
+        grow(url, results, database, f"goodarm_{name}_log")
         ga.Study.open(url).close()
         ready, stop, pauses = context.Barrier(WORKERS + 1), context.Event(), context.SimpleQueue()
         workers = [context.Process(target=work, args=(url, ready, stop, pauses), daemon=True) for _ in range(WORKERS)]

@@ -45,6 +45,7 @@ def executor(request, client):
     return client if request.param == "client" else client.get_executor()
 
 
+@pytest.mark.slow
 def test_a_simulation_is_unchanged_by_a_worker_killed_midway(client, tmp_path, monkeypatch):
     marker, submit, submitted = tmp_path / "killed", client.submit, itertools.count(1)
 
@@ -125,8 +126,8 @@ def test_a_method_of_ones_own_compiles_once_on_each_worker(client):
     worker = min(client.nthreads())
     before = client.run(loops, workers=[worker])[worker]
     executor = client.get_executor(workers=[worker])
-    runs = ga.simulate(ARMS, goal=ga.Above(0.5), method=InTurn(), stopping="none", budget=9, executor=executor)
-    assert runs.trials.tolist() == [9] * 1000
+    runs = ga.simulate(ARMS, goal=ga.Above(0.5), method=InTurn(), stopping="none", budget=900, executor=executor)
+    assert runs.trials.tolist() == [900] * 1000
     assert client.run(loops, workers=[worker])[worker] == before + 1
 
 
@@ -164,6 +165,7 @@ def test_trials_under_way_at_the_verdict_are_waited_for(client, tmp_path):
     assert result.trials > ga.find(lambda trial: 1, ["a"], **SEARCH).trials
 
 
+@pytest.mark.slow
 def test_the_default_jobs_follow_a_cluster_that_grows(tmp_path):
     def began():
         return len(list(tmp_path.iterdir()))

@@ -60,11 +60,15 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
-def each(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+def each(pages, quick=lambda page: True):
+    cases = [pytest.param(page, id=page.name, marks=() if quick(page) else pytest.mark.slow) for page in pages]
+    return pytest.mark.parametrize("page", cases)
 
 
-@each([page for page in PAGES if any(runnable(example.code) for example in examples(text_of(page)))])
+@each(
+    [page for page in PAGES if any(runnable(example.code) for example in examples(text_of(page)))],
+    quick=lambda page: page.name in ("README.md", "python.md"),
+)
 def test_every_example_runs_and_prints_what_the_page_shows(page, tmp_path_factory, monkeypatch, capsys):
     folder, names = tmp_path_factory.mktemp("reader"), {"__name__": "example"}
     if page.name in ("README.md", "command-line.md"):  # every other page starts from an empty folder

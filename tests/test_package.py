@@ -8,6 +8,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 import typer
 
 import goodarm as ga
@@ -50,6 +51,7 @@ def test_a_shell_completes_commands_and_flags():
     assert completions("goodarm new --near") == ["--near-best"]
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_file_and_runs_the_readmes_first_example(tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:

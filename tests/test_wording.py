@@ -137,6 +137,7 @@ MENDS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", MENDS)
 def test_a_withheld_verdict_reaches_each_shell_in_its_own_words(make, tmp_path, capsys):
     def printed(command, *words):

@@ -1,6 +1,9 @@
+import pytest
+
 import goodarm as ga
 
 
+@pytest.mark.slow
 def test_flags_mean_what_the_librarys_keywords_mean(goodarm):
     settings = {"margin": 2, "spread": 1, "budget": 90, "delta": 0.1, "runs": 20, "seed": 3}
     expected = ga.plan(3, goal=ga.Below(-4), outcome=ga.Bounded(-10, 0), **settings)

@@ -60,6 +60,7 @@ def test_a_new_study_hands_out_its_items(goodarm):
     assert {trial["item"] for trial in goodarm("ask s.db -n 2 --json").json["trials"]} == {"x", "y"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "options", "status"),
     [("exit 9", "", 0), ("sleep 30", "--timeout 1", 1), ("sleep 30", "--timeout 1 --retry-timeouts", 0)],

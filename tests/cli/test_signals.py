@@ -72,6 +72,7 @@ def search(tmp_path):
     search.process.communicate()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "jobs", "status"),
     [(signal.SIGINT, 1, 130), (signal.SIGINT, 3, 130), (signal.SIGTERM, 2, 143), (signal.SIGHUP, 2, 129)],
@@ -86,6 +87,7 @@ def test_a_signal_prints_what_is_known_and_leaves_no_process(search, number, job
     assert (ended, result["trials"], result["pending"], result["failed"]) == (status, 3, jobs, 0)
 
 
+@pytest.mark.slow
 def test_a_timeout_leaves_no_process(search):
     search.start("--timeout 2")
     status, result = search.finish()

@@ -56,6 +56,7 @@ def test_a_binary_study_takes_words(goodarm, rows):
     assert list(map(float, rows("value"))) == [1, 0] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -119,6 +120,7 @@ def test_a_storage_failure_exits_with_1(goodarm, line):
     assert "not a goodarm study" in printed.error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "url", ["postgresql://me:hunter2@db/lab", f"postgresql://me:hunter2'\\@{'d' * 99}/x", "x://db/?password=hunter2"]
 )
@@ -194,6 +196,7 @@ def test_run_resumes_only_when_told_to_and_with_the_same_settings(goodarm, rows)
     assert rows("told_at")[:3] == first
 
 
+@pytest.mark.slow
 def test_export_keeps_names_in_a_pipe_and_disarms_them_on_a_terminal(goodarm):
     name = "é\x1b[31m\x9b\r"
     ga.Study([name], goal=ga.Above(0), outcome=ga.Normal(1), storage="s.db").ask()
@@ -211,6 +214,7 @@ def test_export_keeps_names_in_a_pipe_and_disarms_them_on_a_terminal(goodarm):
     assert b"\x1b" not in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("goal", ["--above 0.5", "--near-best 0.3"])
 @pytest.mark.parametrize("outcome", ["--binary", "--bounded 0 1", "--sigma 1", "--normal"])
 def test_ask_and_tell_load_nothing_heavy_up_to_the_verdict(goodarm, goal, outcome):

@@ -80,6 +80,7 @@ GOALS = [
 TENTHS = st.sampled_from([Fraction(tenths, 10) for tenths in (0, 1, 2, 3, 5, 10)])
 
 
+@pytest.mark.slow
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(
     st.lists(st.tuples(TENTHS, TENTHS, TENTHS), min_size=1, max_size=8),
@@ -166,6 +167,7 @@ def test_generalize_can_run_out_of_items_and_spends_none_on_settled_arms():
     assert study.result().verdict == "undecided"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("generalize", [False, True])
 @pytest.mark.parametrize("goal", [ga.NearBest(0), ga.Beats("a", label_all=True)], ids=["near-best", "beats"])
 def test_a_stored_search_goes_on_as_if_it_had_never_stopped(goal, generalize, tmp_path, monkeypatch):
@@ -237,6 +239,7 @@ def test_arms_can_be_added_and_retired():
     assert len(set(calls)) == len(calls)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("generalize", [False, True])
 def test_memory_grows_with_the_calls_and_not_with_the_grid_or_the_pairs(generalize):
     rng, sizes = random.Random(0), []
@@ -314,6 +317,7 @@ def written_rule(scores, claim, *, gauge_ratio=1.0, debut=0, kept=0.85, closing=
     return None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scores_kind", ["even", "rare", "graded"])
 @pytest.mark.parametrize(
     ("kind", "ratio", "by", "debut", "closing"),
@@ -356,6 +360,7 @@ def test_a_table_is_weighed_by_the_written_rule_and_never_against_its_own_mean()
     assert not proves(filled(weighing_of(200, design=ItemTable), scores), claim, LEVEL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scores_kind", ["even", "rare", "graded"])
 @pytest.mark.parametrize("kind", ["pair", "high", "low", "lift"])
 def test_what_a_sample_proves_it_proves_at_every_smaller_margin_and_lift(scores_kind, kind):
@@ -371,6 +376,7 @@ def test_what_a_sample_proves_it_proves_at_every_smaller_margin_and_lift(scores_
         assert proven[0] > proven[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scores_kind", ["even", "rare", "graded"])
 @pytest.mark.parametrize("kind", ["pair", "high", "low"])
 def test_what_a_sample_proves_with_scores_lost_it_proves_whatever_they_were(scores_kind, kind):

@@ -56,6 +56,7 @@ def test_it_serves_a_table_and_a_simulation():
     assert ga.simulate(ga.Instance.binary([0.5, 0.5]), **QUESTION, runs=5, seed=0).trials.max() == 24
 
 
+@pytest.mark.slow
 def test_the_page_runs_it_and_shows_its_strata(page):
     study = ga.Study(["a"], **QUESTION)
     study.record("a", 0)

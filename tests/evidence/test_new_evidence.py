@@ -77,6 +77,7 @@ def test_it_goes_out_on_a_sheet_and_comes_back(tmp_path):
     assert (study.result().arm, study.result().row("rising").mean) == ("rising", pytest.approx(gains.mean()))
 
 
+@pytest.mark.slow
 def test_it_is_typed_listed_and_corrected_on_the_page(page):
     study = ga.Study(["only"], **QUESTION, seed=0)
     study.ask_batch(3)

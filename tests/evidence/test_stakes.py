@@ -34,6 +34,7 @@ def log_wealth(gains, bet, precision):
     return logsumexp(np.outer(gains.sum(1), bets) - 0.5 * gains.shape[1] * bets**2 + prior, axis=1) - logsumexp(prior)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 @pytest.mark.parametrize("seed", range(4))
 def test_a_pair_is_won_where_the_least_product_of_its_wealths_reaches_the_level(seed):

@@ -23,6 +23,7 @@ def test_a_goal_outside_the_registry_is_refused():
         ga.Study(["a"], goal=object(), outcome=ga.Binary())
 
 
+@pytest.mark.slow
 def test_it_runs_in_a_study_that_is_stored_resumed_and_reported(registered, tmp_path):
     call = {**SETTINGS, "method": "uniform", "storage": tmp_path / "study.db", "resume": True, "seed": 0}
     drive(ga.Study(names(4), **call), binary_arms(RATES), limit=10)
@@ -39,6 +40,7 @@ def test_it_analyzes_a_table(registered):
     assert ga.analyze({"a": [1] * 30, "b": [0] * 30}, **SETTINGS).sentence.startswith("None: no two arms are")
 
 
+@pytest.mark.slow
 def test_it_is_simulated_and_judged_by_its_own_truth(registered):
     def simulated(rates, **settings):
         return ga.simulate(ga.Instance.binary(rates), **SETTINGS, method="uniform", runs=200, seed=0, **settings)

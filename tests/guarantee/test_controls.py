@@ -13,6 +13,8 @@ NOISES |= {"skewed": CASES["skewed"]._replace(step=4.0), "pooled": POOLED}  # a 
 
 every_noise = pytest.mark.parametrize("case", NOISES.values(), ids=list(NOISES))
 
+pytestmark = pytest.mark.slow
+
 
 def beats(case, by=0.0, **options):
     """The control is the first arm."""

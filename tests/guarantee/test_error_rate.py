@@ -9,6 +9,8 @@ MIXTURES = [(name, "mixture") for name in CASES] + [(name, "stakes") for name in
 GLR = [(name, "glr") for name in ["unequal spreads", "coin", "skewed"]]
 GLR_TABLES = [(name, "glr-tables") for name, _ in GLR]
 
+pytestmark = pytest.mark.slow
+
 
 def simulate(case, shifts, goal, *, runs=300, budget=2000, **settings):
     arms, budget = case.arms(shifts), budget * case.patience

@@ -62,6 +62,7 @@ def assert_within_delta(wrong, delta=DELTA):
     assert binom.sf(sum(wrong) - 1, len(wrong), delta) > 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("generalize", [False, True], ids=["set", "generalize"])
 @pytest.mark.parametrize("case", CASES)
 def test_the_error_rate_is_within_delta(case, generalize):
@@ -155,6 +156,7 @@ ON_THE_MARGIN = {
 }
 
 
+@pytest.mark.slow
 @DESIGNS
 @pytest.mark.parametrize("case", ON_THE_MARGIN)
 def test_a_sample_a_hair_from_the_margin_errs_within_delta(case, design):
@@ -207,6 +209,7 @@ def assert_three_in_four(found):
     assert binom.cdf(sum(found), len(found), 0.75) > 0.01
 
 
+@pytest.mark.slow
 @DESIGNS
 @pytest.mark.parametrize("case", ["sign test", "rare disagreements", "margin", "graded", "threshold"])
 @pytest.mark.parametrize(
@@ -253,6 +256,7 @@ def test_a_user_finds_it_that_often(goal, arms, how):
         assert_three_in_four([finds_the_last(means, goal, count, how, seed) for seed in range(runs)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lead", [0.1, 0.15, 0.3])
 def test_a_clear_gain_takes_at_most_a_twentieth_more_items_than_constant_bets_alone(lead):
     rng, items, used = np.random.default_rng(0), Items(1500, generalize=True), np.zeros(2)
@@ -293,6 +297,7 @@ def beats_itself(arms, how, seed, *, generalize=True):
     return study.result().verdict == "found"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arms", [2, pytest.param(4, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("how", ["table", "recorded", pytest.param("asked", marks=pytest.mark.slow)])
 def test_a_model_that_samples_does_not_beat_itself(how, arms):

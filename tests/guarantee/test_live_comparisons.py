@@ -85,6 +85,7 @@ def drifting(reach):
     return life
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "noise"),
     [
@@ -98,6 +99,7 @@ def test_batches_and_delays(name, noise):
     assert not exceeds(DELTA, count_wrong(QUESTIONS[name], noise, flattering_first), RUNS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "noise"),
     [
@@ -128,6 +130,7 @@ def test_a_relative_margin_in_blocks_that_scale_all_means(noise):
     assert not exceeds(DELTA, round(runs.error_rate * RUNS), RUNS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", ["unknown", "pooled", "binary"])
 @pytest.mark.parametrize(
     "question",

@@ -26,6 +26,7 @@ def looks(study, draws, rng):
         yield study.result()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "side", "stopping"),
     [
@@ -50,6 +51,7 @@ def test_each_sides_bounds_hold_for_all_arms_at_all_looks(name, side, stopping):
     assert not exceeds(DELTA, max(low_misses, high_misses), runs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["normal", "unknown spread", "skewed"])
 def test_the_gap_holds_at_all_looks(name):
     (outcome, mean, draw), rng, runs, misses = NOISES[name], np.random.default_rng(0), 20, 0
@@ -63,6 +65,7 @@ def test_the_gap_holds_at_all_looks(name):
     assert not exceeds(DELTA, misses, runs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("goal", "rates"),
     [(ga.Above(0.5 + HAIR), {"a": 0.5, "b": 0.5}), (ga.NearBest(0.1), {"a": 0.4 - HAIR, "b": 0.5})],

@@ -130,6 +130,7 @@ def step_in_time(seed):
     return live(5, draw, seed, goal=ga.Beats("0"), outcome=ga.Normal(1), budget=250)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case",
     [
@@ -173,6 +174,7 @@ def test_sound_studies_keep_their_verdicts_and_take_few_more_trials(name, monkey
     assert ratio <= 1.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome", [ga.Normal(1), ga.Normal(), POOLED], ids=str)
 def test_sound_tables_keep_their_verdicts(outcome):
     rng, withheld = np.random.default_rng(0), 0
@@ -183,6 +185,7 @@ def test_sound_tables_keep_their_verdicts(outcome):
     assert withheld <= RUNS / 50
 
 
+@pytest.mark.slow
 def test_a_list_of_bad_arms_holds_among_many_barely_good_ones():
     rng = np.random.default_rng(0)
     lists = [table(rng.normal(1e-9, 1, (300, 8)), goal=ga.Above(0), outcome=ga.Normal(1)).bad for _ in range(40)]

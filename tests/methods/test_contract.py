@@ -52,6 +52,7 @@ def test_tries_every_arm_once_first(method, goal):
     assert sorted(arm for arm, _ in history) == [0, 1, 2, 3]
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_trials_and_a_mirrored_goal_mirrors_them(method, goal):
     def arms(flip):
         evaluate = binary_arms([0.45, 0.5, 0.6, 0.4])

@@ -18,6 +18,7 @@ def reproduce(folder, *words):
     return main(["reproduce", "--out", str(folder), *words])
 
 
+@pytest.mark.slow
 def test_table_11_matches_and_fills_the_page(tmp_path, capsys):
     assert reproduce(tmp_path, "table-11", "--runs", "200", "--json") == 0
     (table,) = json.loads(capsys.readouterr().out)["experiments"]
@@ -39,6 +40,7 @@ def test_table_4_misses_only_in_the_rows_that_the_paper_has_wrong(tmp_path, caps
     assert "leaves out σ" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "method"), [("table-9", "apgai"), ("table-10", "apgai"), ("table-10", "uniform"), ("table-6", "apgai")]
 )
@@ -48,6 +50,7 @@ def test_errors_at_a_budget_match(name, method):
     assert [row.status for row in rows if row.status] == ["matches"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "method"),
     [("figure-9", "apgai"), ("figure-19", "apgai"), ("figure-3", "apgai"), ("eb-tc-figure-2", "uniform")],

@@ -109,6 +109,7 @@ def test_what_cannot_be_simulated_is_refused(more, cause):
         ga.simulate(instance_of(nested(10, a=0.8, b=0.5)), goal=ga.Above(0.5), **more)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("goal", GOALS, ids=repr)
 def test_every_scenario_of_a_plan_ends_within_the_full_run(goal):
     baseline = None if goal.centre is not None else 0.4

@@ -6,6 +6,7 @@ import goodarm as ga
 SETTINGS = {"goal": ga.Above(0.5), "outcome": ga.Binary(), "seed": 0}
 
 
+@pytest.mark.slow
 def test_the_figures_are_those_of_an_independent_simulation():
     one = ga.plan(6, margin=0.2, budget=200, runs=1000, **SETTINGS).scenarios["one good"]
     arms = ga.Instance.binary([0.7] + [0.3] * 5)
@@ -31,9 +32,10 @@ def test_runs_that_were_cut_off_are_never_given_as_a_figure():
     result = ga.plan(means=[0.50001], budget=100, runs=3, **SETTINGS)
     cost = result.scenarios["your guess"].planned
     assert (cost.median, cost.q95, cost.within_budget, cost.unfinished) == (None, None, 0, 3)
-    assert "may take over 250,000 trials" in str(result)
+    assert "may take over 1,000,000,000 trials" in str(result)
 
 
+@pytest.mark.slow
 def test_a_guess_of_small_noise_shortens_the_plan_and_each_says_what_it_assumed():
     settings = {"means": [50, 30], "goal": ga.Above(40), "outcome": ga.Bounded(0, 100), "runs": 100, "seed": 0}
     worst, steady = ga.plan(**settings), ga.plan(spread=5, **settings)
@@ -42,6 +44,7 @@ def test_a_guess_of_small_noise_shortens_the_plan_and_each_says_what_it_assumed(
     assert "standard deviation of 5" in str(steady)
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_the_plan_for_any_number_of_jobs():
     assert ga.plan(means=[0.9], jobs=1, **SETTINGS).to_dict() == ga.plan(means=[0.9], jobs=2, **SETTINGS).to_dict()
 

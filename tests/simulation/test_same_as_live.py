@@ -82,6 +82,7 @@ def assert_same(compiled, kind, goal, method, stopping, outcome=None, budget=150
         assert study.result().arm in (None, instance.names[evidence.problem.positions[tally.selected[0]]])
 
 
+@pytest.mark.slow
 @both_ways
 @pytest.mark.parametrize(
     ("method", "goal"), [(kind(), goal) for kind in METHODS for goal in kind.goals if not kind.designs], ids=str
@@ -184,6 +185,7 @@ def test_on_made_up_items(method, generalize, compiled):
     assert_same_on_strata(compiled, arms, ga.Beats("4"), method=method, items=100, generalize=generalize)
 
 
+@pytest.mark.slow
 @both_ways
 @pytest.mark.parametrize("goal", ON_STRATA, ids=repr)
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ def test_the_same_seed_gives_the_same_runs_with_any_number_of_jobs():
     assert trials(1) == trials(3) != trials(1, seed=6)
 
 
+@pytest.mark.slow
 def test_without_stopping_the_error_and_regret_are_those_of_the_recommendation():
     settings = {"goal": ga.NearBest(0.1), "method": "uniform", "stopping": "none", "budget": 20, "seed": 0}
     runs = ga.simulate(ga.Instance.normal([0.3, 0]), runs=20_000, **settings)

@@ -25,6 +25,7 @@ def processes(count):
     return ProcessPoolExecutor(count, mp_context=multiprocessing.get_context("spawn"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pool", [ThreadPoolExecutor, processes])
 def test_an_executor_gives_the_same_result_and_stays_open(pool):
     expected = simulate(jobs=1)
@@ -99,6 +100,8 @@ def test_ctrl_c_ends_a_simulation_on_threads():
 
 SHORT = """
 import goodarm as ga
+from goodarm.simulation import simulator
+simulator.INTERPRETED = 0
 arms = ga.Instance.normal([1.0, 0.0], sigma=1)
 runs = ga.simulate(arms, goal=ga.Above(0.5), method="uniform", stopping="none", budget=7, runs=3)
 print(ga.__file__, runs.trials.sum())

@@ -33,6 +33,7 @@ def moved(sqlite, study, monkeypatch):
     return moved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("route", "body", "results"),
     [

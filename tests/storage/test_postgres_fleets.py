@@ -139,6 +139,7 @@ def test_through_a_pooler_a_study_is_the_same_whatever_its_sessions_are_set_to(p
     assert told(postgres) == {id_: value_of(id_) for id_ in range(1, 7)} | {5: 0.1 + 0.2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mode", "is_pooled"), [("immediate", False), ("fast", False), ("fast", True)])
 def test_workers_outlast_a_restart_and_leave_each_others_trials_alone(server, mode, is_pooled, monkeypatch, caplog):
     url = f"{server.url}?study={mode}_{is_pooled:d}"

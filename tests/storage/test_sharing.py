@@ -35,6 +35,7 @@ def test_eight_processes_lose_no_result_and_share_no_id(database):
     assert told(database) == {id_: value_of(id_) for id_ in ids}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("place", "kills"), [("sqlite", 200), ("postgres", 40)])
 def test_killed_writers_lose_no_acknowledged_result_and_leave_no_half_batch(request, monkeypatch, place, kills):
     monkeypatch.setattr(journal, "_SNAPSHOT_EVERY", 60)  # so that some die while they save one

@@ -36,6 +36,7 @@ def verdict(goal, rates, seed, *, as_they_arrive):
     return study.result().arm
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("goal", "rates", "as_they_arrive"),
     [
@@ -53,6 +54,7 @@ def test_the_error_rate_holds_unless_results_count_as_they_arrive(goal, rates, a
     assert exceeds(DELTA, errors, RUNS) == as_they_arrive
 
 
+@pytest.mark.slow
 def test_plates_of_24_cost_little_more_than_one_trial_at_a_time():
     path = data_file("buchwald_hartwig/data_table.csv")
     screen = ga.Instance.from_data(path, arm_column="ligand,base", value_column="yield")

@@ -105,6 +105,7 @@ class Life(RuleBasedStateMachine):
         shutil.rmtree(self.folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", QUESTIONS)
 @pytest.mark.parametrize("lives", [6, pytest.param(60, marks=pytest.mark.slow)])
 def test_a_live_a_reopened_and_a_replayed_study_agree(name, lives):

@@ -127,7 +127,7 @@ class Machine(RuleBasedStateMachine):
             assert arm["mean"] == (pytest.approx(sum(values) / len(values)) if values else None)
 
 
-TestMachine = Machine.TestCase
+TestMachine = pytest.mark.slow(Machine.TestCase)
 TestMachine.settings = settings(max_examples=30 if IN_CI else 10, stateful_step_count=25)
 
 

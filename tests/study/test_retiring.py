@@ -8,6 +8,7 @@ from tests.support.driving import drive, names, normal_arms
 GOALS = [ga.Above(1), ga.NearBest(0.1), ga.NearBest(0.1, top=2), ga.Beats("0", 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("goal", GOALS, ids=str)
 def test_the_verdict_speaks_of_the_rest_and_storage_agrees(goal, tmp_path):
     study = ga.Study(names(5), goal=goal, outcome=ga.Normal(1), seed=1, storage=tmp_path / "study.db")

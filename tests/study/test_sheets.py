@@ -201,6 +201,7 @@ def test_a_workbook_of_the_export_is_told_again_and_keeps_numbers_as_numbers(tmp
     assert [cells[name] for name in ("arm", "heat", "lot", "pH")] == ["7", 60, "007", 7.25]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("suffix", "saved_as"), [(".csv", "csv"), (".csv", "xlsx"), (".xlsx", "xlsx")])
 def test_a_sheet_that_libreoffice_saved_is_told(tmp_path, tmp_path_factory, suffix, saved_as):
     if (office := shutil.which("soffice")) is None:

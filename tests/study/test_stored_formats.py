@@ -192,6 +192,7 @@ def test_each_checksum_is_as_the_manual_specifies(path, tmp_path):
         assert body[:17] == f'{{"crc":"{zlib.crc32(covered):08x}"'
 
 
+@pytest.mark.slow
 @stored("format_[23]/*.db")
 def test_entries_pass_the_checks_that_stand_in_for_checksums(path, tmp_path):
     storage = shutil.copy(path, tmp_path)
@@ -199,6 +200,7 @@ def test_entries_pass_the_checks_that_stand_in_for_checksums(path, tmp_path):
     assert_says(ga.Study.open(storage), {"arms": expected_of(path)["result"]["arms"]})
 
 
+@pytest.mark.slow
 @stored("format_[23]/*.db")
 def test_what_is_saved_of_a_damaged_study_agrees_with_its_export(path, tmp_path):
     storage, columns = shutil.copy(path, tmp_path), ("id", "arm", "value", "count")

@@ -36,6 +36,7 @@ def file(rows, name="a.csv", header="arm,mean,sd,n"):
     return Upload(name, f"{header}\n{rows}".encode())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("outcome", "blocks"),
     [(ga.Normal(0.1), None), (ga.Normal(), None), (ga.Normal(pooled=True), None)]
@@ -76,6 +77,7 @@ def test_no_results_do_worse_for_a_bet_than_the_worst():
             assert by_moments - 1e-7 <= least <= np.log1p(fraction * excess).sum() + 1e-7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("goal", "outcome", "draw"),
     [

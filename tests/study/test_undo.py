@@ -85,6 +85,7 @@ def test_one_closing_never_stands_in_for_the_other_and_amend_changes_it():
     assert (study.done, study.result().failed) == (True, 1)
 
 
+@pytest.mark.slow
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 100), st.booleans()), min_size=1, max_size=8))
 def test_a_study_with_changes_undone_says_what_one_without_them_says(steps):

@@ -23,6 +23,7 @@ def counts_of(study):
     return [(arm.trials, round(arm.mean, 12)) for arm in study.result().arms]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "first_key", "then", "key", "is_refused", "trials"),
     [
@@ -138,6 +139,7 @@ def test_an_export_without_keys_is_known_again_however_it_has_changed(kind, late
         add(study, rows(whole, later))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["binary", "rare", "ratings", "yields"])
 @pytest.mark.parametrize("wells", [False, True])
 def test_fresh_files_of_the_same_layout_are_taken(kind, wells):

@@ -10,6 +10,7 @@ def table(first, second):
     return f"arm\ty\n{first}\t1\n{second}\t2\n{first}\t3\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second"),
     [

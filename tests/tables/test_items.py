@@ -63,6 +63,7 @@ def test_pairing_proves_what_independent_rows_cannot():
     assert ga.analyze(table, item_column="question", generalize=True, **ask).arm == "new"
 
 
+@pytest.mark.slow
 def test_generalizing_keeps_its_error_rate_when_items_are_repeated():
     rng, found = np.random.default_rng(0), 0
     for _ in range(60):

@@ -49,6 +49,7 @@ def test_the_cheapest_arm_by_its_column():
     assert (result.arm, result.cost) == ("fair", 450)
 
 
+@pytest.mark.slow
 def test_a_file_of_arms_gives_a_new_study_its_costs(tmp_path):
     (tmp_path / "arms.csv").write_text("model;price\nsmall;0,03\nlarge;0,5\n")
     flags = "new s.db --arms-file arms.csv --arm-column model --cost-column price --above 0.5 --binary"

@@ -78,6 +78,7 @@ def test_a_column_whose_name_holds_a_comma_wins():
 RATES = {"successes_column": "k", "total_column": "n"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "columns", "message"),
     [

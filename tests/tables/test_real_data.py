@@ -74,6 +74,7 @@ def test_tab_separated_counts_of_insects():
 ASOS = {"arm_column": "variant", "successes_column": "successes", "total_column": "n"}
 
 
+@pytest.mark.slow
 def test_running_totals_are_caught_and_read_in_every_ab_test():
     tests = pl.read_csv(data_file("asos/asos.csv"), infer_schema_length=None).filter(metric=1)
     for test in tests.partition_by("experiment"):

@@ -20,6 +20,7 @@ CLEAN = {"a": [1.5, 3], "b c": [-2]}
 LONG = {"arm_column": "arm", "value_column": "y"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", [LONG, {}], ids=["stated", "picked"])
 @pytest.mark.parametrize(
     "text",
@@ -196,6 +197,7 @@ def laid_out(arms, shape):
     return [list(row) for row in zip(*rows, strict=True)], {"wide": True, "ignore": "arm"}
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(
     arms=TABLES,
@@ -216,6 +218,7 @@ def test_random_tables_in_random_dialects_read_back(arms, shape, separator, mark
     assert by_arm(read(text.getvalue().encode(encoding), **columns)) == arms
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=30, database=None)
 @given(arms=TABLES, shape=st.sampled_from(["long", "across", "down"]))
 def test_random_tables_read_back_from_workbooks_and_json(arms, shape):

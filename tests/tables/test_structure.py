@@ -84,6 +84,7 @@ def test_a_clean_table_that_looks_suspect_is_read_whole(text, columns, right):
 SKIP, KEEP = {"summary_rows": "skip"}, {"summary_rows": "keep"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "columns", "cause", "one", "other"),
     [

@@ -19,6 +19,7 @@ def with_prior(method, means):
     return method
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("means", INSTANCES)
 @pytest.mark.parametrize("method", METHODS)
 def test_the_bound_is_above_the_simulated_error_both_early_and_where_it_bites(method, means):

@@ -1,5 +1,6 @@
 """The Results and Arms tabs, in a browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 import goodarm as ga
@@ -13,6 +14,7 @@ def ids(page):
     return page.locator("#result-list tbody tr:not(.opened) > :first-child")
 
 
+@pytest.mark.slow
 def test_the_eighth_of_144_results_is_found_and_corrected_by_keyboard(page):
     study = ga.Study(["XPhos", "SPhos", "<b>RuPhos"], **ABOVE)
     study.tell_batch({trial: 5.28 if trial.id == 8 else 30 + trial.id % 17 for trial in study.ask_batch(144)})
@@ -45,6 +47,7 @@ def test_the_eighth_of_144_results_is_found_and_corrected_by_keyboard(page):
         assert page.locator("#result-list b").count() == 0
 
 
+@pytest.mark.slow
 def test_on_a_phone_a_colleagues_work_moves_nothing_and_is_not_overwritten_unseen(page):
     study = ga.Study(["a", "b"], **ABOVE)
     study.record("a", range(30, 55))
@@ -76,6 +79,7 @@ def test_on_a_phone_a_colleagues_work_moves_nothing_and_is_not_overwritten_unsee
         expect(ids(page).first).to_have_text("27")
 
 
+@pytest.mark.slow
 def test_an_arm_is_found_among_many_and_leads_to_its_results_and_arms_are_added_and_retired(page):
     arms = {f"ligand {number}": {"shelf": f"S{number}"} for number in range(70)}
     study = ga.Study(arms, costs=[1] * 70, max_arms=71, **ABOVE)

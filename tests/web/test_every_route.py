@@ -59,6 +59,7 @@ def served(request, tmp_path):
         yield client, sorted(paths), passed
 
 
+@pytest.mark.slow
 def test_every_route_but_the_shells_needs_the_token(served):
     client, paths, passed = served
     for path, method in product(paths, METHODS):
@@ -72,6 +73,7 @@ def test_every_route_but_the_shells_needs_the_token(served):
         passed.clear()
 
 
+@pytest.mark.slow
 def test_every_route_refuses_another_site_even_with_the_token(served):
     client, paths, passed = served
     for path, method, headers in product(paths, METHODS, FOREIGN):

@@ -29,6 +29,7 @@ def values(study):
     return study.export().filter(status="recorded")["value"].to_list()
 
 
+@pytest.mark.slow
 def test_an_upload_is_previewed_saved_once_and_leaves_no_choice_behind(page, study):
     with showing(study) as link:
         page.set_viewport_size(NARROW)
@@ -52,6 +53,7 @@ def test_an_upload_is_previewed_saved_once_and_leaves_no_choice_behind(page, stu
     assert values(study) == [100, 37]
 
 
+@pytest.mark.slow
 def test_a_newer_version_replaces_by_keyboard_and_a_colleagues_change_is_shown_first(page, study):
     rows = "day,arm,yield\n" + "".join(f"{day},a,{day * 7.3:.1f}\n" for day in range(1, 7))
     with showing(study) as link:
@@ -77,6 +79,7 @@ def test_a_newer_version_replaces_by_keyboard_and_a_colleagues_change_is_shown_f
     assert values(study) == [7.3, 14.6, 21.9, 29.2, 36.5, 43.8]
 
 
+@pytest.mark.slow
 def test_a_file_goes_from_a_doubt_to_a_verdict_and_a_report(page, tmp_path):
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link.replace("/?", "/file?"))
@@ -113,6 +116,7 @@ def test_a_file_goes_from_a_doubt_to_a_verdict_and_a_report(page, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_shapes_rows_and_words_are_chosen_from_the_file_itself(page, tmp_path):
     def pick(label, option):
         page.get_by_label(label, exact=True).select_option(option)
@@ -156,6 +160,7 @@ def test_shapes_rows_and_words_are_chosen_from_the_file_itself(page, tmp_path):
         look(page, "file-items")
 
 
+@pytest.mark.slow
 def test_a_verdict_goes_as_soon_as_the_reading_changes_even_if_a_turn_of_the_table_overtakes_it(page, tmp_path):
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link.replace("/?", "/file?"))

@@ -27,6 +27,7 @@ def ask_for_a_target(page, target):
     type_over(page.locator("[name=target]"), target)
 
 
+@pytest.mark.slow
 def test_a_study_is_started_run_corrected_and_finished_on_a_phone(page, tmp_path):
     page.set_viewport_size(NARROW)
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
@@ -62,6 +63,7 @@ def test_a_study_is_started_run_corrected_and_finished_on_a_phone(page, tmp_path
     assert fates(tmp_path / "screen.db")[:2] == [("told", 52), ("told", 61)]
 
 
+@pytest.mark.slow
 def test_a_finished_experiment_is_weighed(page, tmp_path):
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link)

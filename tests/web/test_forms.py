@@ -34,6 +34,7 @@ def test_a_result_is_read_as_people_type_it(page, typed, value):
     assert page.study.export()["value"].to_list() == [value]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("typed", ["1,234", "1,234.5", "1,2,3", "52%", "5 2", "nan", "inf", "fail", "", "5001"])
 def test_a_doubtful_result_names_its_trial_and_refuses_the_others_too(page, typed):
     page.study.ask_batch(2)

@@ -74,6 +74,7 @@ def test_changes_are_worded_newest_first():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("made", [9, 12, 13])
 def test_undo_is_offered_just_where_the_study_allows_it(tmp_path, made):
     def study_so_far(**settings):
@@ -173,6 +174,7 @@ def test_a_bad_or_crossed_limit_changes_nothing(limits, why):
     assert study.changes() == []
 
 
+@pytest.mark.slow
 def test_a_mistake_is_found_and_undone_and_the_budget_raised(page):
     study = new_study(budget=100)
     list(eventful(study))

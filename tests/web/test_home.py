@@ -3,6 +3,7 @@
 import runpy
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 import goodarm as ga
@@ -37,6 +38,7 @@ def test_each_example_has_room_for_an_arm_and_the_plates_keep_their_size(tmp_pat
         assert [client.get(f"{page}/state").json()["block_size"] for page in pages] == [None, 24, None]
 
 
+@pytest.mark.slow
 def test_home_begins_empty_and_follows_the_folder(page, tmp_path):
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link)
@@ -71,6 +73,7 @@ def test_home_begins_empty_and_follows_the_folder(page, tmp_path):
         expect(page.get_by_role("heading", level=2).first).to_have_text("screen")
 
 
+@pytest.mark.slow
 def test_on_a_phone_a_study_is_found_among_many_and_only_a_proof_looks_like_one(page, tmp_path):
     odd = "<b>触媒 #2 & 50%"
     settings = {f"plate {n}": {} for n in range(6)} | {odd: {}, "thumb": {"stopping": "heuristic"}, "none": {}}

@@ -49,6 +49,7 @@ def lists():
     return Lists(study)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "ids"),
     [

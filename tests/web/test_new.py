@@ -96,6 +96,7 @@ def test_requests_that_come_together_make_one_study(client, tmp_path, key, statu
     assert [path.name for path in tmp_path.iterdir()] == ["screen.db"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "words"),
     [

@@ -34,6 +34,7 @@ def made(page, folder, name):
         return study.question
 
 
+@pytest.mark.slow
 def test_a_table_with_costs_becomes_a_search_for_the_cheapest_that_is_no_worse(form, tmp_path):
     stored_study(tmp_path)
     look(form, "new-empty")
@@ -80,6 +81,7 @@ def test_a_table_with_costs_becomes_a_search_for_the_cheapest_that_is_no_worse(f
     assert (question.max_cost, question.max_arms, question.delta) == (40, 5, 0.001)
 
 
+@pytest.mark.slow
 def test_a_study_is_planned_and_made_by_keyboard_on_a_phone(form, tmp_path):
     def keys(*steps):
         for step in steps:
@@ -117,6 +119,7 @@ def test_a_study_is_planned_and_made_by_keyboard_on_a_phone(form, tmp_path):
     assert (question.goal, question.outcome, question.budget) == (ga.Above(40), ga.Bounded(0, 100), 96)
 
 
+@pytest.mark.slow
 def test_the_form_asks_each_kind_of_question_and_hidden_fields_do_not_count(form):
     def asked():
         return form.evaluate("import('./static/question.js').then(({ questionOf }) => questionOf(document.forms.new))")

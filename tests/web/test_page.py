@@ -4,6 +4,7 @@ import io
 import re
 
 import openpyxl
+import pytest
 from playwright.sync_api import expect
 
 import goodarm as ga
@@ -89,6 +90,7 @@ def test_a_study_goes_from_its_first_batch_to_a_verdict(page, tmp_path):
         assert "Traceback" not in served.log()
 
 
+@pytest.mark.slow
 def test_what_is_typed_outlasts_other_peoples_work_a_dead_server_and_a_reload(page, tmp_path):
     path = stored_study(tmp_path)
     with serving(path) as first, ga.Study.open(path) as study:
@@ -116,6 +118,7 @@ def test_what_is_typed_outlasts_other_peoples_work_a_dead_server_and_a_reload(pa
     assert fates(path) == [("told", 51), ("told", 22), ("told", 33)]
 
 
+@pytest.mark.slow
 def test_names_stay_text_and_a_binary_study_works_by_keyboard(page, tmp_path):
     name, path = '<img src=x onerror="alert(1)">' + "W" * 300, tmp_path / "names.db"
     ga.Study(
@@ -166,6 +169,7 @@ def test_tab_goes_from_result_to_result_and_one_enter_too_many_asks_for_nothing(
     assert fates(path) == [("told", 11), ("told", 22), ("cancelled", None), ("told", 44)]
 
 
+@pytest.mark.slow
 def test_a_second_tab_saves_what_the_first_has_typed_by_now(page, tmp_path):
     path = stored_study(tmp_path)
     with ga.Study.open(path) as study, showing(study) as link:
@@ -184,6 +188,7 @@ def test_a_second_tab_saves_what_the_first_has_typed_by_now(page, tmp_path):
     assert fates(path) == [("told", 91.5), ("told", 30)]
 
 
+@pytest.mark.slow
 def test_a_slow_save_loses_no_record_and_a_withdrawn_verdict_leaves_the_page(page, tmp_path):
     path, held = tmp_path / "s.db", []
     with ga.Study(["a"], goal=ga.Above(0), outcome=ga.Normal(10), storage=path) as study, showing(study) as link:
@@ -204,6 +209,7 @@ def test_a_slow_save_loses_no_record_and_a_withdrawn_verdict_leaves_the_page(pag
         expect(page.locator("#record .said")).to_have_text("")
 
 
+@pytest.mark.slow
 def test_blocks_are_laid_out_and_weighed_against_the_control(page, tmp_path):
     path, settings = tmp_path / "plates.db", {"outcome": ga.Normal(pooled=True), "blocks": 9, "seed": 0}
     with ga.Study([*YIELDS, "gone"], goal=ga.Beats("SPhos", 5), costs=[3, 2, 1, 1], storage=path, **settings) as study:

@@ -84,6 +84,7 @@ def test_wells_are_shaded_between_the_plates_lowest_and_highest(outcome, values,
     assert ([well["figure"] for well in wells], [well["shade"] for well in wells]) == (figures, shades)
 
 
+@pytest.mark.slow
 def test_a_plate_is_read_by_finger_and_by_keyboard(page):
     study = new_study(blocks=True)
     with showing(study) as link:

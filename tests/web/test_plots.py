@@ -62,6 +62,7 @@ def test_saving_goes_on_while_plots_are_drawn_and_those_who_wait_share_one_drawi
     assert pen.count == 2
 
 
+@pytest.mark.slow
 def test_plots_say_when_they_are_behind_the_verdict(page, monkeypatch):
     study, behind = new_study(), page.locator("#plots-behind")
     with showing(study) as link:

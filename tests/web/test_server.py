@@ -24,6 +24,7 @@ def path(tmp_path, monkeypatch):
     return stored_study(tmp_path)
 
 
+@pytest.mark.slow
 def test_sixteen_clients_lose_nothing_across_a_kill_and_a_restart(path):
     told, deadline = [], time.monotonic() + 60 + TRIALS / 20
 
@@ -62,6 +63,7 @@ def test_sixteen_clients_lose_nothing_across_a_kill_and_a_restart(path):
         assert len(study.pending()) <= CLIENTS  # asks that were saved, but whose answers died with the server
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_description(path, tmp_path):
     with ga.Study.open(path) as study:
         study.set_budget(500)
@@ -78,6 +80,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_descriptio
         assert "Traceback" not in served.log()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
 def test_a_signal_ends_it_quietly_though_a_client_is_connected(path, number, status):
     with serving(path, token="a&b/c+d") as served, client_of(served) as client:
@@ -89,6 +92,7 @@ def test_a_signal_ends_it_quietly_though_a_client_is_connected(path, number, sta
         assert len(served.log().splitlines()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_request_under_way_is_finished_after_a_signal(path, number):
     with serving(path) as served, client_of(served) as client, client_of(served) as other:

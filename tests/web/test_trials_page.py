@@ -44,6 +44,7 @@ def statuses(study):
     return study.export()["status"].to_list()
 
 
+@pytest.mark.slow
 def test_a_double_click_and_a_lost_answer_make_one_batch_each(page):
     with showing(study := screen()) as link:
         page.goto(link)
@@ -81,6 +82,7 @@ def test_the_cursor_stays_in_a_refused_trial(page):
         assert statuses(study) == ["told", "told", "cancelled", "pending"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [WIDE, NARROW], ids=["desk", "phone"])
 def test_rows_keep_still_when_a_colleague_saves_and_the_one_that_holds_others_up_is_marked(page, size):
     page.set_viewport_size(size)
@@ -105,6 +107,7 @@ def test_rows_keep_still_when_a_colleague_saves_and_the_one_that_holds_others_up
         expect(entry(page, 5)).to_be_focused()
 
 
+@pytest.mark.slow
 def test_marking_the_rest_has_a_way_back_and_leaves_a_colleagues_trials_alone(page):
     with showing(study := screen()) as link:
         page.goto(link)
@@ -134,6 +137,7 @@ def test_a_browser_that_keeps_nothing_says_so(page):
         expect(page.locator("#kept")).to_contain_text("lost if you leave or reload")
 
 
+@pytest.mark.slow
 def test_on_a_phone_a_batch_is_typed_in_sight_and_ends_in_a_verdict_and_a_report(page, tmp_path):
     page.set_viewport_size(NARROW)
     study = screen(budget=25, storage=tmp_path / "Ligand screen.db")
@@ -177,6 +181,7 @@ def test_a_rule_of_thumb_is_not_shown_as_leave_to_stop(page):
         expect(page.locator("#ask .said")).to_have_text("Asked for trial 51.")
 
 
+@pytest.mark.slow
 def test_what_is_typed_in_a_study_stays_out_of_a_copy_of_its_file(page, tmp_path):
     with screen(storage=tmp_path / "first.db") as study:
         study.ask()

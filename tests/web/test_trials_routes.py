@@ -23,6 +23,7 @@ def tell(client, id_, value):
     return post(client, "tell", results=[{"id": id_, "value": value}])
 
 
+@pytest.mark.slow
 def test_a_key_asks_once_among_servers_and_after_a_restart(tmp_path):
     path = stored_study(tmp_path)
     with ga.Study.open(path) as one, ga.Study.open(path) as other, ThreadPoolExecutor() as pool:

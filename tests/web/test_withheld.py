@@ -29,6 +29,7 @@ def table(*rows, header="arm,value"):
     return "\n".join([header, *(",".join(map(str, row)) for row in rows)]).encode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "wanted", "mend"),
     [
@@ -101,6 +102,7 @@ def test_a_split_that_the_counts_contradict_releases_nothing():
     assert shown(state(client)["summary"], "cause").endswith("or correct “Intended shares”.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "status", "words"),
     [
@@ -150,6 +152,7 @@ def test_an_upload_asks_what_its_blanks_mean_and_the_next_is_read_alike(blanks, 
     assert uploads.preview(table(("a", 7), ("b", "")))["how"]["blanks"] == blanks
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "question", "how", "verdict"),
     [

@@ -1,5 +1,6 @@
 """A withheld verdict, and the fields that release it, in a browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 import goodarm as ga
@@ -19,6 +20,7 @@ def give_shares(part, old, new):
     part.get_by_label("Share of new").press("Enter")
 
 
+@pytest.mark.slow
 def test_a_split_is_declared_from_the_home_page_on_and_taken_back(page, tmp_path):
     lopsided(storage=tmp_path / "signup.db", budget=20_000).close()
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
@@ -52,6 +54,7 @@ def test_a_split_is_declared_from_the_home_page_on_and_taken_back(page, tmp_path
         expect(headline).to_have_text("Found")
 
 
+@pytest.mark.slow
 def test_spoiled_trials_are_declared_to_be_like_the_rest(page):
     with showing(study := spoiled()) as link:
         page.goto(link)
@@ -69,6 +72,7 @@ def test_another_cause_has_no_form(page):
         expect(page.locator("#declare button:visible")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_an_upload_gives_its_blanks_a_value_and_states_its_split(page):
     study = ga.Study(["a", "b"], goal=ga.Below(40), outcome=ga.Bounded(0, 100))
     with showing(study) as link:
@@ -86,6 +90,7 @@ def test_an_upload_gives_its_blanks_a_value_and_states_its_split(page):
     assert sorted(change.kind for change in study.changes()) == ["declare", "record"]
 
 
+@pytest.mark.slow
 def test_a_files_verdict_is_withheld_until_its_split_is_stated(page, tmp_path):
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link.replace("/?", "/file?"))

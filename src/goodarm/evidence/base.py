@@ -81,6 +81,7 @@ class Evidence(ABC):
     updates: ClassVar[Updates | None] = None
     effort: ClassVar[int] = 1  # about how many of the plainest trials one of its own costs, when it is interpreted
     shared: ClassVar[tuple[str, ...]] = ()  # what the two tallies have in common besides their labels
+    has_histograms: ClassVar[bool] = True  # whether it reads them, where results are bounded
     moves_late: ClassVar[bool] = False  # whether an arm's estimate changes only when its results are weighed
     moves_all: ClassVar[bool] = False  # whether one arm's results change every arm's estimate
 
@@ -121,7 +122,8 @@ class Evidence(ABC):
 
     def __init__(self, metric: Metric, parts: Stopping, problem: Problem) -> None:
         self.metric, self.parts, self.problem, self.scale = metric, parts, problem, metric.scale
-        self.proof = new_tally(problem.arms, metric.priors.points if problem.bounded else 0, problem.wanted)
+        points = metric.priors.points if problem.bounded and self.has_histograms else 0
+        self.proof = new_tally(problem.arms, points, problem.wanted)
         shared = {name: getattr(self.proof, name) for name in (*LABELS, *self.shared)}
         self.steering = new_tally(problem.arms, 0, problem.wanted)._replace(**shared)
         self.state: Any = self.start(metric, parts, problem)

@@ -127,7 +127,7 @@ def _grown(state: Weighing, size: int) -> Weighing:
 class OverItems(Evidence):
     """The bets follow each arm's unbroken run of items, so no order of arrival can bias them."""
 
-    compiles, moves_late, effort = True, True, 4
+    compiles, moves_late, has_histograms, effort = True, True, False, 4
     updates = Updates(_note, _look, _is_crowded, _grown)
     shared = ("means", "results", "squares", "heard", "residuals", "leader", "is_top")
     state: Weighing

@@ -70,8 +70,8 @@ def _raised(at: At, logs: Floats, by: float) -> Each:
 @costly
 def _pair_of(state: _State, histograms: Floats, leader: int, arm: int, tolerance: float) -> _StakedPair:
     """Work out what does not depend on the two arms' means."""
-    held, now, rows = state.stakes, histograms[leader, :: state.stride], 1
-    fill(state.counts[-1], entry, (histograms[arm, :: state.stride],))
+    held, now, rows = state.stakes, histograms[leader][:: state.stride], 1
+    fill(state.counts[-1], entry, (histograms[arm][:: state.stride],))
     fill(state.counts[0], entry, (now,))
     fill(state.shares[0], _raised, (state.log_weights, held.fixed))
     for stake in range(held.due[1]):

@@ -49,18 +49,21 @@ each_family = pytest.mark.parametrize(
 )
 
 
+@pytest.mark.slow
 @each_family
 def test_identical_arms_seldom_beat_the_control(outcome, counts):
     runs = findings(ga.Beats("0"), outcome, counts, [0.5] * 4)
     assert_rare([bool(run.good) for run in runs], exactly=outcome in (POOLED, KNOWN))
 
 
+@pytest.mark.slow
 @each_family
 def test_all_labels_hold_together_a_hair_from_the_margin(outcome, counts):
     runs = findings(ga.Beats("0", by=0.1, label_all=True), outcome, counts, [0.4, 0.5, 0.5 + HAIR, 0.5], runs=200)
     assert_rare([bool({1, 3} & {*run.good}) or 2 in run.bad for run in runs])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome", [POOLED, KNOWN, OWN, BINARY, BOUNDED], ids=str)
 def test_a_relative_margin_and_a_threshold_keep_the_level(outcome):
     base = 0.5 if outcome.is_bounded else 20
@@ -71,6 +74,7 @@ def test_a_relative_margin_and_a_threshold_keep_the_level(outcome):
     assert_rare([bool({0, 1} & {*run.good} or {2, 3} & {*run.bad}) for run in runs])
 
 
+@pytest.mark.slow
 @each_family
 @pytest.mark.parametrize("top", [1, 2])
 def test_an_arm_a_hair_too_far_from_the_best_is_seldom_chosen(outcome, counts, top):
@@ -105,6 +109,7 @@ def chance(event, sizes, old, new):
 each_margin = pytest.mark.parametrize(("by", "relative"), [(0, False), (0.1, False), (-0.2, False), (0.5, True)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome", [BINARY, BOUNDED], ids=str)
 @each_margin
 def test_no_pass_rate_on_the_margin_exceeds_the_level(outcome, by, relative):
@@ -155,6 +160,7 @@ def misses(run, truths, name):
     return bool(((lows > truths) | (highs < truths)).any())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome", [POOLED, KNOWN], ids=str)
 @pytest.mark.parametrize("gap", [-3, -0.01, 0.01, 3])
 @pytest.mark.parametrize("goal", [ga.Beats("0"), ga.Below(0)], ids=str)

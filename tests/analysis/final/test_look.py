@@ -143,6 +143,7 @@ def test_few_replicates_are_pointed_to_a_pooled_spread():
     assert not final(ga.Beats("old"), plenty, ga.Normal()).notes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plate", [pytest.param(6000, marks=pytest.mark.slow), 20])
 def test_a_screen_in_blocks_takes_little_memory(plate):
     rng, size = np.random.default_rng(0), 6000

@@ -27,6 +27,7 @@ class Page(HTMLParser):
         return [value for name, value in self.attributes if name in names]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", AWKWARD)
 def test_a_page_is_small_and_needs_nothing_outside_itself(case):

@@ -9,6 +9,7 @@ import goodarm as ga
 from tests.support.viewed import AWKWARD, recorded
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", AWKWARD)
 def test_any_result_is_drawn_without_a_warning_and_with_room_for_its_data(case, caplog):
