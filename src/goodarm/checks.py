@@ -14,6 +14,7 @@ from goodarm.wording import quote, suggest
 
 MOST_ARMS = 100_000
 LONGEST_NAME = 1_000
+LARGEST_BATCH = 1_000_000
 
 
 def number(value: object, what: str) -> float:
@@ -44,6 +45,8 @@ def whole(value: object, what: str, *, least: int = 1, most: int = 2**62) -> int
     """Return a whole number within limits. A float such as 1e6 will do."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    if isinstance(value, int) and value.bit_length() > 1_000:  # Python refuses to write far longer ones
+        raise InputError(f"{what} has over 300 digits. Give a whole number from {least:,} to {most:,}.")
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{what} is {quote(value)}. Give a whole number of {least:,} or more.")
     if int(value) > most:

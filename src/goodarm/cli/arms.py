@@ -1,6 +1,7 @@
 """The options that give a live study its arms and its test set, which only a command takes as files."""
 
 from dataclasses import asdict, dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -54,7 +55,7 @@ class StudyOptions:
             return {}
         if self.items.removeprefix("-").isdecimal():
             refuse_without("a file of --items", given(self, "item_column"))
-            return {"items": int(self.items), "generalize": self.generalize}
+            return {"items": int(Decimal(self.items)), "generalize": self.generalize}
         from goodarm.tables import read_items
 
         items, notes = read_items(self.items, item_column=self.item_column)

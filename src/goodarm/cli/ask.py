@@ -12,7 +12,7 @@ def ask(
     storage: Storage,
     *,
     count: Annotated[int | None, option("-n", "N", "Ask for this many trials, to run together: 1, or a block.")] = None,
-    out: Annotated[str | None, option("--out", "FILE", "Write a new .xlsx or .csv sheet to fill in.")] = None,
+    out: Annotated[str | None, option("--out", "FILE", "Write a new .xlsx, .csv or .jsonl sheet.")] = None,
     pending: Annotated[bool, option("--pending", "", "Ask for nothing new: give the pending trials again.")] = False,
     as_json: Json = False,
 ) -> None:

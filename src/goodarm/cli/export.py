@@ -19,7 +19,7 @@ _MOST_PLACES = 10
 def export(
     storage: Storage,
     *,
-    out: Annotated[str | None, option("--out", "FILE", "Write a new .csv or .xlsx file instead.")] = None,
+    out: Annotated[str | None, option("--out", "FILE", "Write a new .csv, .xlsx or .jsonl file instead.")] = None,
 ) -> None:
     """Print every trial and result as CSV. Of a damaged study, print all that is sound and exit with 1.
 

@@ -40,7 +40,9 @@ class Blocks(Design):
 
     @classmethod
     def chosen(cls, blocks: bool | int, items: Design | None, *, compares: bool) -> Design | None:
-        return cls(None if blocks is True else blocks) if blocks and compares == cls.cancels_levels else None
+        if not blocks or compares != cls.cancels_levels:
+            return None
+        return cls(None if blocks is True else checks.whole(blocks, "The size of a block", most=checks.LARGEST_BATCH))
 
     def batch_size(self, arms: int) -> int:
         return self.size or _WELLS_PER_ARM * arms

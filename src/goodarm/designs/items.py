@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,11 @@ from goodarm.designs.base import Design
 from goodarm.designs.item_order import ItemOrder
 from goodarm.designs.schedule import Schedule
 from goodarm.errors import InputError
-from goodarm.wording import counted, quote, setting
+from goodarm.wording import quote, setting
 
 MOST_ITEMS = 10_000_000
+# A line of text is its own id, and a workbook's cell must hold it.
+LONGEST_ID = 32_000
 _GIVE = "Give a list of items, a mapping from ids to items, or how many there are."
 
 
@@ -76,13 +79,16 @@ class Items(Design):
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {str(id_): number for number, id_ in enumerate(self.ids or ())}
+        exact = {str(id_): number for number, id_ in enumerate(self.ids or ())}
+        return {_as_read(id_): number for id_, number in exact.items()} | exact
 
     def number_of(self, id_: object) -> int | None:
         """Return the number of the item with that id, which may be written as text, or None if there is none."""
+        if _is_too_long(id_):
+            return None
+        text = _as_read(str(id_))
         if self.ids is not None:
-            return self._numbers.get(str(id_))
-        text = str(id_)
+            return self._numbers.get(str(id_), self._numbers.get(text))
         return int(text) if text.isascii() and text.isdecimal() and len(text) < 10 and int(text) < self.count else None
 
     @staticmethod
@@ -134,10 +140,11 @@ def item_set(items: object, *, generalize: bool | None) -> tuple[Items | None, S
         raise InputError("The items are a data frame. Give its rows, as by to_dict('records') or to_dicts().")
     if isinstance(items, str | bytes | set | frozenset) or not isinstance(items, Iterable | Sequence):
         raise InputError(f"The items are {quote(items)}. {_GIVE}")
-    ids = _sorted_ids(items) if isinstance(items, Mapping) else None
-    contents = list(items) if ids is None else [items[id_] for id_ in ids]  # type: ignore[index]
+    contents = list(islice(items, MOST_ITEMS + 1))
     if not 1 <= len(contents) <= MOST_ITEMS:
-        raise InputError(f"There are {counted(len(contents), 'item')}. Give from 1 to {MOST_ITEMS:,}.")
+        raise InputError(f"There are {'too many' if contents else 0} items. Give from 1 to {MOST_ITEMS:,}.")
+    if ids := _sorted_ids(items) if isinstance(items, Mapping) else None:
+        contents = [items[id_] for id_ in ids]  # type: ignore[index]
     hashes = [hashlib.sha256(written(item).encode()).digest() for item in contents]
     return Items(len(contents), ids, hashlib.sha256(b"".join(hashes)).hexdigest(), generalize), contents
 
@@ -156,9 +163,22 @@ def check_copies(design: Design, contents: Sequence[Any] | None) -> None:
 def _sorted_ids(items: Mapping[Any, Any]) -> tuple[str | int, ...]:
     ids: dict[str, str | int] = {}
     for id_ in items:
+        if _is_too_long(id_):
+            raise InputError(f"An item's id is too long. Give at most {LONGEST_ID:,} characters, or a 128-bit number.")
         if isinstance(id_, bool) or not isinstance(id_, str | int | np.integer) or not str(id_).isprintable():
             raise InputError(f"An item's id is {quote(id_)}. Give a whole number or a line of text.")
-        if str(id_) in ids:
-            raise InputError(f"The id {id_} is there as a number and as text. Give each item an id of its own.")
-        ids[str(id_)] = str(id_) if isinstance(id_, str) else int(id_)
+        if (text := _as_read(str(id_))) in ids:
+            how = "as a number and as text" if str(ids[text]) == str(id_) else f"also as {quote(id_)}"
+            raise InputError(f"The id {ids[text]} is there {how}. Give each item an id of its own.")
+        ids[text] = str(id_) if isinstance(id_, str) else int(id_)
     return tuple(sorted(ids.values(), key=lambda id_: (isinstance(id_, str), id_)))
+
+
+def _as_read(id_: str) -> str:
+    """Return an id as a table gives it: without outer spaces, or the ".0" that a number gains."""
+    id_ = id_.strip()
+    return id_[:-2] if id_.endswith(".0") and id_[:-2].isdecimal() else id_
+
+
+def _is_too_long(id_: object) -> bool:
+    return id_.bit_length() > 128 if isinstance(id_, int) else len(str(id_)) > LONGEST_ID

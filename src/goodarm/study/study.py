@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from goodarm.settings import Columns
     from goodarm.tables import Source
 
-_LARGEST_BATCH = 1_000_000
-
 
 def _gathered(items: object) -> object:
     """Run a generator to its end. It may be slow, or use the study, so that must not happen under the log's lock."""
@@ -182,9 +180,9 @@ class Study:
         """Return `n` trials to run together, or fewer if the budget or the method allows no more.
 
         In a study with `blocks` they are one block, in a random order in which to lay them out.
-        With `out`, also write them to a new .xlsx or .csv sheet, to be filled in and given to `tell_file`.
+        With `out`, also write them to a new .xlsx, .csv or .jsonl sheet, to be filled in and given to `tell_file`.
         """
-        n = checks.whole(n, "The size of the batch", most=_LARGEST_BATCH)
+        n = checks.whole(n, "The size of the batch", most=checks.LARGEST_BATCH)
         if out is None:
             return self._commands.ask(n, warn=True)
         from goodarm.tables.write import check_new_table
@@ -267,7 +265,9 @@ class Study:
             split: As for `declare`.
         """
         from goodarm.study.files.submission import Submission
+        from goodarm.tables.sources import rereadable
 
+        table = rereadable(table)
         keywords = {"key_column": key_column, "replace": replace, "new": new, **columns}
         return self._commands.upload(Submission(table, False, keywords, recall=True), split)
 

@@ -31,6 +31,7 @@ class Grid:
         fields: How many cells each of a text file's first rows spells out, empty ones included.
         merged: The column, first row and last row of each merged run of cells, from 0.
         sheet, sheets: In a workbook, the name of its sheet, and of all that are visible.
+        unread: The ignored columns that were left in the file, to keep it within the limits.
     """
 
     place: str
@@ -43,6 +44,7 @@ class Grid:
     notes: Sequence[str] = ()
     sheet: str | None = None
     sheets: Sequence[str] = ()
+    unread: Sequence[str] = ()
 
 
 def fold(name: str) -> str:

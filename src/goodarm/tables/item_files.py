@@ -2,12 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from goodarm.errors import InputError
+from goodarm.tables.grid import MOST_ROWS
 from goodarm.tables.items import item_cells
 from goodarm.tables.sources import fetch
 from goodarm.tables.table import expected, load_table
@@ -32,16 +34,20 @@ def read_items(path: str | os.PathLike[str], *, item_column: str | None = None) 
         return _of_table(path, item_column)
     place, content = fetch(path)
     content, notes = as_utf8(place, content)
+    if content.count(b"\n") > MOST_ROWS:
+        raise InputError(f"{place} has more than {MOST_ROWS:,} lines. Give fewer items.")
     lines = {row: line.decode().strip() for row, line in enumerate(content.splitlines(), 1) if line.decode().strip()}
     if not lines:
         raise InputError(f"{place} is empty. Give a file with one item a line.")
     if suffix not in _JSON:
         return _by_id(place, lines, map(printable, lines.values()), lines.values()), notes
     if suffix == ".json":
-        if not isinstance(whole := _parsed(place, content.decode()), list):
+        if not isinstance(whole := _parsed(place, content.decode(), float), list):
             raise InputError(f"{place} is not a list. Give a JSON list of items, or a .jsonl file with one a line.")
         lines = {row: json.dumps(record, ensure_ascii=False) for row, record in enumerate(whole, 1)}
-    records = {row: _parsed(f"{place}, row {row}", line) for row, line in lines.items()}
+        records = dict(enumerate(cast("list[object]", _parsed(place, content.decode())), 1))
+    else:
+        records = {row: _parsed(f"{place}, row {row}", line) for row, line in lines.items()}
     if item_column is None:
         return list(lines.values()), notes
     ids = [_id_in(record, item_column, f"{place}, row {row}") for row, record in records.items()]
@@ -62,9 +68,10 @@ def _of_table(path: str | os.PathLike[str], item_column: str | None) -> tuple[Te
     return _by_id(table.place, table.rows.tolist(), map(printable, ids), texts), table.notes
 
 
-def _parsed(place: str, text: str) -> object:
+def _parsed(place: str, text: str, number: Callable[[str], object] = str) -> object:
+    """Parse JSON. Unless told otherwise a decimal keeps its spelling, since 2.10 and 2.1 are two ids."""
     try:
-        return json.loads(text)
+        return json.loads(text, parse_float=number)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{place} is not JSON ({error}). Mend it, or name the file .txt for plain lines.") from None
 

@@ -142,7 +142,10 @@ def read_observations(
             encoding=how.encoding,
             totals=how.summary_rows != "keep",
             trace=trace,
+            spare=expected(how.ignore),
         )
+        if trace.grid and trace.grid.unread:
+            how = replace(how, ignore=[name for name in expected(how.ignore) if table.find(name)] or None)
     if table.frame.is_empty():
         raise InputError(f"{table.place} has no rows under its header. Give a table with results.")
 

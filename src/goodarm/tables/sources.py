@@ -60,7 +60,8 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-Source: TypeAlias = str | os.PathLike[str] | Upload | File | Frame | Mapping[str, Iterable[Any]]
+# What else can be gone through is a cursor, or rows with names.
+Source: TypeAlias = str | os.PathLike[str] | Upload | File | Grid | Frame | Mapping[str, Iterable[Any]] | Iterable[Any]
 
 
 def is_file(source: object) -> bool:
@@ -95,8 +96,20 @@ def opened(source: Any, encoding: str | None) -> File:
     return File(os.fspath(source), *fetch(source), encoding, on_disk=os.fspath(source) != "-")
 
 
+def rereadable(source: Source) -> Source:
+    """Return a source that can be read twice, which a cursor or a generator cannot."""
+    is_spent = isinstance(source, Iterator) or hasattr(source, "fetchone")
+    return records.from_python("The table", source) if is_spent else source
+
+
 def grids(
-    source: Source, *, sheet: str | None, expect: Sequence[str], lines: bool = False, encoding: str | None = None
+    source: Source,
+    *,
+    sheet: str | None,
+    expect: Sequence[str],
+    lines: bool = False,
+    encoding: str | None = None,
+    spare: Sequence[str] = (),
 ) -> Iterator[Grid]:
     """Yield a source's cells: a grid for each sheet that may be meant. With `lines`, text has one cell a line."""
     file = opened(source, encoding) if is_file(source) else None
@@ -109,10 +122,12 @@ def grids(
     if sheet is not None:
         raise InputError(f"{place} is not a workbook, so it has no sheets. Leave out {setting('sheet')}.")
     if file is None:
-        yield records.from_python(place, source)
+        yield source if isinstance(source, Grid) else records.from_python(place, source)
         return
     if file.content.startswith(_PARQUET):
-        yield records.from_parquet(place, file.content)
+        from goodarm.tables import parquet
+
+        yield parquet.read(place, file.content, spare)
         return
     if file.content.startswith(_OLD_OFFICE):
         raise InputError(f"{place} is an old or password-protected workbook. Save the table as CSV or xlsx.")

@@ -134,15 +134,15 @@ def load_table(
     totals: bool = True,
     encoding: str | None = None,
     trace: Loaded | None = None,
+    spare: Sequence[str] = (),
 ) -> Table:
     """Read a table as text.
 
     `expect` names columns by which its header row and its sheet are known. With `summaries`, notes at the
     bottom and the titles of stacked tables are looked for, and so are `totals` at the bottom.
     """
-    found = [
-        (grid, layout.header(grid, expect)) for grid in grids(source, sheet=sheet, expect=expect, encoding=encoding)
-    ]
+    sheets = grids(source, sheet=sheet, expect=expect, encoding=encoding, spare=spare)
+    found = [(grid, layout.header(grid, expect)) for grid in sheets]
     filled = [(grid, header) for grid, header in found if header is not None]
     if not filled:
         raise InputError(f"{found[0][0].place if found else 'The workbook'} is empty. Give a file with a table.")

@@ -66,7 +66,8 @@ def sheets(place: str, content: bytes, wanted: str | None) -> Iterator[Grid]:
                 survey = SheetScan(where, formats, lengths, stale=stale)
                 with archive.open(posixpath.normpath(parts[link])) as xml:
                     survey.read(xml)
-                yield replace(_grid(where, values.get_sheet_by_name(name), survey), sheet=name, sheets=visible)
+                sheet = values.get_sheet_by_name(name, load_merged_cells=True)
+                yield replace(_grid(where, sheet, survey), sheet=name, sheets=visible)
     except InputError:
         raise
     except (*_DAMAGE, LookupError, ValueError, OverflowError, EOFError, RuntimeError):

@@ -39,10 +39,10 @@ def workbook_bytes(table: pl.DataFrame) -> bytes:
 
 
 def _typed(column: pl.Series) -> pl.Series:
-    """Return a user's column as numbers, if none of its cells would lose a digit, as 007 or a long id would."""
-    if column.dtype != pl.String or column.name == "arm" or column.null_count() == len(column):
+    """Return a user's column as numbers, if none of its cells would lose a digit, as 007, 2.10 or a long id would."""
+    if column.dtype != pl.String or column.name in ("arm", "item") or column.null_count() == len(column):
         return column
-    is_number = column.str.contains(r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?$") & (column.str.len_chars() <= 15)
+    is_number = column.str.contains(r"^-?(0|[1-9][0-9]*)(\.0|\.[0-9]*[1-9])?$") & (column.str.len_chars() <= 15)
     numbers = column.cast(pl.Float64, strict=False)
     return numbers if is_number.all() and numbers.n_unique() == column.n_unique() else column
 

@@ -14,7 +14,7 @@ from goodarm.wording import quote
 # A spreadsheet would run a CSV cell that begins like this. An apostrophe in front stops it; reading takes that off.
 FORMULA = r"'*\s*[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_OTHER_FORMATS = (".xls", ".ods", ".parquet", ".json")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json")
 
 
 def text_columns(columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
@@ -55,7 +55,9 @@ def csv_text(table: pl.DataFrame, separator: str = ",") -> str:
 
 
 def table_bytes(table: pl.DataFrame, suffix: str) -> bytes:
-    """Return a workbook for ".xlsx", and else text, with the byte-order mark that Excel needs for UTF-8."""
+    """Return a table in the format of a suffix, or CSV. That gets the byte-order mark that Excel needs for UTF-8."""
+    if "json" in suffix:
+        return (table.write_json() if suffix == ".json" else table.write_ndjson()).encode()
     if suffix == ".xlsx":
         from goodarm.tables.workbook_writer import workbook_bytes
 
@@ -67,8 +69,8 @@ def table_bytes(table: pl.DataFrame, suffix: str) -> bytes:
 def check_new_table(path: str | os.PathLike[str]) -> None:
     """Refuse a place where `write_table` would not write."""
     place = quote(os.fspath(path))
-    if Path(path).suffix.lower() in _OTHER_FORMATS:
-        raise InputError(f"{place} would hold CSV, unlike what its name says. End the name in .csv or .xlsx.")
+    if Path(path).suffix.lower() not in ("", *_SUFFIXES):
+        raise InputError(f"{place} would hold CSV, unlike what its name says. End it in one of {', '.join(_SUFFIXES)}.")
     if os.path.lexists(path):
         raise _taken(place)
     if not os.path.isdir(Path(path).parent):
