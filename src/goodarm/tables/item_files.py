@@ -55,7 +55,7 @@ def read_items(path: str | os.PathLike[str], *, item_column: str | None = None) 
 
 
 def _of_table(path: str | os.PathLike[str], item_column: str | None) -> tuple[Texts, list[str]]:
-    table = load_table(path, expect=expected(item_column), summaries=False, totals=False)
+    table = load_table(path, expect=expected(item_column), summaries=False)
     if not table.frame.height:
         raise InputError(f"{table.place} has a header and no items. Give a row for each item.")
     if table.frame.width == 1:

@@ -8,17 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from goodarm.core.arrays import Ints
+from goodarm.core.arrays import Flags, Ints
 from goodarm.errors import InputError
-from goodarm.outcomes.typed import TRUTHS
 from goodarm.tables import spelling
 from goodarm.tables.delimited import SPACES
 from goodarm.tables.grid import HEAD, Grid, fold, listed
 from goodarm.wording import quote
 
-TOTAL = r"(?:grand |sub-?)?totals?|gesamt|summe"
-MEAN = r"mean|average|avg|mittelwert|moyenne"
-SUMMARY = rf"{TOTAL}|{MEAN}|sum|median|overall|all|sd|se|sem|std|st\.? ?dev|standard deviation|min|max|count|n"
 _TAIL = 8
 
 
@@ -139,7 +135,7 @@ def _filled(cells: pl.DataFrame) -> np.ndarray:
     return filled
 
 
-def body(grid: Grid, header: Header, *, summaries: bool, totals: bool) -> Body:
+def body(grid: Grid, header: Header, *, summaries: bool) -> Body:
     """Return what lies under the header."""
     cells = grid.cells.slice(header.start)
     rows = np.arange(cells.height) + header.start + grid.first_row
@@ -158,27 +154,25 @@ def body(grid: Grid, header: Header, *, summaries: bool, totals: bool) -> Body:
         if len(above(grid, header)):
             notes.append(f"Took row {header.start} as the header, and passed over the rows above it.")
         if not _has_number(header.names):
-            pass_over(repeats := _repeats(cells, header.names), "the header again")
-            if summaries and (stacked := _titles(grid, header, filled, repeats)):
-                pass_over([index for index in stacked if index >= 0], "a table's title")
-                starts = np.searchsorted(list(stacked), np.arange(cells.height), side="right") - 1
-                titles = pl.Series(list(stacked.values())).gather(starts)
+            pass_over(_repeats(cells, header.names), "the header again")
+        again = filled & ~keep
         if grid.separator is not None and cells.width > 1:
             comments = cells[:, 0].str.starts_with("# ") & cells[:, 1].is_null()
             pass_over(comments.arg_true().to_list(), "a comment")
+        if summaries and (stacked := _titles(grid, header, filled, keep, again)):
+            pass_over([index for index in stacked if index >= 0], "a table's title")
+            starts = np.searchsorted(list(stacked), np.arange(cells.height), side="right") - 1
+            titles = pl.Series(list(stacked.values())).gather(starts)
         first = np.flatnonzero(keep)[:1].tolist()
         if first and _is_units(cells.row(first[0])):
             pass_over(first, "units or a rule under the header")
     if grid.header is None and summaries:
         pass_over(_footnotes(cells, keep), "a note under the table")
-    if grid.header is None and summaries and totals:
         if width is not None and cells.width > width:
-            labelled = cells[:, width].str.contains(rf"(?i)^\s*(?:{TOTAL})\s*$") & cells[:, 0].is_null()
-            pass_over(labelled.arg_true().to_list(), "a total")
-        sums, doubt = _summaries(cells, np.flatnonzero(keep))
-        pass_over(sums, "a summary of the rows above")
-        if doubt is not None:
-            notes.append(read_as_data(rows[doubt]))
+            # A row that has slipped past the header as a whole holds nothing for its columns.
+            slipped = keep & _filled(cells[:, width:])
+            slipped[slipped] = ~_filled(cells[:, :width].filter(slipped))
+            pass_over(np.flatnonzero(slipped).tolist(), "nothing under the header's columns")
     if not keep.all():
         cells, rows = cells.filter(keep), rows[keep]
     if width is not None:
@@ -187,24 +181,36 @@ def body(grid: Grid, header: Header, *, summaries: bool, totals: bool) -> Body:
     return Body(cells, rows, notes, passed, None if titles is None else titles.filter(keep))
 
 
-def read_as_data(row: int) -> str:
-    return f"Row {row} was read as data. If it sums up the rows above, delete it."
+def _titles(grid: Grid, header: Header, filled: Flags, keep: Flags, again: Flags) -> dict[int, str]:
+    """Return the titles of stacked tables by their index under the header, where the first table's is -1.
 
+    A title is a row of words that is like no other, above more rows. It follows a gap, or the names start afresh after it.
+    """
 
-def _titles(grid: Grid, header: Header, filled: np.ndarray, repeats: list[int]) -> dict[int, str]:
-    """Return the titles of stacked tables by their index under the header, where the first table's is -1."""
-
-    def title(index: int) -> str | None:
+    def texts(index: int) -> list[str]:
         cells = grid.cells.row(index + header.start) if index + header.start >= 0 else ()
-        texts = [cell.strip() for cell in cells if cell and cell.strip()]
-        return texts[0] if len(texts) == 1 else None
+        return [cell.strip() for cell in cells if cell and cell.strip()]
 
-    first, titles = title(-2) or title(-3), {}
-    for repeat in repeats[: 10 * HEAD]:
-        index = repeat - 1 if filled[repeat - 1] else repeat - 2
-        # With no gap above it and no title on the first table, a lone cell is an arm whose result is missing.
-        if index > 0 and (text := title(index)) and (first or not filled[index - 1]):
-            titles[index] = text
+    cells = grid.cells.slice(header.start)
+    first = next((words[0] for words in (texts(-2), texts(-3)) if len(words) == 1), None)
+    counts = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
+    after_gap, titles = np.append(False, ~filled[:-1]), {}
+    if not len(full := np.flatnonzero(keep & (counts > 1))):
+        return {}
+    indices = np.flatnonzero(keep & (after_gap | (counts == 1)))
+    for index in indices[(indices > full[0]) & (indices < full[-1])][:HEAD].tolist():
+        words, names = pl.Series(texts(index)), cells[:, 0]
+        if (spelling.is_value(words) | spelling.is_missing(words)).any():
+            continue
+        if len(words) > 1:
+            is_title = words[0] == header.names[0]
+        elif again[index + 1 : index + 3].any():
+            is_title = bool(first or after_gap[index])
+        else:
+            afresh = names[:index].drop_nulls().unique().is_in(names[index + 1 :].implode()).sum() > 1
+            is_title = (names == words[0]).sum() <= 1 and (after_gap[index] or (afresh and names[index] is not None))
+        if is_title:
+            titles[index] = ", ".join(words)
     return {-1: first or "first", **titles} if titles else {}
 
 
@@ -236,38 +242,6 @@ def _footnotes(cells: pl.DataFrame, keep: np.ndarray) -> list[int]:
         if indices[at] > indices[at - 1] + 1:
             return list(indices[at:])
     return []
-
-
-def _summaries(cells: pl.DataFrame, indices: Ints) -> tuple[list[int], int | None]:
-    """Return the summary rows at the bottom, and a row that may be one: "mean" can be an arm's name too."""
-    labelled = []
-    for index in indices[1:][-_TAIL:][::-1].tolist():
-        texts = ((column, (cell or "").strip().casefold()) for column, cell in enumerate(cells.row(index)))
-        column, label = next((pair for pair in texts if pair[1]), (0, ""))
-        if not re.fullmatch(f"(?:{SUMMARY}):?", label) or (cells[:, column] == cells[index, column]).sum() > 1:
-            break
-        labelled.append((index, column, label.rstrip(":")))
-    labelled.reverse()
-    for at, (index, column, label) in enumerate(labelled):
-        above = cells[indices[indices < index]]
-        among_numbers = spelling.is_number(above[:HEAD, column]).all() and label not in TRUTHS
-        if re.fullmatch(TOTAL, label) or among_numbers or _sums_up(above, cells.row(index), label):
-            return [index for index, _, _ in labelled[at:]], None
-    return [], labelled[0][0] if labelled else None
-
-
-def _sums_up(above: pl.DataFrame, row: Sequence[str | None], label: str) -> bool:
-    """Say whether each number in a row is the sum or the mean of its column, to the digits that it shows."""
-    verdicts = []
-    for column, cell in zip(above[:, :HEAD], row, strict=False):
-        if shown := re.fullmatch(r"\s*(-?\d+(?:[.,](\d+))?) ?%?\s*", cell or ""):
-            numbers = column.str.strip_chars(" %").str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
-            if len(numbers) > 2:
-                total = float(numbers.sum())
-                truth = total / len(numbers) if re.fullmatch(MEAN, label) else total
-                slack = 0.5 * 0.1 ** len(shown[2]) if shown[2] else 0
-                verdicts.append(abs(float(shown[1].replace(",", ".")) - truth) <= slack + 1e-9 * abs(truth))
-    return bool(verdicts) and all(verdicts)
 
 
 def _check_widths(grid: Grid, cells: pl.DataFrame, rows: Ints, width: int) -> None:

@@ -140,7 +140,6 @@ def read_observations(
             sheet=how.sheet,
             expect=expect,
             encoding=how.encoding,
-            totals=how.summary_rows != "keep",
             trace=trace,
             spare=expected(how.ignore),
         )
@@ -204,7 +203,7 @@ def read_observations(
     trusted = by_arm is not None or isinstance(source, Logs) or is_from_a_study(table)
     summed = shape.sources if how.mean_column is None else shape.sources[-1:]
     table, left_out = wanted_rows(
-        table, shape, summed, unused, wanted, "keep" if trusted else how.summary_rows, trace, counts=are_counts
+        table, shape, summed, unused, wanted, "keep" if trusted else how.summary_rows, trace
     )
     if not trusted:
         check_pooling(table, shape, free, item_columns, shape.sources[-1] if how.total_column else None)
@@ -355,5 +354,5 @@ def _named_rows(table: Table, shape: Shape, matrix: Matrix, similar: str | None)
         ways = {"It is the arm above": {"fill_down": True}, "Leave out such rows": leaving_out(empty, "")}
         raise ChoiceError(cause, ways)
     if table.headers[shape.arms[0]] in names and spelling.is_number(pl.Series(shape.sources)).all():
-        raise shapes.headless(table)
+        raise table.headless()
     return names, by_row, notes

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,9 @@ from goodarm.errors import ChoiceError, InputError
 from goodarm.settings import given, only_one
 from goodarm.settings.reading import Names, Ratings, Reading
 from goodarm.tables import spelling
-from goodarm.tables.grid import fold
+from goodarm.tables.grid import fold, listed
 from goodarm.tables.layout import is_plate_header
-from goodarm.tables.roles import SAMPLE, kind, named_as_index
+from goodarm.tables.roles import SAMPLE, kind, named_as_index, rough_numbers
 from goodarm.tables.table import Table, choices
 from goodarm.tables.vocabulary import Vocabulary
 from goodarm.wording import quote, setting
@@ -61,29 +62,36 @@ def stated_shape(table: Table, arms: list[str], sources: list[str], skipped: lis
         return Shape(arms, sources, [])
     free = [name for name in table.headers if name not in {*arms, *sources, *skipped, table.titles}]
     _check_plate(table)
-    if _header_is_data(table):
-        raise headless(table)
+    table.check_header()
+    first, last = (table.headers[name] for name in (table.frame.columns[0], table.frame.columns[-1]))
+    if spelling.is_number(pl.Series([last])).all() or (table.frame[:, 0] == first).any():
+        raise table.headless()
     kinds = {name: kind(table.frame[name]) for name in free[:SAMPLE]}
     if words.meanings:
         worded = (name for name in kinds if words.words_in(table.frame[name].head(SAMPLE)).count())
         kinds |= dict.fromkeys(worded, "values")
     picked = []
+    measured = [name for name in kinds if kinds[name] == "values" and not counts_rows(table, name)]
+    measured = [name for name in measured if not named_as_index(name)]
+    across: _Ways = {}
+    if not arms and not sources and len(measured) > 1:
+        labels = [name for name in free if name not in measured and table.headers[name]]
+        across[f"Each of {listed(measured, 3)} is an arm"] = {"wide": True, **({"ignore": labels} if labels else {})}
     if not arms:
         rivals = [name for name in kinds if kinds[name] == "text"]
-        if sources and not rivals:
-            rivals = [name for name in kinds if kinds[name] == "values"]
+        numbered = [name for name in kinds if kinds[name] == "values"]
+        rivals = rivals or (numbered if sources or len(numbered) > 1 else [])
         ways: _Ways = {f"{quote(name)} names the arm": {"arm_column": [name]} for name in rivals[:_MOST_CHOICES]}
-        ways |= {} if sources else {"Each column is an arm": {"wide": True}}
+        ways |= across or ({} if sources else {"Each column is an arm": {"wide": True}})
         arms = _only(table, rivals, free, "arm", f"names the arm ({setting('arm_column')})", ways)
         picked.append(f"the arms from {quote(arms[0])}")
     if not sources:
         free = [name for name in free if name not in arms]
-        rivals = [name for name in free if kinds.get(name) == "values" and not counts_rows(table, name)]
-        rivals = [name for name in rivals if not named_as_index(name)] or (free if len(free) == 1 else [])
+        rivals = [name for name in measured if name in free] or (free if len(free) == 1 else [])
         ways = {f"{quote(name)} holds the results": {"value_column": name} for name in rivals[:_MOST_CHOICES]}
         if len(rivals) > 1:
             ways["The columns are repeats of one measurement"] = {"wide": True, "arm_column": arms}
-            ways["They count successes and trials"] = {"successes_column": "", "total_column": ""}
+            ways = counted_shapes(table, rivals) | across | ways
         sources = _only(
             table,
             rivals,
@@ -110,14 +118,20 @@ def _only(table: Table, rivals: list[str], free: list[str], name: str, doubt: st
     return found
 
 
-def headless(table: Table) -> InputError:
-    return InputError(f"{table.place} seems to have no header. Add a first row that names the columns.")
-
-
-def _header_is_data(table: Table) -> bool:
-    """Say whether the last column's name is a result, or the first one's is among its own cells."""
-    names = list(table.headers.values())
-    return spelling.is_number(pl.Series(names[-1:])).all() or (table.frame[:, 0] == names[0]).any()
+def counted_shapes(table: Table, columns: list[str]) -> _Ways:
+    """Offer the readings as summaries or as successes that the numbers in some columns allow."""
+    columns = columns[:_MOST_CHOICES]
+    numbers = dict(zip(columns, np.nan_to_num(rough_numbers(table, columns, SAMPLE)[0]).T, strict=True))
+    whole = [name for name, cells in numbers.items() if ((cells % 1 == 0) & (cells >= 0)).all()]
+    ways: _Ways = {}
+    # A spread follows its mean, and the count comes after both or before them.
+    trios = [(*pair, n) for n in whole[::-1] for pair in pairwise(columns) if n not in pair and numbers[n].all()]
+    for mean, sd, n in [trio for trio in trios if (numbers[trio[1]] >= 0).all()][:2]:
+        words = f"{quote(mean)} is a mean, {quote(sd)} its standard deviation and {quote(n)} its count"
+        ways[words] = {"mean_column": mean, "sd_column": sd, "total_column": n}
+    for k, n in [(k, n) for k, n in permutations(whole, 2) if (numbers[k] <= numbers[n]).all()][:2]:
+        ways[f"{quote(k)} counts successes in {quote(n)} trials"] = {"successes_column": k, "total_column": n}
+    return ways
 
 
 def counts_rows(table: Table, name: str) -> bool:

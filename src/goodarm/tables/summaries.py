@@ -12,17 +12,15 @@ from goodarm.settings import Reading
 from goodarm.tables.counts import Matrix
 from goodarm.tables.frequencies import exported_summaries
 from goodarm.tables.roles import rough_numbers
+from goodarm.tables.shapes import ignored
 from goodarm.tables.table import Table
 from goodarm.tables.values import read_counts, read_values
 from goodarm.wording import plain, quote
 
 _PERCENT_BY_RANGE: dict[tuple[float, float], str] = {(0, 100): "points", (0, 1): "fraction"}
-_OTHER_SPREADS = {
-    r"sem?|s\.e\.(?:m\.?)?|st(?:d|andard)?[\s_.]*err(?:or)?": "a standard error. Multiply it by the root of the count",
-    r"var|variance": "a variance. Take its root",
-    r"cv|rsd": "a share of the mean. Multiply it by the mean",
-    r"ci|ci\d\d|iqr": "an interval. Work out the standard deviation",
-}
+# No numbers tell a standard deviation from an error or an interval, so a column that does not say which is asked about.
+_DEVIATION = r"(?i)(?<![^\W_])(?:sd|s|s\.d|std|σ|sigma)(?![^\W_])|dev"
+_MORE = r"(?i)err|9[059]"
 
 
 def of_summaries(table: Table, sources: list[str], how: Reading, outcome: Outcome | None) -> Matrix:
@@ -32,9 +30,13 @@ def of_summaries(table: Table, sources: list[str], how: Reading, outcome: Outcom
             "Passes and fails need no standard deviation.",
             {"Read successes in some trials": {"successes_column": "", "total_column": ""}},
         )
-    for pattern, cause in _OTHER_SPREADS.items():
-        if re.search(rf"(?i)(?<![^\W_])(?:{pattern})(?![^\W_])", sources[1]):
-            raise InputError(f'{table.place}: {quote(sources[1])} seems to be {cause}, and name that column "sd".')
+    already, vouched = ignored(table, how.ignore)
+    if not vouched and (re.search(_MORE, sources[1]) or not re.search(_DEVIATION, sources[1])):
+        raise ChoiceError(
+            f"{table.place}: {quote(sources[1])} does not say that it is a standard deviation. A standard error, a "
+            'variance, a share of the mean or half an interval must be turned into one, in a column named "sd".',
+            {"It is the standard deviation of single results": {"ignore": [*already, ""]}},
+        )
     # A spread need not lie in the outcome's range, but its percentages are read as the means' are.
     implied = _PERCENT_BY_RANGE.get((outcome.low, outcome.high)) if outcome is not None else None
     read = read_values(table, sources[:2], replace(how, percent=how.percent or implied), are_results=False)

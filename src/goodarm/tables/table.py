@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from goodarm.core.arrays import Ints
 from goodarm.errors import ChoiceError, InputError
 from goodarm.settings.reading import Names
-from goodarm.tables import layout
-from goodarm.tables.grid import Grid, check_rows, fold, listed
+from goodarm.tables import layout, spelling
+from goodarm.tables.grid import HEAD, Grid, check_rows, fold, listed
 from goodarm.tables.sources import Source, grids
 from goodarm.wording import quote, setting, suggest
 
@@ -64,8 +64,19 @@ class Table:
     def column(self, name: str) -> str:
         """Return the column of this name, or refuse."""
         if (found := self.find(str(name))) is None:
+            self.check_header()
             raise InputError(f"{self.place} has no column {quote(name)}. {suggest(str(name), self.headers)}")
         return found
+
+    def check_header(self) -> None:
+        """Refuse a header that is a row like the others: it has a number, and a name that recurs in its own column."""
+        names = pl.Series(list(self.headers.values())[:HEAD], dtype=pl.String)
+        recurs = any((self.frame[name].head(HEAD) == name).any() for name in names.filter(~spelling.is_value(names)) if name in self.headers)
+        if recurs and names.str.contains(r"^[+-]?\d").any():
+            raise self.headless()
+
+    def headless(self) -> InputError:
+        return InputError(f"{self.place} seems to have no header. Add a first row that names the columns.")
 
     def columns(self, names: Names) -> list[str]:
         """Return the columns of a list, or of "a,b". A column whose own name holds the comma wins."""
@@ -131,7 +142,6 @@ def load_table(
     sheet: str | None = None,
     expect: Sequence[str] = (),
     summaries: bool = True,
-    totals: bool = True,
     encoding: str | None = None,
     trace: Loaded | None = None,
     spare: Sequence[str] = (),
@@ -139,7 +149,7 @@ def load_table(
     """Read a table as text.
 
     `expect` names columns by which its header row and its sheet are known. With `summaries`, notes at the
-    bottom and the titles of stacked tables are looked for, and so are `totals` at the bottom.
+    bottom and the titles of stacked tables are looked for.
     """
     sheets = grids(source, sheet=sheet, expect=expect, encoding=encoding, spare=spare)
     found = [(grid, layout.header(grid, expect)) for grid in sheets]
@@ -157,7 +167,7 @@ def load_table(
             f"{file} has tables on several sheets: {names}.",
             {f"Read the sheet {quote(grid.sheet)}": {"sheet": grid.sheet} for grid, _ in rivals[:12]},
         )
-    table = trace.table = _table(*rivals[0], summaries=summaries, totals=totals)
+    table = trace.table = _table(*rivals[0], summaries=summaries)
     if len(filled) > 1:
         table.notes.insert(0, f"Read {table.place}. Choose another with {setting('sheet')}.")
     return table
@@ -165,11 +175,11 @@ def load_table(
 
 def table_of(grid: Grid) -> Table:
     """Return a table of cells that have names, and are all data."""
-    return _table(grid, layout.Header([*(grid.header or ())], 0, (0, True)), summaries=False, totals=False)
+    return _table(grid, layout.Header([*(grid.header or ())], 0, (0, True)), summaries=False)
 
 
-def _table(grid: Grid, header: layout.Header, *, summaries: bool, totals: bool) -> Table:
-    cells, rows, notes, passed, titles = layout.body(grid, header, summaries=summaries, totals=totals)
+def _table(grid: Grid, header: layout.Header, *, summaries: bool) -> Table:
+    cells, rows, notes, passed, titles = layout.body(grid, header, summaries=summaries)
     check_rows(grid.place, cells.height)
     often = Counter(header.names)
     kept: dict[str, str] = {}

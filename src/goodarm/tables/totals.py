@@ -1,157 +1,180 @@
-"""Rows that sum up other rows, wherever they stand.
+"""Rows that are the sum, the mean or the spread of other rows, wherever they stand and whatever they are called.
 
-A row is passed over if its label and its numbers both say so. If only one of them does, the user must settle it.
+A match counts by the odds against its being chance. The few words known here are only a second witness: with one, a row
+that matches is passed over unasked, and a total is doubted even if the file lacks some of its parts.
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from goodarm.core.arrays import Floats, Ints
-from goodarm.errors import ChoiceError, InputError
-from goodarm.tables.layout import MEAN, SUMMARY, TOTAL
+from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.tables.roles import codes, rough_numbers, spread_sample
 from goodarm.tables.table import Table
-from goodarm.wording import quote
 
-Mask = NDArray[np.bool_]
-
-_TOTAL = rf"(?:{TOTAL})(?::.*)?"
-_PLAIN = rf"{_TOTAL}|(?:{SUMMARY}):?"
-_HINT = rf"(?i)\b(?:{TOTAL}|{MEAN}|sum|all|overall|median)\b"
-_MOST_COLUMNS = 20
-_MOST_LABELS = 200
-_LONGEST_LABEL = 60
-# A row without a label is looked for only in tables that a person could have put together.
+_TOTAL = r"(?:grand |sub-?)?totals?|gesamt|summe"
+SUMMARY = rf"{_TOTAL}|sum|all|overall|mean|average|avg|median|sd|sem?|std|st\.? ?dev|min|max|count|n"
+_ODDS = np.log(5000)
+# What each of `_statistics` costs in odds. The rarer ones must match more digits.
+_COSTS = np.log([1, 4, 30, 10, 40, 30, 40, 40, 40])
+_MOST_IN_A_RUN = 6
+_MOST_COLUMNS = 8
+# In a longer table, only rows with a known word are looked at.
 _MOST_ROWS = 50_000
 
 
 class SummaryRows(NamedTuple):
     """The rows that surely sum up others, and those that may."""
 
-    sure: Mask
-    doubtful: Mask
+    sure: Flags
+    doubtful: Flags
 
 
-def labelled(table: Table, arms: list[str], sources: list[str], others: list[str], chosen: list[str]) -> SummaryRows:
-    """Find the rows that are labelled as a total or a mean. Labels in the `chosen` columns were asked for."""
+def summary_rows(table: Table, arms: list[str], sources: list[str], others: list[str]) -> SummaryRows:
+    """Find the rows whose `sources` sum up others. The `arms` and `others` are the columns that may label them."""
     height = table.frame.height
-    sure, doubtful = np.zeros(height, bool), np.zeros(height, bool)
-    columns = [*arms, *others][:_MOST_COLUMNS]
-    hinted = [name for name in columns if name not in chosen and _has_hint(table.frame[name])]
-    if not hinted:
-        return SummaryRows(sure, doubtful)
-    numbers, steps = rough_numbers(table, sources[:_MOST_LABELS])
-    for name in hinted:
-        cells = table.frame[name].fill_null("").str.strip_chars().str.to_lowercase()
-        # A spreadsheet labels the subtotal of "north" as "north Total".
-        subtotal = cells.str.ends_with(" total") & cells.str.strip_suffix(" total").is_in(cells.unique().implode())
-        cells = pl.select(pl.when(subtotal).then(pl.lit("subtotal")).otherwise(cells)).to_series()
-        plain = cells.str.contains(f"^(?:{_PLAIN})$").to_numpy()
-        labels = cells.filter(cells.str.contains(_HINT) & (cells.str.len_chars() <= _LONGEST_LABEL)).unique()
-        if len(labels) > _MOST_LABELS:
-            continue
-        groups = list(_groupings(table, [other for other in columns if other != name], plain))
-        for label in labels:
-            rows = (cells == label).to_numpy() & ~np.isnan(numbers).all(axis=1)
-            if not rows.any() or not (parts := ~plain & ~rows).any():
-                continue
-            is_total, is_plain = bool(re.fullmatch(_TOTAL, label)), bool(plain[rows].all())
-            is_mean = bool(re.search(rf"\b(?:{MEAN})\b", label))
-            shown = numbers[rows]
-            agreed = any(_agree(numbers, steps, rows, parts, each, mean=is_mean, alone=is_total) for each in groups)
-            # One number may agree by chance, and "mean" is also a way to fill gaps that an arm can be named for.
-            weak = np.isfinite(shown).sum() < 2 or (is_mean and name in arms)
-            if agreed and is_plain and not weak:
-                sure |= _with_neighbours(rows, plain & (name not in arms) | _is_total(cells))
-            elif agreed and (is_plain or not weak):
-                doubtful |= rows
-            elif is_total:
-                # A total may cover rows that the file lacks, but it is no smaller than its parts.
-                doubtful |= rows & any(_exceed(numbers, rows, parts, each) for each in groups)
-            elif is_plain and not arms and rows.sum() == 1 and label != "all":
-                doubtful |= rows
-    return SummaryRows(sure, doubtful & ~sure)
+    labels = [table.labels(name) for name in [*arms, *others][:_MOST_COLUMNS]]
+    named, total = _named(labels, SUMMARY, height), _named(labels, rf"(?:{_TOTAL})(?::.*)?", height)
+    named, found = named | total, np.zeros(height, bool)
+    if height < 3 or (height > _MOST_ROWS and not named.any()):
+        return SummaryRows(found, found)
+    numbers, steps = rough_numbers(table, sources[:_MOST_COLUMNS])
+    steps = np.minimum(steps, _last_digits(numbers))
+    filled = np.isfinite(numbers).any(axis=1)
+    named, total = named & filled, total & filled
+    own = codes(*map(table.labels, arms)) if arms else np.zeros(height, np.int64)
+    groupings = [np.zeros(height, np.int64), own, *map(codes, labels)]
+    # A name that stands alone after an arm's rows, or before them, may sum them up.
+    starts = np.append(True, own[1:] != own[:-1])
+    alone = starts & np.append(starts[1:], True)
+    groupings += [np.cumsum(starts & ~alone), np.cumsum(starts & ~np.append(False, alone[:-1]))]
+    groupings += [codes(*labels[:at], *labels[at + 1 :]) for at in range(len(labels)) if 2 < len(labels) < 5]
+    witness = np.log(30) * _stand_out(labels, height) + _ODDS * named
+    for cells in labels[:1]:
+        witness += _ODDS / 2 * cells.str.contains(rf"(?i)\b(?:{SUMMARY})\b").fill_null(False).to_numpy()
+
+    def search(groups: Ints, *, by_name: bool) -> None:
+        at = np.flatnonzero(filled & ~found)
+        groups = np.unique(groups[at], return_inverse=True)[1]
+        if len(at) > 2 and np.bincount(groups).max() > 2:
+            ways = [named[at]] if by_name else _places(groups, numbers[at])
+            found[at] = _likeliest(numbers[at], steps[at], groups, witness[at], ways)
+
+    if named.any():
+        below, above = np.cumsum(~named & np.append(False, named[:-1])), np.cumsum(named & np.append(True, ~named[:-1]))
+        for groups in (*groupings, below, above):
+            search(groups, by_name=True)
+    for groups in {each.tobytes(): each for each in groupings[::-1]}.values() if height <= _MOST_ROWS else ():
+        search(groups, by_name=False)
+
+    # "mean" is also a way to fill gaps, which an arm can be named for.
+    is_arm = _named(labels[: len(arms)], r"mean|average|avg|median|min|max", height)
+    proven = (found & named & ~is_arm).any() and (total[-1] or np.isfinite(numbers[found & named]).sum() > 1)
+    sure = proven & named & (found | total)
+    if total.any() and (parts := filled & ~named).any():
+        usual = np.median(np.nan_to_num(numbers[parts]), axis=0)
+        found |= total & (not (numbers[total] < usual).any() and (numbers[total] > usual).any())
+    ends = np.flatnonzero(filled)[-_MOST_IN_A_RUN:]
+    if (named[ends] & ~is_arm[ends]).sum() == named.sum() and (not arms or _stand_out(labels, height)[named].all()):
+        found |= named & np.flip(np.minimum.accumulate(np.flip(named | ~filled)))
+    return SummaryRows(sure, found & ~sure)
 
 
-def _is_total(cells: pl.Series) -> Mask:
-    return cells.str.contains(f"^{_TOTAL}$").to_numpy()
+def _named(labels: list[pl.Series], words: str, height: int) -> Flags:
+    """Say which rows have one of some words for a label, or one after another row's label: "north Total"."""
+    named = np.zeros(height, bool)
+    for cells in labels:
+        if pl.concat([spread_sample(cells), cells.tail(1000)]).str.contains(rf"(?i)\b(?:{words})\b").any():
+            text = cells.fill_null("").str.strip_chars().str.to_lowercase()
+            subtotal = text.str.ends_with(" total") & text.str.strip_suffix(" total").is_in(text.unique().implode())
+            # A word that most rows have is an ordinary label.
+            if 3 * (rows := text.str.contains(rf"^(?:{words}):?$")).sum() <= 2 * height:
+                named |= (rows | (subtotal & ("total" in words))).to_numpy()
+    return named
 
 
-def _has_hint(cells: pl.Series) -> bool:
-    if len(cells) > _MOST_ROWS:
-        cells = pl.concat([cells.head(_MOST_ROWS // 2), spread_sample(cells), cells.tail(_MOST_ROWS // 2)])
-    return cells.str.contains(_HINT).any()
+def _stand_out(labels: list[pl.Series], height: int) -> Flags:
+    """Say which rows lack a label that most have, or have a word where most have a number."""
+    odd = np.zeros(height, bool)
+    for cells in labels:
+        for rows in (cells.is_null(), cells.cast(pl.Float64, strict=False).is_null()):
+            odd |= rows.to_numpy() & (2 * rows.sum() < height)
+    return odd
 
 
-def _groupings(table: Table, columns: list[str], plain: Mask) -> Iterator[Ints]:
-    """Yield the ways in which a row may cover others: all, those above, those below, or those with its labels."""
-    yield np.zeros(len(plain), np.int64)
-    yield np.cumsum(~plain & np.append(False, plain[:-1]))
-    yield np.cumsum(plain & np.append(True, ~plain[:-1]))
-    yield from (codes(table.labels(name)) for name in columns)
-    if len(columns) > 1:
-        yield codes(*map(table.labels, columns))
+def _last_digits(numbers: Floats) -> Floats:
+    """Return the step of each number's last digit that is not 0, which an exponent may hide."""
+    steps = np.abs(numbers) * 1e-9
+    for digits in range(12, -1, -1):
+        steps = np.where(np.round(numbers, digits) == numbers, 0.1**digits, steps)
+    return steps
 
 
-def _sums(values: Floats | Mask, groups: Ints) -> Floats:
-    """Return, beside each row, the sum of each column over its group."""
-    return np.column_stack([np.bincount(groups, column) for column in values.T]).astype(float)[groups]
+def _places(groups: Ints, numbers: Floats) -> Iterator[Flags]:
+    """Yield the rows that may sum up each group: its largest, its last few, and its first few."""
+    rows = pl.DataFrame({"group": groups, "size": np.nansum(np.abs(numbers), axis=1)})
+    order = pl.int_range(pl.len()).over("group")
+    yield rows.select(order == pl.col("size").arg_max().over("group")).to_series().to_numpy()
+    before, sizes = rows.select(order).to_series().to_numpy(), np.bincount(groups)[groups]
+    for depth in range(1, min(_MOST_IN_A_RUN, sizes.max() - 2) + 1):
+        yield sizes - before <= depth
+        yield before < depth
 
 
-def _agree(numbers: Floats, steps: Floats, rows: Mask, parts: Mask, groups: Ints, *, mean: bool, alone: bool) -> bool:
-    """Say whether the rows show their groups' sums or means. With `alone`, a group may have one part."""
-    known = np.isfinite(numbers) & parts[:, None]
-    values = np.where(known, numbers, 0)
-    truth, shown, step = _sums(values, groups)[rows], numbers[rows], steps[rows]
-    if _sums(values != 0, groups)[rows].max() < (1 if alone else 2):
-        return False
-    if mean:
-        truth = truth / np.maximum(_sums(known, groups)[rows], 1)
-    # A small whole number is too coarse to be told from a result.
-    slack = np.where((step < 1) | (mean & (np.abs(shown) >= 10)), step / 2, 0)
-    return bool((np.isnan(shown) | (np.abs(shown - truth) <= slack + 1e-9 * np.abs(truth))).all())
+def _statistics(numbers: Floats, groups: Ints, parts: Flags) -> tuple[Floats, Floats]:
+    """Return each group's sum, mean, median and spreads in one column, and the number of its parts."""
+    size = groups.max() + 1
+    values, groups = numbers[parts], groups[parts]
+    count, total = np.bincount(groups, minlength=size), np.bincount(groups, values, size)
+    mean = total / count
+    variance = np.bincount(groups, (values - mean[groups]) ** 2, size) / (count - 1)
+    ranked, start, sd = np.append(values, np.nan), np.cumsum(count) - count, np.sqrt(variance)
+    median = (ranked[start + (count - 1) // 2] + ranked[start + count // 2]) / 2
+    spreads = sd, sd * np.sqrt(1 - 1 / count), sd / np.sqrt(count), variance, sd / mean, 100 * sd / mean
+    return np.array([total, mean, median, *spreads]), np.where(count > 1, count, np.nan)
 
 
-def _exceed(numbers: Floats, rows: Mask, parts: Mask, groups: Ints) -> bool:
-    largest = np.full((groups.max() + 1, numbers.shape[1]), np.nan)
-    np.fmax.at(largest, groups[parts], numbers[parts])
-    shown, largest = numbers[rows], largest[groups[rows]]
-    return bool((shown > largest).any(axis=1).all() and not (shown < largest).any())
-
-
-def _with_neighbours(rows: Mask, alike: Mask) -> Mask:
-    """Add the rows that stand in one run with these, as "SD" does under "Mean"."""
-    runs = np.cumsum(~(alike | rows))
-    return (alike | rows) & np.isin(runs, runs[rows])
-
-
-def unlabelled(table: Table, arms: list[str], sources: list[str], others: list[str], *, counts: bool) -> Mask:
-    """Find a row that is the sum of all others, or one in each group that is the sum of the group's others."""
-    height = table.frame.height
-    if not 3 <= height <= _MOST_ROWS:
-        return np.zeros(height, bool)
-    numbers = np.nan_to_num(rough_numbers(table, sources[:_MOST_LABELS])[0])
-    keys = [arms, *([name] for name in others[:_MOST_COLUMNS])] if arms else []
-    for groups in (np.zeros(height, np.int64), *(codes(*map(table.labels, key)) for key in keys)):
-        rows: Mask = np.isclose(2 * numbers, _sums(numbers, groups), rtol=1e-9, atol=0).all(axis=1).astype(bool)
-        # Small counts of two rows add up to those of a third by chance.
-        parts = _sums(numbers != 0, groups).max(axis=1) - 1
-        rows &= (parts >= 3) | (counts & (parts == 2) & (numbers.min(axis=1) >= 20))
-        if rows.sum() * numbers.shape[1] >= 2 and (np.bincount(groups, rows) == 1).all():
-            return rows
-    return np.zeros(height, bool)
-
-
-def refusal(table: Table, rows: Mask, columns: list[str]) -> InputError:
-    first = int(rows.argmax())
-    labels = [cell for name in columns[:_MOST_COLUMNS] if (cell := table.frame[name][first])]
-    label = next((cell for cell in labels if re.search(_HINT, cell)), labels[0] if labels else None)
-    return ChoiceError(
-        f"{table.at(first)}{f' ({quote(label)})' if label else ''} may be the sum or the mean of other rows.",
-        {"Leave out such rows": {"summary_rows": "skip"}, "They hold results": {"summary_rows": "keep"}},
-    )
+@np.errstate(all="ignore")
+def _likeliest(numbers: Floats, steps: Floats, groups: Ints, witness: Floats, ways: Iterator[Flags] | list[Flags]) -> Flags:
+    """Return the rows of the way that is hardest to put down to chance, if it is hard enough."""
+    columns = []
+    for column, step in zip(numbers.T, steps.T, strict=True):
+        order = np.lexsort((column, groups))
+        order = order[np.isfinite(column[order])]
+        values, within = column[order], groups[order]
+        if len(order):
+            # A value that other rows have too, as with ratings or passes, is no surprise.
+            tied = np.cumsum(np.append(True, (np.diff(values) != 0) | (np.diff(within) != 0)))
+            usual = (np.bincount(tied)[tied] - 1) / np.maximum(np.bincount(within)[within] - 1, 1)
+            unit = np.gcd.reduce(values.astype(np.int64)) if (values % 1 == 0).all() else 0
+            columns.append((order, values, within, step[order], usual, unit, np.median(step[order])))
+    best, found = _ODDS, np.zeros(len(groups), bool)
+    for rows in ways:
+        odds = np.zeros((len(_COSTS), rows.sum()))
+        for order, values, within, step, usual, unit, rounding in columns:
+            mine = rows[order]
+            truths, count = _statistics(values, within, ~mine)
+            truths, count, shown, last = truths[:, within[mine]], count[within[mine]], values[mine], step[mine]
+            # The parts may have been rounded after they were summed up.
+            slack = np.tile(0.6 * rounding * (unit == 0) / np.sqrt(count), (len(_COSTS), 1))
+            slack[0] *= count
+            slack[-2:] *= np.abs(truths[-2:] / truths[3])
+            miss, sd = np.abs(shown - truths), truths[3]
+            width = np.maximum(np.maximum(last, unit), 2 * miss)
+            # Results are taken to scatter as widely as a Cauchy distribution does.
+            chance = width / (width + np.pi * (sd + (shown - truths[1]) ** 2 / np.maximum(sd, width)))
+            matched = miss <= last / 2 + np.nan_to_num(slack) + 1e-9 * np.abs(shown)
+            gain = np.where(matched & (count > 1), -np.log(np.maximum(chance, usual[mine])), -np.inf)
+            odds[:, np.searchsorted(np.flatnonzero(rows), order[mine])] += gain
+        by_row = (odds - _COSTS[:, None]).max(axis=0)
+        # Beside a mean may stand a row that matches nothing here, such as an interval.
+        scores = np.bincount(groups[rows], np.where(by_row > 0, by_row + witness[rows], -np.log(10)))
+        tried = (np.bincount(groups[rows]) > 0).sum()
+        chosen = scores > 0
+        if 3 * chosen.sum() < 2 * tried:
+            chosen = scores > 2 * (_ODDS + np.log(tried))
+        if (score := scores[chosen].sum() - np.log(tried) * min(tried - chosen.sum(), chosen.sum())) > best:
+            best, found = score, rows & np.isin(groups, np.flatnonzero(chosen))
+    return found

@@ -11,14 +11,13 @@ from goodarm.errors import ChoiceError, InputError
 from goodarm.settings import Reading
 from goodarm.tables import spelling
 from goodarm.tables.grid import fold, listed
-from goodarm.tables.layout import MEAN, SUMMARY, TOTAL
+from goodarm.tables.totals import SUMMARY
 from goodarm.tables.roles import named_as_index, rough_numbers, stem
-from goodarm.tables.shapes import Shape, counts_rows, ignored
+from goodarm.tables.shapes import Shape, counted_shapes, counts_rows, ignored
 from goodarm.tables.table import Table, choices
 from goodarm.tables.vocabulary import Vocabulary
 from goodarm.wording import quote, setting
 
-_SPREAD = r"sd|se|sem|std|st\.? ?dev|cv"
 _OFF_SCALE = r"(?i)^\W*(?:ov(?:e?r)?(?:flo?w)?|sat(?:urated)?|tntc|n\.?d|b?lo[dq]|bdl|err(?:or)?)\W*$"
 _ROWS, _COLUMNS = 200, 40
 # The odds against a column's agreeing with a statistic of the others by chance.
@@ -49,10 +48,23 @@ def wide_shape(table: Table, arms: list[str], skipped: list[str], how: Reading) 
                 table.find(table.headers[name])
     if not sources:
         raise InputError(f"{table.place} has no column left for results. {choices(table)}")
+    already, vouched = ignored(table, how.ignore)
+    all_results = {"They all hold results": {"ignore": [*already, ""]}}
+    if not vouched and (kinds := _kinds_for_each(table, sources)):
+        raise ChoiceError(
+            f"{table.place}: {listed(sources)} repeat one pattern with numbers of different kinds, as summaries do. "
+            f"Give each arm a row, with the columns {listed(kinds)}.",
+            all_results,
+        )
+    if not vouched and arms and _are_summaries(table, sources):
+        cause = f"{table.place}: {listed(sources)} seem to be summaries of results, and not repeats."
+        raise ChoiceError(cause, {**counted_shapes(table, sources), **all_results})
     if doubtful := _doubtful(table, sources, rows_are_arms=bool(arms)):
-        already, vouched = ignored(table, how.ignore)
         if not vouched:
-            raise _refusal(table, sources, doubtful, already)
+            raise ChoiceError(
+                f"{table.place}: {listed(doubtful)} may number, describe or sum up the rows, and not hold results.",
+                {f"Leave out {listed(doubtful)}": {"ignore": [*already, *doubtful]}, **all_results},
+            )
         notes.append(f"Read {listed(doubtful)} as results. List in {setting('ignore')} any column that holds none.")
     if not arms and spelling.is_number(pl.Series(sources)).all():
         notes.append(f"Took the numbers {listed(sources)} as the arms' names. If they are results, add a header.")
@@ -67,17 +79,26 @@ def column_titles(table: Table, *, fill_down: bool) -> dict[str, str]:
     return titles
 
 
-def _refusal(table: Table, sources: list[str], doubtful: list[str], already: list[str]) -> InputError:
-    all_results = {"They all hold results": {"ignore": [*already, ""]}}
-    if doubtful == sources and all(any(_has_word(name, word) for name in sources) for word in (MEAN, _SPREAD)):
-        return ChoiceError(
-            f"{table.place}: {listed(doubtful)} are summaries of results, and not results.",
-            {"Read them as summaries": {"mean_column": "", "sd_column": "", "total_column": ""}, **all_results},
-        )
-    return ChoiceError(
-        f"{table.place}: {listed(doubtful)} may number, describe or sum up the rows, and not hold results.",
-        {f"Leave out {listed(doubtful)}": {"ignore": [*already, *doubtful]}, **all_results},
-    )
+def _kinds_for_each(table: Table, sources: list[str]) -> list[str]:
+    """Return the words that the columns' names repeat for each arm, if their numbers are of different sizes."""
+    for pattern in (r"(?P<arm>.+?)[\W_]+(?P<kind>[^\W_]+)\W*", r"(?P<kind>[^\W_]+)[\W_]+(?P<arm>.+)"):
+        parts = [part for name in sources[: 10 * _COLUMNS] if (part := re.fullmatch(pattern, name))]
+        kinds, arms = Counter(part["kind"] for part in parts), {part["arm"] for part in parts}
+        if len(arms) > 1 and {*kinds.values()} == {len(arms)} and not any(map(stem, kinds)):
+            sizes = [np.abs(rough_numbers(table, [part[0] for part in parts if part["kind"] == kind], _ROWS)[0]) for kind in kinds]
+            sizes = [each[each > 0] for each in sizes if (each > 0).any()]
+            if sizes and 2 * min(map(np.max, sizes)) < max(map(np.min, sizes)):
+                return list(kinds)
+    return []
+
+
+def _are_summaries(table: Table, sources: list[str]) -> bool:
+    """Say whether a few columns that are not numbered are a count and, unlike it, two numbers of different sizes."""
+    if len(sources) != 3 or all(map(stem, sources)):
+        return False
+    numbers = np.nan_to_num(rough_numbers(table, sources, _ROWS)[0])
+    measured = np.abs(numbers[:, (numbers % 1 != 0).any(axis=0)]).T
+    return len(measured) == 2 and bool((measured[0] > 2 * measured[1]).all())
 
 
 def _remarks(table: Table, columns: list[str], vocabulary: Vocabulary) -> dict[str, None]:
@@ -107,29 +128,18 @@ def _remarks(table: Table, columns: list[str], vocabulary: Vocabulary) -> dict[s
     return {name: None for name, cells in found.items() if not is_lost_arm(name, cells)}
 
 
-def _has_word(name: str, pattern: str) -> bool:
-    return bool(re.search(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", name.casefold()))
-
-
 def _doubtful(table: Table, sources: list[str], *, rows_are_arms: bool) -> list[str]:
     """Return the columns that seem to hold no results. Where columns are arms, they may be named and scaled freely."""
     found = {
         name
         for name in sources
-        if re.fullmatch(f"{TOTAL}|{MEAN}|sum|sd", name.casefold())
+        if (re.fullmatch(SUMMARY, fold(name)) and (rows_are_arms or fold(name) not in ("n", "se", "min", "max", "all")))
         or (table.headers[name] and (named_as_index(name) or counts_rows(table, name)))
     }
     if rows_are_arms:
         stems = Counter(stem(table.headers[name]) for name in sources)
         numbered = any(pattern and often > 1 for pattern, often in stems.items())
-        for word in (MEAN, _SPREAD, TOTAL, "n"):
-            # A word that every column has says what was measured.
-            if len(named := [name for name in sources if _has_word(name, word)]) < len(sources):
-                found.update(named)
-        for name in sources:
-            odd = numbered and name == table.headers[name] and not stem(name)
-            if odd or re.fullmatch(SUMMARY, fold(name)):
-                found.add(name)
+        found.update(name for name in sources if numbered and name == table.headers[name] and not stem(name))
     if 3 <= len(rest := [name for name in sources if name not in found]) <= _COLUMNS:
         numbers, steps = rough_numbers(table, rest, _ROWS)
         whole = np.isfinite(numbers).all(axis=1)
