@@ -10,7 +10,6 @@ import numpy as np
 
 from goodarm import checks
 from goodarm.analysis.item_tables import empty_cells, on_other_items, with_absent_items
-from goodarm.analysis.repeated_items import check_repeats
 from goodarm.core.answers import STATUS_WORDS, Answer
 from goodarm.costs import Costs
 from goodarm.designs.items import ItemTable, item_set
@@ -72,6 +71,7 @@ def analyze(
             `blanks` is "skip", or the value that an empty result counts as. `cost_column` gives the costs.
             With `block_column`, arms are compared within its blocks only, and a threshold speaks of a typical block.
             With `item_column`, arms are paired by item, and an arm's repeats of an item are averaged.
+            With `unit_column`, the rows of one user or plot make one result: `per_unit` is "mean", "sum" or "any".
             With `mean_column`, `sd_column` and `total_column`, each row is a summary of some results.
 
     >>> import goodarm as ga
@@ -169,7 +169,6 @@ def read_for(
     seen = read_several(table, reading, outcome=outcome, trace=trace)
     if goal is not None:
         check_shares(seen, goal)
-    check_repeats(seen)
     return seen
 
 

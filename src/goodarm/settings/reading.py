@@ -22,6 +22,7 @@ _CLIP = {True: "are moved to its nearest end"}
 _ALIKE = {"merge": "are the same", "keep": "are different"}
 _FILL = {True: "repeats the one before it"}
 _RUNNING = {True: "running totals: use each arm's last row", False: "new trials in each row"}
+_PER_UNIT = {"mean": "the mean of its rows", "sum": "the sum of its rows", "any": "1 if any of its rows is not 0"}
 _SUMS = {"skip": "are left out", "keep": "are results"}
 
 
@@ -75,6 +76,10 @@ class Reading(CellReading):
         "Blocks are named in", 'The plate, day or site of a row; "" for one a file.', "COL[,COL]"
     )
     item_column: Names = _table("Items are named in", "The column that names the item of a test set.", "COL[,COL]")
+    unit_column: Names = _table("Units are named in", "The user or plot whose rows make one result.", "COL[,COL]")
+    per_unit: str | None = _table(
+        "A unit's result is", "How a unit's rows make one result; by default, mean.", "mean|sum|any", choices=_PER_UNIT
+    )
     counts: Ratings = _table("A column of counts", "Columns that count each value, as in good=3,bad=1.", "COL=X,COL=X")
     similar_names: str | None = _table(
         "Names spelled nearly alike",
@@ -131,6 +136,8 @@ class Columns(TypedDict, total=False):
     sd_column: str | None
     block_column: Names
     item_column: Names
+    unit_column: Names
+    per_unit: str | None
     cost_column: str | None
     counts: Ratings
     wide: bool

@@ -1,6 +1,5 @@
 """Which item of a test set each result belongs to."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +7,8 @@ import polars as pl
 
 from goodarm.core.arrays import Ints
 from goodarm.errors import ChoiceError
-from goodarm.tables.grid import fold
 from goodarm.tables.table import Table
 from goodarm.wording import counted, quote
-
-_ITEM = r"(?:item|question|problem|example|doc|testcase)(?:id|idx|index|no|number)?|(?:task|case|query|q|test)id"
-_PERHAPS = r"(?:sample|prompt|input|instance|task|case|query|test|text|segment|seg|q)(?:id|idx|index)?|id"
 
 
 class ItemNumbers(NamedTuple):
@@ -23,7 +18,7 @@ class ItemNumbers(NamedTuple):
     numbers: Ints
 
 
-def item_cells(table: Table, columns: list[str], at: Ints) -> pl.Series:
+def item_cells(table: Table, columns: list[str], at: Ints, what: str = "item") -> pl.Series:
     """Return the id in each of the rows `at`. Outer spaces do not count, nor does the ".0" that a number gains."""
     if not columns:
         return pl.Series(table.rows[at]).cast(pl.String)
@@ -31,8 +26,8 @@ def item_cells(table: Table, columns: list[str], at: Ints) -> pl.Series:
     for cells in parts:
         for blank in (cells.fill_null("") == "").gather(at).arg_true().head(1):
             raise ChoiceError(
-                f"{table.at(int(at[blank]))}: the item has no name in {quote(cells.name)}.",
-                {"It is the item above": {"fill_down": True}},
+                f"{table.at(int(at[blank]))}: the {what} has no name in {quote(cells.name)}.",
+                {f"It is the {what} above": {"fill_down": True}},
             )
     if len(parts) == 1:
         return parts[0].gather(at)
@@ -63,8 +58,3 @@ def left_out_of_the_set(unscored: pl.Series) -> list[str]:
     if unscored.is_empty():
         return []
     return [f"Left out {counted(len(unscored), 'item')} without any result, such as {quote(unscored.min())}."]
-
-
-def names_items(column: str, *, surely: bool = False) -> bool:
-    """Say whether a column's name suits the items of a test set, and `surely` little else."""
-    return bool(re.fullmatch(_ITEM if surely else f"{_ITEM}|{_PERHAPS}", fold(column)))

@@ -1,31 +1,26 @@
-"""Rows that differ in a way that forbids pooling them, as shown by a column that the user gave no job."""
-
-import re
+"""Layouts in which a column without a job shows that the rows may not be pooled."""
 
 import polars as pl
 
 from goodarm.errors import ChoiceError
 from goodarm.tables import spelling
-from goodarm.tables.grid import fold, listed
-from goodarm.tables.roles import SAMPLE, codes, kind, named_as_index, named_as_item, spread_sample, stem
+from goodarm.tables.grid import listed
+from goodarm.tables.roles import SAMPLE, codes, kind, named_as_index, spread_sample, stem
 from goodarm.tables.shapes import Shape
 from goodarm.tables.table import Table
 from goodarm.tables.where import keeping, leaving_out
 from goodarm.wording import quote
 
-_MEASURE = r"(?:metric|measure|variable|statistic|kpi|goal|event|analyte|trait|scorer)(?:name|id)?|units?"
-_REPEAT = r"epoch|attempt|round|rater|judge|annotator|operator"
-_FINISHED = r"(?i)^\s*(?:completed?|finished|done)\s*$"
-_UNFINISHED = r"(?i)^\s*(?:pruned|running|stopped|killed|crashed|aborted|cancell?ed|incomplete|fail(?:ed)?)\s*$"
 _MOST_LEVELS = 50
 _MOST_COLUMNS = 50
 _FEW_TOTALS = 10
+_MOST_PLANNED = 2
 
 
-def check_pooling(table: Table, shape: Shape, free: list[str], items: list[str], total: str | None) -> None:
+def check_pooling(table: Table, shape: Shape, free: list[str], total: str | None) -> None:
     """Refuse rows that one of the `free` columns shows to be of different kinds.
 
-    `items` are the columns that are known to name the item, and `total` counts a row's trials.
+    `total` counts a row's trials.
     """
     arms, sources = shape.arms, shape.sources
     if table.titles in free and table.frame[table.titles].n_unique() > 1:
@@ -37,35 +32,24 @@ def check_pooling(table: Table, shape: Shape, free: list[str], items: list[str],
         )
     free = free[:_MOST_COLUMNS]
     _check_units(table, arms, sources, free)
-    namings = [items] if items else [[name] for name in free if named_as_item(name)]
     for name in free:
         cells = table.labels(name)
-        _check_finished(table, cells, sources)
         _check_outer_labels(table, cells, arms)
+        if total is None:
+            continue
         levels = spread_sample(cells).drop_nulls().unique(maintain_order=True)
         if not 1 < len(levels) <= min(_MOST_LEVELS, len(cells) - (len(arms) > 0)):
             continue
-        words = kind(levels) == "text" and not _are_numbered(levels)
-        cause = None
-        if re.fullmatch(_MEASURE, fold(name)) and (words or _may_be_numbered(name, levels)):
-            cause = "each arm has results of several kinds" if _varies_within(table, arms, cells) else None
-        elif words and not named_as_index(name) and not re.fullmatch(_REPEAT, fold(name)):
-            if total is not None and _same_totals(table, arms, total, name):
-                cause = f"the same {quote(total)} are counted once for each"
-            elif item := next(
-                (each for each in namings if name not in each and _once_each(table, arms, each, cells)), None
-            ):
-                cause = f"every {quote(item[-1])} is counted once for each"
-        if cause:
+        # Numbers may count repeats, of a size that was planned for each arm.
+        words = kind(levels) == "text" and not _are_numbered(levels) and not named_as_index(name)
+        if _same_totals(table, arms, total, name) and (
+            words or _distinct(table, [*arms, total]) > _MOST_PLANNED * _distinct(table, arms)
+        ):
             raise ChoiceError(
-                f"{table.place}: {quote(name)} is {listed(levels.to_list(), 3)}, and {cause}.",
+                f"{table.place}: {quote(name)} is {listed(levels.to_list(), 3)}, and the same {quote(total)} are "
+                "counted once for each.",
                 {**keeping(name, levels), "Pool them: every row is a separate trial": {"ignore": [name]}},
             )
-
-
-def _may_be_numbered(name: str, levels: pl.Series) -> bool:
-    """Metric 1 and "Goal 2" are measures. Unit 1 is a repeat, and a goal of 0 or 1 is an outcome."""
-    return fold(name).startswith("metric") or (not fold(name).startswith("unit") and kind(levels) == "text")
 
 
 def _are_numbered(levels: pl.Series) -> bool:
@@ -77,10 +61,6 @@ def _are_numbered(levels: pl.Series) -> bool:
 def _distinct(table: Table, names: list[str], *more: pl.Series) -> int:
     columns = [*map(table.labels, names), *more]
     return pl.DataFrame({str(at): column for at, column in enumerate(columns)}).n_unique() if columns else 1
-
-
-def _varies_within(table: Table, arms: list[str], cells: pl.Series) -> bool:
-    return _distinct(table, arms, cells.forward_fill().backward_fill()) > _distinct(table, arms)
 
 
 def _sharing_first(table: Table, column: str, rows: int) -> Table:
@@ -99,32 +79,6 @@ def _same_totals(table: Table, arms: list[str], total: str, name: str) -> bool:
     often = rows.group_by("group", "level").len().group_by("group").agg("len")["len"]
     again = (often.list.len() > 1) & (often.list.min() == often.list.max())
     return some.frame[total].n_unique() > 1 and again.sum() >= 0.8 * len(again)
-
-
-def _once_each(table: Table, arms: list[str], item: list[str], cells: pl.Series) -> bool:
-    """Say whether an arm's items repeat, and these cells are what tells the repeats apart."""
-    some = _sharing_first(table, item[-1], SAMPLE)
-    cells, items = some.labels(cells.name), _distinct(some, [*arms, *item])
-    pairs = _distinct(some, [*arms, *item], cells)
-    # Free text, such as a model's answer, differs between repeats too, but is not the same few words for each item.
-    return some.frame[item[-1]].n_unique() > 1 and pairs >= 0.9 * max(2, cells.n_unique()) * items
-
-
-def _check_finished(table: Table, states: pl.Series, sources: list[str]) -> None:
-    """Refuse the interim value of a trial that was cut short. A 0 there is a score that someone gave it."""
-    if not spread_sample(states).str.contains(_FINISHED).any():
-        return
-    cut = states.str.contains(_UNFINISHED).arg_true()
-    values = table.frame[sources[0]].gather(cut)
-    cut = cut.filter(spelling.is_number(values) & values.str.contains("[1-9]"))
-    if len(cut):
-        raise ChoiceError(
-            f"{table.at(cut[0])}: {quote(states.name)} is {quote(states[cut[0]])}, so its value may not be final.",
-            {
-                "Leave out such rows, though that may flatter an arm": leaving_out(states.name, states[cut[0]]),
-                "Count their values": {"ignore": [states.name]},
-            },
-        )
 
 
 def _check_outer_labels(table: Table, cells: pl.Series, arms: list[str]) -> None:

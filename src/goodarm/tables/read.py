@@ -12,7 +12,7 @@ from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.errors import ChoiceError, InputError
 from goodarm.outcomes import Outcome
 from goodarm.settings.reading import Names, Reading
-from goodarm.tables import items, shapes, spelling
+from goodarm.tables import items, shapes, spelling, units
 from goodarm.tables.account import account_of, wanted_rows
 from goodarm.tables.arms import NO_NAME, arms_by_row, settle_names, unnamed
 from goodarm.tables.blanks import lost_trials, value_of_blanks
@@ -22,6 +22,7 @@ from goodarm.tables.frequencies import is_from_a_study, times_of_rows
 from goodarm.tables.further import further_numbers, heading_of
 from goodarm.tables.items import ItemNumbers, item_cells, numbered_items
 from goodarm.tables.keys import keys_of
+from goodarm.tables.left_out import LeftOut, Results, check_left_out
 from goodarm.tables.logs import Logs, chosen, incomplete, recognised
 from goodarm.tables.periods import periods_by_row, timing_columns
 from goodarm.tables.pooling import check_pooling
@@ -63,7 +64,7 @@ class Observations(NamedTuple):
         sds: If any is a summary, whose value is a mean, its standard deviation. The others have NaN.
         item_columns: The columns that name the item.
         items: If they were asked for, the items, and each one's among them.
-        likely_items: If they were not, the columns that may name items, and that the user did not dismiss.
+        left_out: The columns that have no role, and that the user did not dismiss.
     """
 
     names: list[str]
@@ -89,9 +90,15 @@ class Observations(NamedTuple):
     wide: bool
     item_columns: list[str]
     items: ItemNumbers | None
-    likely_items: dict[str, pl.Series]
+    left_out: LeftOut
     blanks: Ints
     columns: dict[str, Floats]
+
+    def check_left_out(self, place: str) -> None:
+        """Refuse a column that has no role, and matters."""
+        strata = self.blocks if self.items is None else self.items.numbers
+        results = Results(self.arms, self.values, self.times, self.rows, self.sds, strata)
+        check_left_out(place, results, self.left_out, repeats=self.items is None)
 
 
 def read_observations(
@@ -110,6 +117,8 @@ def read_observations(
     """
     trace = trace or ReadingTrace()
     shapes.check_reading(how)
+    units.check_unit_settings(how, outcome)
+    key_column = how.unit_column or key_column
     ratings, words, are_counts = shapes.ratings(how.counts), Vocabulary.of(how), how.are_counts
     filler = value_of_blanks(how.blanks, outcome)
     if is_file(source) and not (how.wide or are_counts or sole_arm or how.sheet):
@@ -126,6 +135,7 @@ def read_observations(
         and how.arm_column is None
         and not how.block_column
         and not how.item_column
+        and not how.unit_column
     ):
         source = by_arm = {
             checks.arm_name(name): list(cells) if checks.is_many(cells) else cells for name, cells in source.items()
@@ -172,7 +182,8 @@ def read_observations(
         *(each.column for each in wanted if each.equal),
     ]
     trace.employ(ignored=ignored, key=key_columns, block=block_columns, item=item_columns, cost=priced, arm=named)
-    trace.employ(result=[*further.values()])
+    unit_columns = key_columns if how.unit_column else []
+    trace.employ(unit=unit_columns, result=[*further.values()])
     if by_arm is not None:
         shape = Shape([], [name for name in table.headers if name not in skipped], [])
     elif how.wide:
@@ -202,11 +213,9 @@ def read_observations(
     # A study's own tables have a row for each trial, whatever columns its user added.
     trusted = by_arm is not None or isinstance(source, Logs) or is_from_a_study(table)
     summed = shape.sources if how.mean_column is None else shape.sources[-1:]
-    table, left_out = wanted_rows(
-        table, shape, summed, unused, wanted, "keep" if trusted else how.summary_rows, trace
-    )
+    table, left_out = wanted_rows(table, shape, summed, unused, wanted, "keep" if trusted else how.summary_rows, trace)
     if not trusted:
-        check_pooling(table, shape, free, item_columns, shape.sources[-1] if how.total_column else None)
+        check_pooling(table, shape, free, shape.sources[-1] if how.total_column else None)
 
     matrix = _matrix(table, shape.sources, free, how, outcome)
     lost = np.isnan(matrix.times) & (not are_counts)
@@ -259,10 +268,24 @@ def read_observations(
         first = "" if by_arm else f", first in row {table.rows[gaps.any(axis=1).argmax()]}"
         notes.append(f"Left out {counted(absent, 'missing value')}{first}.")
         left_out.append(counted(absent, "missing value"))
+    values, times, read_rows = matrix.values[at, columns], matrix.times[at, columns].astype(np.int64), table.rows[at]
+    sds = None if matrix.sds is None else matrix.sds[at]
+    # The checks of time and of a study's blocks see to the columns that tell when a row was collected.
+    times_shown = timing_columns(table, free)
+    doubted = [] if trusted else [name for name in free if name not in times_shown]
+    if unit_columns:
+        firsts = units.first_of_units(table, unit_columns, at, shape.arms, block_columns, arms)
+        each_row = LeftOut.of(table, doubted, [], shape.sources, at)
+        check_left_out(table.place, Results(arms, values, times, read_rows, sds, None), each_row, repeats=False)
+        values, starts = units.per_unit(table, at, firsts, values, times, how.per_unit, outcome), np.unique(firsts)
+        notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
+        at, columns, arms = at[starts], columns[starts], arms[starts]
+        times, sds, are_counts = np.ones_like(at), None, False
     periods, keys = periods_by_row(table, unused), None
-    if key_columns:
+    if key_columns and (keep_extra or not unit_columns):
         tails = [
-            [name.casefold()] if how.wide and (shape.arms or not table.headers[name]) else [] for name in shape.sources
+            [name.casefold()] if how.wide and not unit_columns and (shape.arms or not table.headers[name]) else []
+            for name in shape.sources
         ]
         parts = [[names[arm], *tails[column]] for arm, column in zip(arms.tolist(), columns.tolist(), strict=True)]
         keys = keys_of(table, key_columns, at, parts, shared=are_counts)
@@ -289,15 +312,15 @@ def read_observations(
                 numbered = numbered_items(ids, unscored)
             else:
                 notes += items.left_out_of_the_set(unscored)
-    open_to_doubt = [] if trusted or numbered or blocks is not None else [*free, *(ignored if how.wide else ())]
-    jobs = {"blocks": block_columns, "items": item_columns, "costs": priced}
-    trace.fates["used"], trace.arms, trace.notes = table.rows[at], names, notes
+    fixed = ignored if how.wide and not (trusted or shape.arms or numbered or blocks is not None) else []
+    jobs = {"blocks": block_columns, "items": item_columns, "units": unit_columns, "costs": priced}
+    trace.fates["used"], trace.arms, trace.notes = read_rows, names, notes
     trace.account = account_of(table, shape, header, rows, left_out, jobs, held)
-    return Observations(
+    seen = Observations(
         names,
         arms,
-        matrix.values[at, columns],
-        matrix.times[at, columns].astype(np.int64),
+        values,
+        times,
         table.rows[at],
         table.place,
         absent,
@@ -313,14 +336,17 @@ def read_observations(
         blocks,
         {name: table.labels(name).gather(at) for name in timed},
         costs,
-        None if matrix.sds is None else matrix.sds[at],
+        sds,
         how.wide,
         item_columns,
         numbered,
-        {name: table.labels(name).gather(at) for name in open_to_doubt if items.names_items(name)},
+        LeftOut.of(table, doubted, fixed, shape.sources, at),
         np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
         {name: further_numbers(table, column, at, how) for name, column in further.items()},
     )
+    if sole_arm is None:  # several files are checked together
+        seen.check_left_out(table.place)
+    return seen
 
 
 def _has_name(table: Table, shape: Shape) -> Flags:

@@ -19,12 +19,6 @@ def named_as_index(name: str) -> bool:
     return bool(re.fullmatch(_INDEX, fold(name)) or re.search(r"[\s_]id$", name.lower())) or named_for_time(name)
 
 
-def named_as_item(name: str) -> bool:
-    """Say whether a column names the thing that was scored."""
-    named = re.fullmatch(r"(?:.*[\s_.])?(?:id|item|question|sample|subject|doc)|.*(?-i:[a-z]I[dD])", name, re.I)
-    return bool(named) and not named_for_time(name)
-
-
 def stem(name: str) -> str | None:
     """Return what stands around a name's number, if it has one: "Rep 1" and "rep2" have the same."""
     pattern, numbers = re.subn(r"\d+(?:[.,]\d+)?", "#", fold(name))

@@ -1,5 +1,6 @@
 """Results from several files as one set."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Callable
@@ -25,7 +26,7 @@ from goodarm.tables.read import Observations, read_observations
 from goodarm.tables.repeats import averaged
 from goodarm.tables.sources import Upload, is_file, opened
 from goodarm.tables.trace import ReadingTrace
-from goodarm.wording import counted
+from goodarm.wording import counted, quote
 
 _TOLD = 3
 # So many different rows in common are no coincidence.
@@ -64,7 +65,9 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> 
     arms, indices, name_notes = settle_names(written, how.similar_names, places.__getitem__)
     starts = np.cumsum([0, *(len(part.names) for part in parts)])
     parts = [part._replace(arms=indices[start + part.arms]) for part, start in zip(parts, starts, strict=False)]
-    if parts[0].items is None:  # a copy of an item's result is a repeat, and counts once
+    if how.unit_column:
+        _check_units(parts)
+    elif parts[0].items is None:  # a copy of an item's result is a repeat, and counts once
         _check_overlaps(parts, cumulative=bool(how.cumulative))
     notes += [f"{part.place}: {note}" for part in parts for note in part.notes]
     read = [part.read for part in parts[:_TOLD]]
@@ -87,9 +90,9 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> 
         joined["sds"] = np.concatenate(
             [np.full(len(part.arms), np.nan) if part.sds is None else part.sds for part in parts]
         )
-    return parts[0]._replace(
+    seen = parts[0]._replace(
         timing=_shared([part.timing for part in parts]),
-        likely_items=_shared([part.likely_items for part in parts]),
+        left_out=parts[0].left_out._replace(cells=_padded(parts)),
         **joined,
         names=arms,
         missing=sum(part.missing for part in parts),
@@ -100,6 +103,30 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> 
         periods=None,
         read=" ".join(read),
     )
+    seen.check_left_out("In these files")
+    return seen
+
+
+def _padded(parts: list[Observations]) -> dict[str, pl.Series]:
+    """Join the columns that were left out. One that a file lacks is empty there."""
+    names = {fold(name): name for part in parts[::-1] for name in part.left_out.cells}
+    files = [
+        pl.DataFrame({"": part.arms, **{names[fold(name)]: cells for name, cells in part.left_out.cells.items()}})
+        for part in parts
+    ]
+    return pl.concat(files, how="diagonal").drop("").to_dict()
+
+
+def _check_units(parts: list[Observations]) -> None:
+    """Refuse a unit that has rows in two files. A key ends with the arm."""
+    first: dict[tuple[str, ...], str] = {}
+    for part in parts:
+        for unit in (tuple(json.loads(key)[: len(part.key_columns)]) for key in part.keys or ()):
+            if first.setdefault(unit, part.place) != part.place:
+                raise InputError(
+                    f"{first[unit]} and {part.place} both have the unit {quote(', '.join(unit))}. Put their rows in "
+                    "one file, or name different units differently."
+                )
 
 
 def _shared(files: list[dict[str, pl.Series]]) -> dict[str, pl.Series]:

@@ -15,7 +15,7 @@ from goodarm.tables.vocabulary import Vocabulary
 from goodarm.tables.where import conditions
 from goodarm.web.questions import with_fields
 
-_LISTS = ("arm_column", "block_column", "item_column", "key_column")
+_LISTS = ("arm_column", "block_column", "item_column", "unit_column", "key_column")
 _SINGLES = {
     "value_column": "results",
     "successes_column": "successes",
