@@ -155,5 +155,5 @@ def test_refusals(rows, more, message):
 @pytest.mark.parametrize("name", ["SEM", "std_err", "yield se", "variance", "CV (%)"])
 def test_another_measure_of_spread_is_refused(name):
     table = file("a,1.5,1,3", header=f"arm,mean,{name},n")
-    with pytest.raises(ga.InputError, match="seems to be"):
+    with pytest.raises(ga.InputError, match="does not say that it is a standard deviation"):
         ga.analyze(table, goal=ga.Above(0), outcome=ga.Normal(), **{**SUMMARY, "sd_column": name})

@@ -35,7 +35,10 @@ def wanted_rows(
         table = table.only(keep)
     else:
         # Sums are checked before a condition takes away some of their parts.
-        sure, doubtful = totals.summary_rows(table, shape.arms, summed, [name for name in unused if name != table.titles])
+        others = [name for name in unused if name != table.titles]
+        sure, doubtful, named = totals.summary_rows(table, shape.arms, summed, others)
+        if (named & keep & ~sure & ~doubtful)[-1]:
+            table.notes.append(f"Row {table.rows[-1]} was read as data. If it sums up the rows above, delete it.")
         if not (keep & ~sure & ~doubtful).any() and not keep.all():  # the user asked for the totals alone
             sure = doubtful = np.zeros_like(keep)
         doubts = {
@@ -52,7 +55,9 @@ def wanted_rows(
                 raise ChoiceError(f"{table.at(at[0])}{label} {cause}.", ways)
             doubtful = doubtful | doubted
         if len(rows := table.rows[keep & (sure | doubtful)]):
-            table.notes.append(f"Passed over row{'s' * (len(rows) > 1)} {listed(rows.tolist())}: a summary of others, or a remark.")
+            table.notes.append(
+                f"Passed over row{'s' * (len(rows) > 1)} {listed(rows.tolist())}: a summary of others, or a remark."
+            )
         trace.fates["summary"] = rows
         table, passed = table.only(keep & ~sure & ~doubtful), passed + len(rows)
         if table.frame.is_empty():
@@ -78,8 +83,8 @@ def _units(table: Table, shape: Shape) -> Flags:
 
 def _bare_names(table: Table, shape: Shape) -> Flags:
     """Mark the rows that hold only a name which no other row has, among several arms that have results."""
-    others = pl.all().exclude(*shape.arms, *[table.titles] * bool(table.titles))
-    bare = table.frame.select(pl.all_horizontal(others.is_null())).to_series().to_numpy()
+    others = table.frame.drop(name for name in (*shape.arms, table.titles) if name)
+    bare = others.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
     if not shape.arms or not bare.any():
         return np.zeros_like(bare)
     arms = codes(*map(table.labels, shape.arms))

@@ -71,7 +71,11 @@ class Table:
     def check_header(self) -> None:
         """Refuse a header that is a row like the others: it has a number, and a name that recurs in its own column."""
         names = pl.Series(list(self.headers.values())[:HEAD], dtype=pl.String)
-        recurs = any((self.frame[name].head(HEAD) == name).any() for name in names.filter(~spelling.is_value(names)) if name in self.headers)
+        recurs = any(
+            (self.frame[name].head(HEAD) == name).any()
+            for name in names.filter(~spelling.is_value(names))
+            if name in self.headers
+        )
         if recurs and names.str.contains(r"^[+-]?\d").any():
             raise self.headless()
 

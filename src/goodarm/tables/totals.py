@@ -16,7 +16,7 @@ from goodarm.tables.table import Table
 
 _TOTAL = r"(?:grand |sub-?)?totals?|gesamt|summe"
 SUMMARY = rf"{_TOTAL}|sum|all|overall|mean|average|avg|median|sd|sem?|std|st\.? ?dev|min|max|count|n"
-_ODDS = np.log(5000)
+_ODDS = np.log(3000)
 # What each of `_statistics` costs in odds. The rarer ones must match more digits.
 _COSTS = np.log([1, 4, 30, 10, 40, 30, 40, 40, 40])
 _MOST_IN_A_RUN = 6
@@ -26,10 +26,11 @@ _MOST_ROWS = 50_000
 
 
 class SummaryRows(NamedTuple):
-    """The rows that surely sum up others, and those that may."""
+    """The rows that surely sum up others, those that may, and those whose label says so."""
 
     sure: Flags
     doubtful: Flags
+    named: Flags
 
 
 def summary_rows(table: Table, arms: list[str], sources: list[str], others: list[str]) -> SummaryRows:
@@ -37,9 +38,10 @@ def summary_rows(table: Table, arms: list[str], sources: list[str], others: list
     height = table.frame.height
     labels = [table.labels(name) for name in [*arms, *others][:_MOST_COLUMNS]]
     named, total = _named(labels, SUMMARY, height), _named(labels, rf"(?:{_TOTAL})(?::.*)?", height)
-    named, found = named | total, np.zeros(height, bool)
+    subtotal = _subtotals(labels, height)
+    named, total, found = named | total | subtotal, total | subtotal, np.zeros(height, bool)
     if height < 3 or (height > _MOST_ROWS and not named.any()):
-        return SummaryRows(found, found)
+        return SummaryRows(found, found, found)
     numbers, steps = rough_numbers(table, sources[:_MOST_COLUMNS])
     steps = np.minimum(steps, _last_digits(numbers))
     filled = np.isfinite(numbers).any(axis=1)
@@ -51,16 +53,18 @@ def summary_rows(table: Table, arms: list[str], sources: list[str], others: list
     alone = starts & np.append(starts[1:], True)
     groupings += [np.cumsum(starts & ~alone), np.cumsum(starts & ~np.append(False, alone[:-1]))]
     groupings += [codes(*labels[:at], *labels[at + 1 :]) for at in range(len(labels)) if 2 < len(labels) < 5]
-    witness = np.log(30) * _stand_out(labels, height) + _ODDS * named
-    for cells in labels[:1]:
-        witness += _ODDS / 2 * cells.str.contains(rf"(?i)\b(?:{SUMMARY})\b").fill_null(False).to_numpy()
+    # "mean" is also a way to fill gaps, which an arm can be named for.
+    is_arm = _named(labels[: len(arms)], r"mean|average|avg|median|min|max", height)
+    odd, hinted = _stand_out(labels, height), _named(labels, rf".*\b(?:{SUMMARY})\b.*", height)
+    witness = np.log(30) * (odd | hinted) + _ODDS * np.array([named & ~is_arm, *[named & ~total] * (len(_COSTS) - 1)])
+    witness[1:, total] = 0
 
     def search(groups: Ints, *, by_name: bool) -> None:
         at = np.flatnonzero(filled & ~found)
         groups = np.unique(groups[at], return_inverse=True)[1]
         if len(at) > 2 and np.bincount(groups).max() > 2:
             ways = [named[at]] if by_name else _places(groups, numbers[at])
-            found[at] = _likeliest(numbers[at], steps[at], groups, witness[at], ways)
+            found[at] = _likeliest(numbers[at], steps[at], groups, witness[:, at], ways)
 
     if named.any():
         below, above = np.cumsum(~named & np.append(False, named[:-1])), np.cumsum(named & np.append(True, ~named[:-1]))
@@ -69,30 +73,36 @@ def summary_rows(table: Table, arms: list[str], sources: list[str], others: list
     for groups in {each.tobytes(): each for each in groupings[::-1]}.values() if height <= _MOST_ROWS else ():
         search(groups, by_name=False)
 
-    # "mean" is also a way to fill gaps, which an arm can be named for.
-    is_arm = _named(labels[: len(arms)], r"mean|average|avg|median|min|max", height)
     proven = (found & named & ~is_arm).any() and (total[-1] or np.isfinite(numbers[found & named]).sum() > 1)
     sure = proven & named & (found | total)
     if total.any() and (parts := filled & ~named).any():
         usual = np.median(np.nan_to_num(numbers[parts]), axis=0)
-        found |= total & (not (numbers[total] < usual).any() and (numbers[total] > usual).any())
+        found |= subtotal | total & (not (numbers[total] < usual).any() and (numbers[total] > usual).any())
     ends = np.flatnonzero(filled)[-_MOST_IN_A_RUN:]
-    if (named[ends] & ~is_arm[ends]).sum() == named.sum() and (not arms or _stand_out(labels, height)[named].all()):
+    if (named[ends] & ~is_arm[ends]).sum() == named.sum() and (not arms or odd[named].all()):
         found |= named & np.flip(np.minimum.accumulate(np.flip(named | ~filled)))
-    return SummaryRows(sure, found & ~sure)
+    return SummaryRows(sure, found & ~sure, named)
 
 
 def _named(labels: list[pl.Series], words: str, height: int) -> Flags:
-    """Say which rows have one of some words for a label, or one after another row's label: "north Total"."""
+    """Say which rows have one of some words for a label."""
     named = np.zeros(height, bool)
     for cells in labels:
         if pl.concat([spread_sample(cells), cells.tail(1000)]).str.contains(rf"(?i)\b(?:{words})\b").any():
-            text = cells.fill_null("").str.strip_chars().str.to_lowercase()
-            subtotal = text.str.ends_with(" total") & text.str.strip_suffix(" total").is_in(text.unique().implode())
-            # A word that most rows have is an ordinary label.
-            if 3 * (rows := text.str.contains(rf"^(?:{words}):?$")).sum() <= 2 * height:
-                named |= (rows | (subtotal & ("total" in words))).to_numpy()
+            rows = cells.str.contains(rf"(?i)^\s*(?:{words}):?\s*$").fill_null(False).to_numpy()
+            named |= rows & (3 * rows.sum() <= 2 * height)  # a word that most rows have is an ordinary label
     return named
+
+
+def _subtotals(labels: list[pl.Series], height: int) -> Flags:
+    """Say which rows are labelled as a spreadsheet labels the subtotal of "north": "north Total"."""
+    found = np.zeros(height, bool)
+    for cells in labels:
+        if (rows := cells.str.ends_with(" Total")).any():
+            found |= (
+                (rows & cells.str.strip_suffix(" Total").is_in(cells.unique().implode())).fill_null(False).to_numpy()
+            )
+    return found
 
 
 def _stand_out(labels: list[pl.Series], height: int) -> Flags:
@@ -137,7 +147,9 @@ def _statistics(numbers: Floats, groups: Ints, parts: Flags) -> tuple[Floats, Fl
 
 
 @np.errstate(all="ignore")
-def _likeliest(numbers: Floats, steps: Floats, groups: Ints, witness: Floats, ways: Iterator[Flags] | list[Flags]) -> Flags:
+def _likeliest(
+    numbers: Floats, steps: Floats, groups: Ints, witness: Floats, ways: Iterator[Flags] | list[Flags]
+) -> Flags:
     """Return the rows of the way that is hardest to put down to chance, if it is hard enough."""
     columns = []
     for column, step in zip(numbers.T, steps.T, strict=True):
@@ -168,9 +180,10 @@ def _likeliest(numbers: Floats, steps: Floats, groups: Ints, witness: Floats, wa
             matched = miss <= last / 2 + np.nan_to_num(slack) + 1e-9 * np.abs(shown)
             gain = np.where(matched & (count > 1), -np.log(np.maximum(chance, usual[mine])), -np.inf)
             odds[:, np.searchsorted(np.flatnonzero(rows), order[mine])] += gain
-        by_row = (odds - _COSTS[:, None]).max(axis=0)
+        odds -= _COSTS[:, None]
+        by_row = np.where(odds > 0, odds + witness[:, rows], -np.log(10)).max(axis=0)
         # Beside a mean may stand a row that matches nothing here, such as an interval.
-        scores = np.bincount(groups[rows], np.where(by_row > 0, by_row + witness[rows], -np.log(10)))
+        scores = np.bincount(groups[rows], by_row)
         tried = (np.bincount(groups[rows]) > 0).sum()
         chosen = scores > 0
         if 3 * chosen.sum() < 2 * tried:

@@ -129,7 +129,10 @@ def advice(written: str, mend: str, *, counts: bool) -> tuple[str, dict[str, dic
         return f"a date, not a number. {mend}", {}
     if spelled.str.contains(_STARRED).item():
         return "starred, as Prism marks an excluded value.", {"Leave out the starred values": {"missing": ["*"]}}
-    if re.fullmatch(r"[\[({].*\d.*[,; ].*\d.*[\])}]|\[+[\d.e+-]*\]+|(?:[\d.,e+-]+(?: ?[;|] ?|, )){1,}[\d.,e+-]+", text[:40] + text[40:][-40:]):
+    if re.fullmatch(
+        r"[\[({].*\d.*[,; ].*\d.*[\])}]|\[+[\d.e+-]*\]+|(?:[\d.,e+-]+(?: ?[;|] ?|, )){1,}[\d.,e+-]+",
+        text[:40] + text[40:][-40:],
+    ):
         return "a list of several numbers. Give each result a row or a column of its own.", {}
     word = tag[0] if (tag := re.match(r"\[[^\],]+\]", word)) else word
     ways: dict[str, dict[str, Any]] = {} if counts else {f"Count {quote(word)} as a number": {"values": {word: None}}}

@@ -11,10 +11,10 @@ from goodarm.errors import ChoiceError, InputError
 from goodarm.settings import Reading
 from goodarm.tables import spelling
 from goodarm.tables.grid import fold, listed
-from goodarm.tables.totals import SUMMARY
 from goodarm.tables.roles import named_as_index, rough_numbers, stem
 from goodarm.tables.shapes import Shape, counted_shapes, counts_rows, ignored
 from goodarm.tables.table import Table, choices
+from goodarm.tables.totals import SUMMARY
 from goodarm.tables.vocabulary import Vocabulary
 from goodarm.wording import quote, setting
 
@@ -85,7 +85,10 @@ def _kinds_for_each(table: Table, sources: list[str]) -> list[str]:
         parts = [part for name in sources[: 10 * _COLUMNS] if (part := re.fullmatch(pattern, name))]
         kinds, arms = Counter(part["kind"] for part in parts), {part["arm"] for part in parts}
         if len(arms) > 1 and {*kinds.values()} == {len(arms)} and not any(map(stem, kinds)):
-            sizes = [np.abs(rough_numbers(table, [part[0] for part in parts if part["kind"] == kind], _ROWS)[0]) for kind in kinds]
+            sizes = [
+                np.abs(rough_numbers(table, [part[0] for part in parts if part["kind"] == kind], _ROWS)[0])
+                for kind in kinds
+            ]
             sizes = [each[each > 0] for each in sizes if (each > 0).any()]
             if sizes and 2 * min(map(np.max, sizes)) < max(map(np.min, sizes)):
                 return list(kinds)
