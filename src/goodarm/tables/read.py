@@ -125,7 +125,7 @@ def read_observations(
         source = recognised([file := opened(source, how.encoding)]) or file
     if isinstance(source, Logs):
         trace.table = source.table
-        table, how = chosen(source, how, binary=outcome is None or outcome.is_binary)
+        table, how = chosen(source, how, outcome)
     holding = how.value_column, how.successes_column, how.mean_column, how.sd_column, how.total_column, *ratings
     stated = [name for name in holding if name is not None]
     by_arm = None

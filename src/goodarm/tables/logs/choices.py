@@ -7,10 +7,13 @@ import polars as pl
 
 from goodarm.core.arrays import Flags
 from goodarm.errors import ChoiceError, InputError
-from goodarm.settings import Reading
-from goodarm.tables.grid import listed
+from goodarm.outcomes import Outcome
+from goodarm.settings.reading import Names, Reading
+from goodarm.tables.grid import fold, listed
+from goodarm.tables.logs.epochs import reduced
+from goodarm.tables.logs.figures import check_figures
 from goodarm.tables.logs.gathering import Logs
-from goodarm.tables.logs.log import ERROR
+from goodarm.tables.logs.log import ERROR, SUMMARY
 from goodarm.tables.shapes import ignored
 from goodarm.tables.table import Table
 from goodarm.tables.vocabulary import Vocabulary
@@ -18,10 +21,11 @@ from goodarm.tables.where import conditions, keeping, kept_rows
 from goodarm.wording import counted, quote, setting
 
 
-def chosen(logs: Logs, how: Reading, *, binary: bool) -> tuple[Table, Reading]:
+def chosen(logs: Logs, how: Reading, outcome: Outcome | None) -> tuple[Table, Reading]:
     """Complete what the user said. In the table, an error's score is empty unless the user gave it a meaning."""
-    table, dismissed = logs.table, ignored(logs.table, how.ignore)[0]
-    rows, place = table.frame.filter(kept_rows(table, conditions(table, how.where))), table.place
+    table, dismissed, how = logs.table, ignored(logs.table, how.ignore)[0], _in_our_names(logs, how)
+    kept = kept_rows(table, conditions(table, how.where))
+    rows, place = table.frame.filter(kept), table.place
     named = [name for name in logs.tool.arms if name in rows.columns]
     arms = table.columns(how.arm_column) or [name for name in named if rows[name].n_unique() > 1] or named[:1]
     items = table.columns(how.item_column)
@@ -33,14 +37,25 @@ def chosen(logs: Logs, how: Reading, *, binary: bool) -> tuple[Table, Reading]:
         _check_contents(place, rows, items)
     if "exit_code" in open_columns:
         _check_exits(place, rows)
-    score = table.column(how.value_column) if how.value_column is not None else _score(logs, rows, binary=binary)
-    if ERROR not in Vocabulary.of(how).meanings and (errors := int((rows[score] == ERROR).sum())):
-        table.notes.append(
-            f"{counted(errors, 'sample')} ended in an error, with no score. To count an error as 0, give "
-            f"{setting('values', {ERROR: 0})}."
-        )
-        table = table.with_cells(table.frame[score].replace(ERROR, None))
-    return table, replace(how, arm_column=arms, value_column=score, item_column=items or None)
+    score, words = _score(logs, rows, how.value_column, outcome), Vocabulary.of(how)
+    cells = table.frame[score].set(pl.Series(logs.failed), ERROR)
+    if (cells.filter(kept).drop_nulls() == ERROR).all():
+        _check_errors(logs, cells.filter(kept), are_counted=ERROR in words.meanings)
+    if SUMMARY not in dismissed:
+        check_figures(logs, rows.drop({"reducer"} & {*dismissed}), score, words)
+    if ERROR not in words.meanings:
+        if errors := int((cells.filter(kept) == ERROR).sum()):
+            mend = f"To count an error as 0, give {setting('values', {ERROR: 0})}."
+            is_score = "item" in rows.columns and score in logs.scores
+            table.notes.append(f"{counted(errors, 'sample')} ended in an error, with no score.{f' {mend}' * is_score}")
+        cells = cells.replace(ERROR, None)
+    grades = logs.tool.grades(cells.filter(kept).drop_nulls().unique().to_list())
+    graded = cells.replace({word: str(number) for word, number in grades.items()})
+    cells = graded.zip_with(words.words_in(cells).is_null(), cells)
+    table, how = table.with_cells(cells), replace(how, arm_column=arms, value_column=score, item_column=items or None)
+    if "reducer" in open_columns + arms and score in logs.scores and (rows["reducer"] != "mean").any():
+        return reduced(table, kept, logs.usage, how, outcome)
+    return table, how
 
 
 def incomplete(table: Table, columns: Sequence[str], gaps: Flags) -> Flags:
@@ -52,10 +67,24 @@ def incomplete(table: Table, columns: Sequence[str], gaps: Flags) -> Flags:
     return cells.select(pl.col("gap").any().over("cell")).to_series().to_numpy()
 
 
+def _in_our_names(logs: Logs, how: Reading) -> Reading:
+    """Let the user name a column by the tool's own field."""
+    fields = {field: name for field, name in logs.tool.fields.items() if logs.table.find(field) is None}
+
+    def renamed(names: Names) -> Names:
+        if isinstance(names, str):
+            return ",".join(fields.get(name.strip(), name) for name in names.split(","))
+        return names and [fields.get(name, name) for name in names]
+
+    value = how.value_column and fields.get(how.value_column, how.value_column)
+    return replace(how, arm_column=renamed(how.arm_column), item_column=renamed(how.item_column), value_column=value)
+
+
 def _check_one_kind(place: str, rows: pl.DataFrame, free: list[str], arms: list[str], named: Sequence[str]) -> None:
-    """Refuse to pool tasks, filters, or runs that may have had other settings."""
+    """Refuse to pool tasks, modes, reducers, filters, or runs that may have had other settings."""
     item: list[str] = [name for name in ("task", "item") if name in rows.columns]
-    checks: dict[str, list[str]] = {"task": [], "filter": item, **dict.fromkeys(named, arms), "file": [*arms, *item]}
+    checks: dict[str, list[str]] = {"task": [], "mode": [], "reducer": [], "filter": item}
+    checks |= {**dict.fromkeys(named, arms), "file": [*arms, *item]}
     for name, within in checks.items():
         if name not in free:
             continue
@@ -64,9 +93,12 @@ def _check_one_kind(place: str, rows: pl.DataFrame, free: list[str], arms: list[
             continue
         mixed = mixed.unique(maintain_order=True)
         cause = "has several runs of one arm" if name == "file" else f"has several values of {quote(name)}"
-        ways = keeping(name, mixed) | {"Pool them": {"ignore": [name]}}
-        if name != "filter":
-            ways["Make each an arm"] = {"arm_column": [name] if name == "file" else [*arms, name]}
+        ways = keeping(name, mixed)
+        if name != "mode":  # modes have units of their own
+            ways["Average the epochs" if name == "reducer" else "Pool them"] = {"ignore": [name]}
+        if name not in ("filter", "mode", "reducer"):
+            is_alone = name == "file" and rows.n_unique([name, *arms]) == rows[name].n_unique()
+            ways["Make each an arm"] = {"arm_column": [name] if is_alone else [*arms, name]}
         raise ChoiceError(f"{place} {cause}: {listed(mixed.fill_null('').to_list())}.", ways)
 
 
@@ -90,11 +122,28 @@ def _check_exits(place: str, rows: pl.DataFrame) -> None:
         )
 
 
-def _score(logs: Logs, rows: pl.DataFrame, *, binary: bool) -> str:
-    scores = [name for name in logs.scores if (rows[name] != ERROR).any()]
-    if not scores:
-        raise InputError(f"{logs.table.place} has no sample with a score. {' '.join(logs.table.notes)}".strip())
-    if logs.tool.usual is not None and (usual := logs.tool.usual[not binary]) in scores:
+def _check_errors(logs: Logs, cells: pl.Series, *, are_counted: bool) -> None:
+    """Refuse cells that are all errors or empty, unless errors `are_counted`."""
+    place, errors = logs.table.place, len(cells) - cells.null_count()
+    if not errors:
+        raise InputError(f"{place} has no sample with a score. {' '.join(logs.table.notes)}".strip())
+    if not are_counted:
+        ways = {"Count an error as 0": {"values": {ERROR: 0}}} if "item" in logs.table.headers else {}
+        cause = f"{place} has no sample with a score: every one that ran ({errors:,}) ended in an error"
+        raise ChoiceError(f"{cause}. Mend the cause, and run it again.", ways)
+
+
+def _score(logs: Logs, rows: pl.DataFrame, asked: str | None, outcome: Outcome | None) -> str:
+    if asked is not None:
+        for file, log in logs.files:
+            for name, cause in log.unfit.items():
+                if fold(name) == fold(asked) and file.name in rows["file"]:
+                    raise InputError(f"{file.place}: {quote(name)} {cause}.")
+        return logs.table.column(asked)
+    if not (scores := [name for name in logs.scores if (rows[name] != ERROR).any()]):
+        return logs.scores[0]
+    is_binary = outcome is None or outcome.is_binary
+    if logs.tool.usual is not None and (usual := logs.tool.usual[not is_binary]) in scores:
         return usual
     if len(scores) > 1:
         raise ChoiceError(

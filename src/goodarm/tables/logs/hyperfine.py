@@ -1,11 +1,24 @@
 """What `hyperfine --export-json` writes: each command's runs, in seconds."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import Any
 
-from goodarm.tables.logs.log import ScoredRow, Tool, ToolFile, json_object, short_labels, told_apart
+from goodarm.tables.logs.log import (
+    ScoredRow,
+    Tool,
+    ToolFile,
+    json_object,
+    mean_of_runs,
+    short_labels,
+    told_apart,
+    with_parameters,
+)
 from goodarm.tables.sources import File
+
+_RUNNING_PEAK = (
+    "is the highest peak of all runs so far, those of earlier commands too, and not a run's own. "
+    "Measure each run in a process of its own, as /usr/bin/time does"
+)
 
 
 def _read(file: File, _: Sequence[File]) -> ToolFile | None:
@@ -15,17 +28,18 @@ def _read(file: File, _: Sequence[File]) -> ToolFile | None:
     names = [result.get("name") or result["command"] for result in results]
     # Commands that do not show their parameters differ by nothing else.
     names = [
-        f"{name} ({', '.join(f'{key}={value}' for key, value in _parameters(result).items())})"
-        if names.count(name) > 1 and _parameters(result)
-        else name
+        with_parameters(name, _parameters(result)) if names.count(name) > 1 else name
         for name, result in zip(names, results, strict=True)
     ]
-    rows = []
+    rows, figures = [], []
     for name, result in zip(told_apart(" ".join(name.split()) for name in names), results, strict=True):
-        for code, scores in _runs(result):
+        for code, scores in (runs := _runs(result)):
             labels = {"command": name, "exit_code": "signal" if code is None else code}
             rows.append(ScoredRow(labels | short_labels("parameters", _parameters(result)), scores))
-    return ToolFile(rows)
+        stated = result.get("summary", {}).get("time_wall_clock", result).get("mean")
+        figures += mean_of_runs("time", {"command": name}, stated, (scores["time"] for _, scores in runs))
+    has_peaks = any("memory_usage_byte" in result for result in results)
+    return ToolFile(rows, (), figures, dict.fromkeys(["memory", "memory_usage_byte"] * has_peaks, _RUNNING_PEAK))
 
 
 def _has_runs(result: object) -> bool:
@@ -41,8 +55,8 @@ def _runs(result: dict[str, Any]) -> list[tuple[int | None, dict[str, Any]]]:
     """Return each run's exit code and measurements. Version 1 has a list for each, and version 2 an object a run."""
     if "times" in result:
         times = result["times"]
-        runs = zip_longest(result.get("exit_codes") or [0] * len(times), times, result.get("memory_usage_byte") or ())
-        return [(code, {"time": time, "memory": memory}) for code, time, memory in runs]
+        codes = result.get("exit_codes") or [0] * len(times)
+        return [(code, {"time": time}) for code, time in zip(codes, times, strict=True)]
     ours = {"time_wall_clock": "time", "memory_peak_resident": "memory"}
     return [
         (run.get("exit_code", 0), {ours.get(key, key): run[key]["value"] for key in run if isinstance(run[key], dict)})
@@ -50,4 +64,4 @@ def _runs(result: dict[str, Any]) -> list[tuple[int | None, dict[str, Any]]]:
     ]
 
 
-HYPERFINE = Tool("hyperfine", ("command",), _read, ("time", "time"))
+HYPERFINE = Tool("hyperfine", ("command",), _read, ("time", "time"), {"times": "time"})

@@ -1,30 +1,26 @@
-"""Inspect's logs: one JSON object, or an .eval archive with a header and a summary of each sample."""
+"""Inspect's logs: one JSON object, or an .eval archive."""
 
-import io
-import json
-import re
-import sys
-import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import product
 from typing import Any
 
 from goodarm.errors import InputError
-from goodarm.tables.grid import MOST_ROWS, check_bytes, listed
-from goodarm.tables.logs.log import ERROR, ScoredRow, Tool, ToolFile, digest, json_object, short_labels
+from goodarm.tables.logs.eval_archive import unpacked
+from goodarm.tables.logs.log import ERROR, Figure, ScoredRow, Tool, ToolFile, digest, json_object, short_labels
 from goodarm.tables.sources import File
-from goodarm.wording import quote
+from goodarm.wording import counted, quote
 
 _GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0}
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
-_UNGRADED = ("grader_failed", "scoring_failed")
+# The reasons that Inspect gives for a score: those that blame the scorer, and those that leave the score standing.
+_UNGRADED = ("grader_failed", "scoring_failed", "timeout")
+_GRADED = ("invalid_response_format", "refusal", "no_response", "zeroed")
 _NO_GRADE = "Grade not found in model output"  # earlier versions score this as incorrect
-_HEADER, _START = "header.json", "_journal/start.json"
-_COMPARED = 800  # characters of an input: an archive's summaries cut long ones short
+_MOST_UNRUN, _MOST_A_SAMPLE = 100_000, 20  # rows, beyond what the file spells out
 
 
 def _read(file: File, _: Sequence[File]) -> ToolFile | None:
-    log = _unpacked(file) if file.is_zip else json_object(file, "eval", "task", "model", "dataset")
+    log = unpacked(file) if file.is_zip else json_object(file, "eval", "task", "model", "dataset")
     if not isinstance(spec := log.get("eval"), dict):
         return None
     config, status, notes = spec.get("config", {}), log.get("status", "started"), []
@@ -32,75 +28,97 @@ def _read(file: File, _: Sequence[File]) -> ToolFile | None:
     samples = {(sample["id"], sample["epoch"]): sample for sample in log.get("samples") or ()}
     if not samples:
         raise InputError(f"{file.place} is an Inspect log without samples. Let it finish, with log_samples on.")
-    ids, epochs = spec["dataset"].get("sample_ids"), range(1, min(config.get("epochs") or 1, MOST_ROWS) + 1)
+    ids, epochs = spec["dataset"].get("sample_ids"), config.get("epochs") or 1
     if ids is None and status != "success":
         raise InputError(
             f"{file.place} is an unfinished Inspect log ({quote(status)}), which does not list the samples that it "
             "lacks. The quick ones may be the easy ones: finish it with inspect eval-retry."
         )
+    ids, reducers = ids or (), list(dict.fromkeys(config.get("epochs_reducer") or ["mean"]))
+    if max(len(ids) * epochs, len(samples)) * len(reducers) > max(_MOST_UNRUN, _MOST_A_SAMPLE * len(samples)):
+        raise InputError(
+            f"{file.place} declares {counted(epochs, 'epoch')} of {counted(len(ids), 'item')}, and "
+            f"{counted(len(reducers), 'reducer')}, but holds only {counted(len(samples), 'sample')}. Let it finish."
+        )
     run = {"task": spec["task"], "solver": spec.get("solver"), **short_labels("task_args", spec.get("task_args"))}
-    rows, ran = [], len(samples)
-    for id_, epoch in dict.fromkeys([*samples, *product(ids or (), epochs)]):
+    rows, wanted = [], dict.fromkeys([*samples, *(product(ids, range(1, epochs + 1)) if ids else ())])
+    for id_, epoch in wanted:
         sample = samples.get((id_, epoch), {})
         labels = {"model": spec["model"], "item": id_, "epoch": epoch, "content": _content(sample), **run}
-        scores = {} if sample.get("invalidation") else _scores(sample)
+        labels |= short_labels("metadata", sample.get("metadata"))
+        stands = not sample.get("invalidation")
         # A sample that ended in an error may have been scored all the same, on the part that had run.
-        rows.append(
-            ScoredRow(labels | short_labels("metadata", sample.get("metadata")), scores, bool(sample.get("error")))
+        row = ScoredRow(labels, _scores(sample) if stands else {}, stands and bool(sample.get("error")), _usage(sample))
+        rows += [row._replace(labels={**labels, "reducer": name}) for name in reducers]
+    if status != "success" or len(samples) < len(wanted):
+        notes.append(
+            f"The log's status is {quote(status)}, and it has {len(samples):,} of its {len(wanted):,} samples."
         )
-    if status != "success" or ran < len(rows):
-        notes.append(f"The log's status is {quote(status)}, and it has {ran:,} of its {len(rows):,} samples.")
-    if len(epochs) > 1 and (others := [name for name in config.get("epochs_reducer") or () if name != "mean"]):
-        notes.append(f"Epochs are averaged here, where the log reduces them with {listed(others)}.")
-    return ToolFile(rows, notes)
+    if invalid := sum(bool(sample.get("invalidation")) for sample in samples.values()):
+        notes.append(f"Left out {counted(invalid, 'invalidated sample')}, which Inspect's own figure still counts.")
+    results = log.get("results") if status == "success" else None
+    return ToolFile(rows, notes, _figures(results or {}, samples.values(), reducers[0]))
 
 
-def _unpacked(file: File) -> dict[str, Any]:
-    """Return an archive as the JSON log would hold it. Until a run ends, all is in its journal."""
-    if _START.encode() not in file.content and _HEADER.encode() not in file.content:
-        return {}
-    if sys.version_info >= (3, 14):
-        import zipfile
-
-        from compression.zstd import ZstdError
-    else:
-        from backports.zstd import ZstdError, zipfile
-
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(file.content))
-        names = set(archive.namelist())
-        if (header := _HEADER if _HEADER in names else _START) not in names:
-            return {}
-        journal = [name for name in names if re.fullmatch(r"_journal/summaries/\d+\.json", name)]
-        parts = ["summaries.json"] if "summaries.json" in names else sorted(journal, key=lambda name: (len(name), name))
-        check_bytes(file.place, sum(archive.getinfo(name).file_size for name in (header, *parts)), "unpacks to")
-        log, *batches = (json.loads(archive.read(name)) for name in (header, *parts))
-    except (zipfile.BadZipFile, zlib.error, ZstdError, json.JSONDecodeError, EOFError, RuntimeError):
-        raise InputError(f"{file.place} is a damaged Inspect log. Copy it again once its run has ended.") from None
-    return {**log, "samples": [sample for batch in batches for sample in batch]}
+def _figures(results: dict[str, Any], samples: Iterable[dict[str, Any]], usual: str) -> list[Figure]:
+    written: dict[str, dict[Any, list[Any]]] = {}
+    for sample in sorted(samples, key=lambda sample: sample["epoch"]):
+        for scorer, score in (sample.get("scores") or {}).items():
+            for name, value in _values(scorer, score).items():
+                written.setdefault(name, {}).setdefault(sample["id"], []).append(value)
+    figures = []
+    for score in results.get("scores") or ():
+        name = score["name"] if score["name"] in written else f"{score.get('scorer')}.{score['name']}"
+        metric = score["metrics"].get("accuracy") or score["metrics"].get("mean") or {}
+        if name in written and isinstance(stated := metric.get("value"), int | float) and stated == stated:
+            labels = {"reducer": score.get("reducer") or usual}
+            figures.append(Figure(name, labels, stated, list(written[name].values())))
+    return figures
 
 
 def _content(sample: dict[str, Any]) -> str | None:
     if not (asked := sample.get("input")):
         return None
-    if not isinstance(asked, str):
-        parts = asked[-1]["content"]
-        asked = parts if isinstance(parts, str) else " ".join(part.get("text", "") for part in parts)
-    return digest(" ".join(asked.split())[:_COMPARED])
+    contents = [asked] if isinstance(asked, str) else [message["content"] for message in asked]
+    parts = [part for content in contents for part in ([content] if isinstance(content, str) else content)]
+    texts = (part if isinstance(part, str) else str(part.get(part.get("type", "text"))) for part in parts)
+    return digest(" ".join(word for text in texts for word in text.split()))
+
+
+def _usage(sample: dict[str, Any]) -> dict[str, float | None]:
+    """Add up all the models that a sample called, its graders too."""
+
+    def total(key: str) -> float | None:
+        amounts = [used.get(key) for used in (sample.get("model_usage") or {}).values()]
+        return sum(amounts) if amounts and None not in amounts else None
+
+    return {"time": sample.get("total_time"), "tokens": total("total_tokens"), "cost": total("total_cost")}
+
+
+def _values(scorer: str, score: dict[str, Any]) -> dict[str, Any]:
+    """A scorer with several values gives a column for each."""
+    value = score.get("value")
+    return {f"{scorer}.{key}": value[key] for key in value} if isinstance(value, dict) else {scorer: value}
 
 
 def _scores(sample: dict[str, Any]) -> dict[str, Any]:
-    """Return each scorer's value as Inspect's own metrics take it. One with several values gives a column for each."""
+    """An unknown reason for a failing grade stands in its place, for the user to say what it means."""
     scores = dict[str, Any]()
     for scorer, score in (sample.get("scores") or {}).items():
-        value = score.get("value")
-        values = {f"{scorer}.{key}": value[key] for key in value} if isinstance(value, dict) else {scorer: value}
-        failed = score.get("reason") in _UNGRADED or (score.get("explanation") or "").startswith(_NO_GRADE)
-        scores |= dict.fromkeys(values, ERROR) if failed else values
-    return {
-        name: _GRADES.get(value, _WORDS.get(value.lower(), value)) if isinstance(value, str) else value
-        for name, value in scores.items()
-    }
+        values, reason = _values(scorer, score), score.get("reason")
+        if reason in _UNGRADED or (score.get("explanation") or "").startswith(_NO_GRADE):
+            values = dict.fromkeys(values, ERROR)
+        elif reason and reason not in _GRADED and score.get("value") in ("I", "N", 0):
+            values = {scorer: reason}
+        scores |= values
+    return scores
 
 
-INSPECT = Tool("Inspect", ("model",), _read)
+def _grades(words: Collection[str]) -> dict[str, float]:
+    """Beside other letters, such as A and B, a C is not Inspect's "correct"."""
+    are_its_own = all(word in _GRADES for word in words if len(word) == 1 and word.isalpha())
+    grades = {word: _GRADES[word] for word in words if word in _GRADES and are_its_own}
+    return grades | {word: _WORDS[word.lower()] for word in words if word.lower() in _WORDS}
+
+
+INSPECT = Tool("Inspect", ("model",), _read, fields={"id": "item"}, grades=_grades)

@@ -1,4 +1,4 @@
-"""What `promptfoo eval --output` writes, as JSON or CSV: each test's result under each provider and prompt."""
+"""What `promptfoo eval --output` writes, as JSON, JSON Lines or CSV: each test's result for each arm."""
 
 import json
 import re
@@ -8,14 +8,27 @@ from typing import Any, NamedTuple
 
 from goodarm.tables import delimited
 from goodarm.tables.grid import fold
-from goodarm.tables.logs.log import ScoredRow, Tool, ToolFile, digest, json_object, short_labels, told_apart
+from goodarm.tables.logs.log import Figure, ScoredRow, Tool, ToolFile, digest, json_values, short_labels, told_apart
 from goodarm.tables.sources import File
 
 _ERRORED = 2  # a failureReason; a failed assertion has an error message too
 # promptfoo counts a grader that broke as a failed assertion, and often only the reason tells them apart.
 _UNGRADED = re.compile(
-    r"API (?:call |response )?error|No output$|Could not (?:extract JSON|perform remote grading)|Rate limit exceeded"
+    r"(?:(?:Moderation )?API(?: call| response)? error|\w+ code execution failed|Custom function threw error"
+    r"|Webhook error|Search rubric evaluation failed|Error parsing output)(?::|$)"
+    r"|No output$|Could not (?:extract JSON|perform remote grading)|Rate limit exceeded"
 )
+# These graders pass on a provider's error in its own words, so it is a real grade that is known by its reason.
+_GRADED = {
+    "similar": "Similarity |Distance |None of the provided values",
+    "classifier": "Classification |Maximum classification ",
+    "answer-relevance": "Relevance ",
+    "context-recall": "Recall ",
+    "context-relevance": "Context relevance ",
+    "context-faithfulness": "Faithfulness ",
+    "model-graded-closedqa": "The submission ",
+}
+_REDACTED = "[REDACTED]"
 _LONGEST_PROMPT = 60
 _MOST_TITLES = 20  # rows that someone may have put above the header
 _AFTER_OUTPUT = ["status", "score", "namedscores"]
@@ -25,18 +38,24 @@ _EARLY_CELL = re.compile(r"\[(PASS|FAIL|ERROR)\](?: \((-?[\d.]+)[,)])?")
 
 
 class _Test(NamedTuple):
-    """A row of promptfoo's table. `outputs` has the scores in each column, or None for an error."""
+    """A row of promptfoo's table, with its result in each column. `details` tell it from tests that look the same."""
 
     variables: Mapping[str, Any]
     description: str | None
-    assertions: object
-    outputs: dict[Any, Mapping[str, Any] | None]
+    affixes: list[str]
+    details: object
+    outputs: dict[Any, ScoredRow]
 
 
 def _read(file: File, _: Sequence[File]) -> ToolFile | None:
-    if document := json_object(file, "results", "provider", "namedScores"):
+    if (values := json_values(file, "provider", "namedScores")) and isinstance(document := values[0], dict):
+        if {"provider", "prompt", "success", "score", "testIdx"} <= document.keys():
+            return _from_json(values, (), None)
         summary = document["results"] if isinstance(document.get("results"), dict) else document
-        return _from_json(summary["results"]) if {"version", "stats", "results"} <= summary.keys() else None
+        if len(values) > 1 or not {"version", "stats", "results"} <= summary.keys():
+            return None
+        repeat = (document.get("runtimeOptions") or {}).get("repeat")
+        return _from_json(summary["results"], summary.get("prompts") or (), repeat)
     if file.is_text and _CSV.search(file.decoded[0], 0, 1_000_000) and file.decoded[0][:1] != b"{":
         grid = delimited.parse(file.place, file.decoded[0], expect=(), notes=(), lines=False)
         rows = [cells for row in grid.cells.rows() if any(cells := [(cell or "").strip() for cell in row])]
@@ -45,29 +64,60 @@ def _read(file: File, _: Sequence[File]) -> ToolFile | None:
     return None
 
 
-def _from_json(results: list[dict[str, Any]]) -> ToolFile:
+def _from_json(results: list[dict[str, Any]], prompts: Sequence[dict[str, Any]], repeat: int | None) -> ToolFile:
     columns, tests = dict[Any, tuple[str, str]](), dict[int, _Test]()
     met = Counter[Any]()
     for result in sorted(results, key=lambda result: result.get("promptIdx", 0)):
-        provider, prompt, case = result["provider"], result["prompt"], result.get("testCase") or {}
+        provider, prompt = result["provider"], result["prompt"]
         names = provider.get("label") or provider["id"], prompt.get("label") or prompt["raw"]
         columns[column := result.get("promptIdx", names)] = names
-        test = _Test(case.get("vars") or result.get("vars") or {}, case.get("description"), case.get("assert"), {})
-        grading = result.get("gradingResult")
-        errored = result.get("failureReason") == _ERRORED or (_is_ungraded(grading) if grading else result.get("error"))
-        scores = {**(result.get("namedScores") or {}), "pass": result["success"], "score": result["score"]}
-        tests.setdefault(result.get("testIdx", met[column]), test).outputs[column] = None if errored else scores
+        if (index := result.get("testIdx", met[column])) not in tests:
+            tests[index] = _test(result, index, repeat)
+        tests[index].outputs[column] = _output(result)
         met[column] += 1
-    return _log(columns, [tests[index] for index in sorted(tests)])
+    rates = {}
+    for column, prompt in enumerate(prompts):
+        counts = [(prompt.get("metrics") or {}).get(f"test{kind}Count", 0) for kind in ("Pass", "Fail", "Error")]
+        if sum(counts):
+            rates[column] = counts[0] / sum(counts)
+    return _log(columns, [tests[index] for index in sorted(tests)], rates)
+
+
+def _test(result: dict[str, Any], index: int, repeat: int | None) -> _Test:
+    case = result.get("testCase") or {}
+    variables, options = case.get("vars") or result.get("vars") or {}, case.get("options") or {}
+    details = [{key: value for key, value in case.items() if key not in ("vars", "metadata")}]
+    if _REDACTED in json.dumps([variables, details]):
+        is_single = options.get("repeat", repeat) == 1
+        details.append({"test": index if is_single else result["prompt"].get("raw")})
+    affixes = [f"{key}={options[key]}" for key in ("prefix", "suffix") if options.get(key)]
+    return _Test(variables, case.get("description"), affixes, details, {})
+
+
+def _output(result: dict[str, Any]) -> ScoredRow:
+    grading, response = result.get("gradingResult"), result.get("response") or {}
+    errored = result.get("failureReason") == _ERRORED or (_is_ungraded(grading) if grading else result.get("error"))
+    scores = {**(result.get("namedScores") or {}), "pass": result["success"], "score": result["score"]}
+    latency = None if response.get("cached") else result.get("latencyMs")
+    usage = {
+        "time": None if latency is None else latency / 1000,
+        "tokens": (response.get("tokenUsage") or result.get("tokenUsage") or {}).get("total"),
+        "cost": result.get("cost"),
+    }
+    return ScoredRow({"provider.id": result["provider"].get("id")}, scores, bool(errored), usage)
 
 
 def _is_ungraded(grading: Mapping[str, Any]) -> bool:
     """Say whether the grader of any assertion failed to give a grade."""
-    return bool(
-        (grading.get("metadata") or {}).get("graderError")
-        or (not grading.get("pass") and _UNGRADED.match(grading.get("reason") or ""))
-        or any(_is_ungraded(part) for part in grading.get("componentResults") or () if part)
-    )
+    metadata, reason = grading.get("metadata") or {}, grading.get("reason") or ""
+    if metadata.get("graderError"):
+        return True
+    if parts := grading.get("componentResults"):
+        return any(_is_ungraded(part) for part in parts if part)
+    if grading.get("pass") or grading.get("score") or "renderedGradingPrompt" in metadata:
+        return False
+    kind = (grading.get("assertion") or {}).get("type", "").removeprefix("not-").partition(":")[0]
+    return not re.match(_GRADED[kind], reason) if kind in _GRADED else bool(_UNGRADED.match(reason))
 
 
 def _outputs(header: list[str]) -> list[int]:
@@ -88,16 +138,15 @@ def _from_csv(header: list[str], rows: list[list[str]]) -> ToolFile | None:
     tests, reasons = [], [at for at, title in enumerate(header) if fold(title) == "graderreason"]
     for row in rows:
         variables = dict(zip(header[: outputs[0]], row, strict=False))
-        tests.append(test := _Test(variables, variables.pop("Description", None), None, {}))
+        tests.append(test := _Test(variables, variables.pop("Description", None), [], None, {}))
         for at in outputs:
             status, score, named = _early_cell(row[at]) if is_early else row[at + 1 : at + 4]
             reason = next((row[to] for to in reasons if to > at), "")
-            if status == "ERROR" or (status == "FAIL" and _UNGRADED.match(reason)):
-                test.outputs[at] = None
-            elif status:
-                passed = {"PASS": 1, "FAIL": 0}.get(status, status)
-                test.outputs[at] = {**json.loads(named or "{}"), "pass": passed, "score": score}
-    return _log(columns, tests)
+            if status:
+                passed = {"PASS": 1, "FAIL": 0, "ERROR": 0}.get(status, status)
+                errored = status == "ERROR" or (status == "FAIL" and bool(_UNGRADED.match(reason)))
+                test.outputs[at] = ScoredRow({}, {**json.loads(named or "{}"), "pass": passed, "score": score}, errored)
+    return _log(columns, tests, {})
 
 
 def _early_cell(cell: str) -> tuple[str, str, str]:
@@ -105,21 +154,37 @@ def _early_cell(cell: str) -> tuple[str, str, str]:
     return (found[1], found[2], "") if (found := _EARLY_CELL.match(cell)) else ("", "", "")
 
 
-def _log(columns: Mapping[Any, tuple[str, str]], tests: Sequence[_Test]) -> ToolFile:
-    """Number the distinct tests from 0. Under --repeat, each is there several times."""
+def _log(columns: Mapping[Any, tuple[str, str]], tests: Sequence[_Test], rates: Mapping[Any, float]) -> ToolFile:
+    """Number the distinct tests from 0. Under --repeat, each is there several times.
+
+    A column's pass rate is among the `rates`, or else is what promptfoo would show: the share of its rows that passed.
+    """
     prompts = told_apart(f"{provider}\n{_shortened(prompt)}" for provider, prompt in columns.values())
-    arms = {column: prompt.rpartition("\n") for column, prompt in zip(columns, prompts, strict=True)}
-    numbers, rows, met = dict[str, int](), [], Counter[int]()
+    arms = {
+        column: dict(zip(("provider", "prompt"), prompt.rsplit("\n", 1), strict=True))
+        for column, prompt in zip(columns, prompts, strict=True)
+    }
+    numbers, rows, met, alike = dict[str, int](), [], Counter[int](), dict[str, dict[str, int]]()
+    passes: dict[Any, dict[int, list[bool]]] = {column: {} for column in columns}
     for test in tests:
         given = {key: value for key, value in test.variables.items() if value != "" and not key.startswith("__")}
-        content = digest([{key: str(value) for key, value in given.items()}, test.description or None])
-        met[item := numbers.setdefault(digest([content, test.assertions]), len(numbers))] += 1
+        shown = digest([{key: str(value) for key, value in given.items()}, test.description or None, *test.affixes])
+        kinds = alike.setdefault(shown, {})
+        kind = kinds.setdefault(digest(test.details), len(kinds))
+        content = digest([shown, kind]) if kind else shown
+        met[item := numbers.setdefault(content, len(numbers))] += 1
         labels = {"item": item, "epoch": met[item], "content": content, "description": test.description or None}
-        for column, (provider, _, prompt) in arms.items():
-            scores = test.outputs.get(column, {})
-            all_labels = {"provider": provider, "prompt": prompt, **labels, **short_labels("vars", given)}
-            rows.append(ScoredRow(all_labels, scores or {}, failed=scores is None))
-    return ToolFile(rows)
+        for column, arm in arms.items():
+            row = test.outputs.get(column, ScoredRow({}, {}))
+            rows.append(row._replace(labels={**arm, **row.labels, **labels, **short_labels("vars", given)}))
+            if row.scores:
+                passes[column].setdefault(item, []).append(row.scores["pass"] == 1)
+    figures = []
+    for column, by_item in passes.items():
+        if items := list(by_item.values()):
+            rate = rates.get(column, sum(map(sum, items)) / sum(map(len, items)))
+            figures.append(Figure(None, arms[column], rate, items))
+    return ToolFile(rows, (), figures)
 
 
 def _shortened(prompt: str) -> str:
@@ -128,4 +193,5 @@ def _shortened(prompt: str) -> str:
     return line if len(line) <= _LONGEST_PROMPT else f"{line[: _LONGEST_PROMPT - 10]}… {digest(prompt)[:6]}"
 
 
-PROMPTFOO = Tool("promptfoo", ("provider", "prompt"), _read, ("pass", "score"))
+_FIELDS = {"success": "pass", "testIdx": "item", "provider.label": "provider", "prompt.label": "prompt"}
+PROMPTFOO = Tool("promptfoo", ("provider", "prompt"), _read, ("pass", "score"), _FIELDS)

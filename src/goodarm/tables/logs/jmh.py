@@ -1,0 +1,50 @@
+"""The JSON of JMH: each benchmark's iterations, fork by fork."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from goodarm.tables.logs.log import (
+    ScoredRow,
+    Tool,
+    ToolFile,
+    json_values,
+    mean_of_runs,
+    short_labels,
+    told_apart,
+    with_parameters,
+)
+from goodarm.tables.logs.units import measured
+from goodarm.tables.sources import File
+from goodarm.wording import setting
+
+
+def _read(file: File, _: Sequence[File]) -> ToolFile | None:
+    values = json_values(file, "benchmark", "primaryMetric", "scoreUnit")
+    if len(values) != 1 or not isinstance(runs := values[0], list):
+        return None
+    names = told_apart(f"{run['mode']} {with_parameters(run['benchmark'], run.get('params') or {})}" for run in runs)
+    rows, figures, notes = [], [], dict[str, None]()
+    for name, run in zip(names, runs, strict=True):
+        metric, labels = run["primaryMetric"], {"benchmark": name.partition(" ")[2], "mode": run["mode"]}
+        if not (forks := _forks(metric)):
+            return ToolFile([])
+        for fork, scores in enumerate(forks, 1):
+            more = {**labels, "fork": fork, **short_labels("params", run.get("params"))}
+            rows += [ScoredRow(more, {"score": measured(score, metric["scoreUnit"])}) for score in scores]
+        figures += mean_of_runs("score", labels, metric.get("score"), (score for fork in forks for score in fork))
+        if len(forks[0]) > 1:
+            mend = f"For one result a fork, give {setting('item_column', 'fork')}."
+            notes[f"The iterations of a fork share a JVM, so they may agree more than forks do. {mend}"] = None
+    return ToolFile(rows, list(notes), figures)
+
+
+def _forks(metric: dict[str, Any]) -> list[list[float]]:
+    """In the mode `sample`, an iteration is a histogram: each time, and how often it occurred."""
+    return metric.get("rawData") or [
+        [sum(time * often for time, often in bins) / sum(often for _, often in bins) for bins in fork]
+        for fork in metric.get("rawDataHistogram") or ()
+    ]
+
+
+_FIELDS = {"primaryMetric.rawData": "score", "primaryMetric.score": "score"}
+JMH = Tool("JMH", ("benchmark",), _read, ("score", "score"), _FIELDS, rerun="Run it with -rf json, in a recent version")
