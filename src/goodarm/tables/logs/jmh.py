@@ -1,6 +1,7 @@
 """The JSON of JMH: each benchmark's iterations, fork by fork."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from goodarm.tables.logs.log import (
@@ -15,7 +16,6 @@ from goodarm.tables.logs.log import (
 )
 from goodarm.tables.logs.units import measured
 from goodarm.tables.sources import File
-from goodarm.wording import setting
 
 
 def _read(file: File, _: Sequence[File]) -> ToolFile | None:
@@ -23,19 +23,16 @@ def _read(file: File, _: Sequence[File]) -> ToolFile | None:
     if len(values) != 1 or not isinstance(runs := values[0], list):
         return None
     names = told_apart(f"{run['mode']} {with_parameters(run['benchmark'], run.get('params') or {})}" for run in runs)
-    rows, figures, notes = [], [], dict[str, None]()
+    rows, figures, numbers = [], [], count(1)
     for name, run in zip(names, runs, strict=True):
         metric, labels = run["primaryMetric"], {"benchmark": name.partition(" ")[2], "mode": run["mode"]}
         if not (forks := _forks(metric)):
             return ToolFile([])
-        for fork, scores in enumerate(forks, 1):
-            more = {**labels, "fork": fork, **short_labels("params", run.get("params"))}
+        for scores in forks:
+            more = {**labels, "fork": next(numbers), **short_labels("params", run.get("params"))}
             rows += [ScoredRow(more, {"score": measured(score, metric["scoreUnit"])}) for score in scores]
         figures += mean_of_runs("score", labels, metric.get("score"), (score for fork in forks for score in fork))
-        if len(forks[0]) > 1:
-            mend = f"For one result a fork, give {setting('item_column', 'fork')}."
-            notes[f"The iterations of a fork share a JVM, so they may agree more than forks do. {mend}"] = None
-    return ToolFile(rows, list(notes), figures)
+    return ToolFile(rows, (), figures)
 
 
 def _forks(metric: dict[str, Any]) -> list[list[float]]:
@@ -46,5 +43,6 @@ def _forks(metric: dict[str, Any]) -> list[list[float]]:
     ]
 
 
+_RERUN = "Run it with -rf json, in a recent version"
 _FIELDS = {"primaryMetric.rawData": "score", "primaryMetric.score": "score"}
-JMH = Tool("JMH", ("benchmark",), _read, ("score", "score"), _FIELDS, rerun="Run it with -rf json, in a recent version")
+JMH = Tool("JMH", ("benchmark",), _read, ("score", "score"), _FIELDS, rerun=_RERUN, groups=("fork",))
