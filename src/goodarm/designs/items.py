@@ -84,8 +84,8 @@ class Items(Design):
 
     def number_of(self, id_: object) -> int | None:
         """Return the number of the item with that id, which may be written as text, or None if there is none."""
-        if _is_too_long(id_):
-            return None
+        if isinstance(id_, int):
+            _check_length(id_)
         text = _as_read(str(id_))
         if self.ids is not None:
             return self._numbers.get(str(id_), self._numbers.get(text))
@@ -163,8 +163,7 @@ def check_copies(design: Design, contents: Sequence[Any] | None) -> None:
 def _sorted_ids(items: Mapping[Any, Any]) -> tuple[str | int, ...]:
     ids: dict[str, str | int] = {}
     for id_ in items:
-        if _is_too_long(id_):
-            raise InputError(f"An item's id is too long. Give at most {LONGEST_ID:,} characters, or a 128-bit number.")
+        _check_length(id_)
         if isinstance(id_, bool) or not isinstance(id_, str | int | np.integer) or not str(id_).isprintable():
             raise InputError(f"An item's id is {quote(id_)}. Give a whole number or a line of text.")
         if (text := _as_read(str(id_))) in ids:
@@ -180,5 +179,6 @@ def _as_read(id_: str) -> str:
     return id_[:-2] if id_.endswith(".0") and id_[:-2].isdecimal() else id_
 
 
-def _is_too_long(id_: object) -> bool:
-    return id_.bit_length() > 128 if isinstance(id_, int) else len(str(id_)) > LONGEST_ID
+def _check_length(id_: object) -> None:
+    if id_.bit_length() > 512 if isinstance(id_, int) else len(str(id_)) > LONGEST_ID:
+        raise InputError(f"An item's id is too long. Give at most {LONGEST_ID:,} characters, or a 512-bit number.")

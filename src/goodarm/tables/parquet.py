@@ -61,9 +61,17 @@ def _read(place: str, content: bytes, spare: set[str]) -> Grid:
     if wide := [name for name, kind in names.items() if getattr(kind, "precision", 0) > 38 and name not in unread]:
         raise _ColumnsError(f"{place}: {listed(wide)} has over 38 digits. Round it, or list it in {setting('ignore')}.")
     cells = size = 0
-    for name, values, unpacked in pages(content):
+    growing: dict[str, int] = {}
+    for name, values, unpacked, grows in pages(content):
         if name not in unread:
             _check(place, cells := cells + values, size := size + unpacked)
+            if grows:
+                growing[name] = max(unpacked, growing.get(name, 0))
+    # Texts that share their beginnings may each be as long as their page, so they are measured a few at a time.
+    for name, page in growing.items():
+        column, step = scan.select(pl.nth([*names].index(name))), MOST_BYTES // page
+        for start in range(0, rows, step):
+            _check(place, 0, size := size + _text_bytes(column.slice(start, step).collect().to_series()))
     frame = scan.select(pl.nth([at for at, name in enumerate(names) if name not in unread])).collect()
     # Cells share a dictionary's text so far, and whatever touches them would copy it for each.
     _check(place, 0, sum(map(_text_bytes, frame)))
@@ -87,7 +95,8 @@ def _text_bytes(cells: pl.Series) -> int:
     if cells.dtype.is_nested():
         return sum(map(_text_bytes, cells.struct.unnest() if cells.dtype == pl.Struct else [cells.explode()]))
     if cells.dtype in (pl.Categorical, pl.Enum):
-        cells = cells.cast(pl.String)
+        texts, often = cells.alias("").value_counts()
+        return int((texts.cast(pl.String).str.len_bytes().cast(pl.Int64) * often).sum())
     return int(cells.cast(pl.Binary).bin.size().cast(pl.Int64).sum()) if cells.dtype in (pl.String, pl.Binary) else 0
 
 

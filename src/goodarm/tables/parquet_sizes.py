@@ -7,25 +7,26 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-_GROUPS, _CHUNKS, _ABOUT_CHUNK = 4, 1, 3
+_SCHEMA, _GROUPS, _CHUNKS, _ABOUT_CHUNK = 2, 4, 1, 3
 # What a page costs at the least, so that millions of empty ones are past the limit too.
 _PAGE = 1_000
 
 
-def pages(content: bytes) -> Iterator[tuple[str, int, int]]:
-    """Yield the column, the values and the unpacked bytes of each page. The footer's sums may be untrue."""
+def pages(content: bytes) -> Iterator[tuple[str, int, int, bool]]:
+    """Yield each page's column, values and unpacked bytes, and whether its texts share their beginnings."""
     file = io.BytesIO(content)
     file.seek(len(content) - 8 - int.from_bytes(content[-8:-4], "little"))
-    for group in _struct(file).get(_GROUPS, ()):
-        for chunk in (each[_ABOUT_CHUNK] for each in group[_CHUNKS]):
+    footer = _struct(file)
+    widths = [abs(leaf.get(2, 0)) * (leaf[1] == 7) for leaf in footer[_SCHEMA][1:] if 1 in leaf]  # of fixed-size bytes
+    for group in footer.get(_GROUPS, ()):
+        for chunk, width in zip((each[_ABOUT_CHUNK] for each in group[_CHUNKS]), widths, strict=True):
             column, start = chunk[3][0].decode(), min(chunk[9], chunk.get(11) or chunk[9]) or chunk.get(11, 0)
-            # Texts that share their beginnings grow beyond their pages, by as much as the writer says.
-            yield column, 0, chunk.get(16, {}).get(1, 0) if 7 in chunk[2] else 0
             file.seek(start)
             while file.tell() < start + chunk[7]:
                 page = _struct(file)
                 file.seek(abs(page[3]), io.SEEK_CUR)
-                yield column, abs(page.get(5, page.get(8, {})).get(1, 0)), max(page[2], _PAGE)
+                values = abs((about := page.get(5, page.get(8, {}))).get(1, 0))
+                yield column, values, max(page[2], values * width, _PAGE), about.get(2 if 5 in page else 4) == 7
 
 
 def _struct(file: io.BytesIO) -> dict[int, Any]:

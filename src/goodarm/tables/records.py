@@ -198,5 +198,5 @@ def _text(cell: object) -> str | None:
     if isinstance(cell, float):
         return None if cell != cell else repr(float(cell)).removesuffix(".0")
     if isinstance(cell, bool | list | dict):
-        return json.dumps(cell, ensure_ascii=False, default=str)
+        return json.dumps(cell, ensure_ascii=False, default=str, skipkeys=True)
     return str(cell)

@@ -24,7 +24,7 @@ from goodarm.study.score import Closing, Given, Score
 from goodarm.wording import quote
 
 # Everyone waits while a batch is chosen, and a slip of the finger should not leave a million trials pending.
-_LARGEST_BATCH = 10_000
+LARGEST_BATCH = 10_000
 _DEEPEST = 8
 SHAPES = _ONE, _MANY = "<one>", "<many>"  # the tags of a union, which are no part of a field's path
 
@@ -95,7 +95,7 @@ class Strict(BaseModel):
 class AskBody(Strict):
     """How many trials to run together."""
 
-    n: int | None = Field(default=None, ge=1, le=_LARGEST_BATCH, description="By default 1, or one block.")
+    n: int | None = Field(default=None, ge=1, le=LARGEST_BATCH, description="By default 1, or one block.")
     key: Key | None = Field(default=None, description="Makes a retry safe: it gets the same trials.")
 
 
