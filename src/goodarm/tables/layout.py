@@ -169,10 +169,8 @@ def body(grid: Grid, header: Header, *, summaries: bool) -> Body:
     if grid.header is None and summaries:
         pass_over(_footnotes(cells, keep), "a note under the table")
         if width is not None and cells.width > width:
-            # A row that has slipped past the header as a whole holds nothing for its columns.
-            slipped = keep & _filled(cells[:, width:])
-            slipped[slipped] = ~_filled(cells[:, :width].filter(slipped))
-            pass_over(np.flatnonzero(slipped).tolist(), "nothing under the header's columns")
+            labelled = cells[:, width].str.contains(rf"(?i)^\s*(?:{spelling.TOTAL})\s*$") & cells[:, 0].is_null()
+            pass_over(labelled.arg_true().to_list(), "a total")
     if not keep.all():
         cells, rows = cells.filter(keep), rows[keep]
     if width is not None:
@@ -184,7 +182,7 @@ def body(grid: Grid, header: Header, *, summaries: bool) -> Body:
 def _titles(grid: Grid, header: Header, filled: Flags, keep: Flags, again: Flags) -> dict[int, str]:
     """Return the titles of stacked tables by their index under the header, where the first table's is -1.
 
-    A title is a row of words that is like no other, above more rows. It follows a gap, or the names start afresh after it.
+    A title is a row of words that is like no other, above more rows. It follows a gap, or the names recur after it.
     """
 
     def texts(index: int) -> list[str]:

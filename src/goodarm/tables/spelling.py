@@ -22,6 +22,7 @@ MISSING = (
     "—",
     ".",
 )
+TOTAL = r"(?:grand |sub-?)?totals?|gesamt|summe"
 _ENDING = r"(?:e[+-]?\d+)?$"
 WITH_POINT = rf"^[+-]?(?:\d+\.?\d*|\.\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+(?:\.\d*)?){_ENDING}"
 WITH_COMMA = rf"^[+-]?(?:\d+,?\d*|,\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+(?:,\d*)?){_ENDING}"

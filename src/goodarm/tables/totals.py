@@ -4,7 +4,7 @@ A match counts by the odds against its being chance. The few words known here ar
 that matches is passed over unasked, and a total is doubted even if the file lacks some of its parts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +12,16 @@ import polars as pl
 
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.tables.roles import codes, rough_numbers, spread_sample
+from goodarm.tables.spelling import TOTAL
 from goodarm.tables.table import Table
 
-_TOTAL = r"(?:grand |sub-?)?totals?|gesamt|summe"
-SUMMARY = rf"{_TOTAL}|sum|all|overall|mean|average|avg|median|sd|sem?|std|st\.? ?dev|min|max|count|n"
+SUMMARY = rf"{TOTAL}|sum|all|overall|mean|average|avg|median|sd|sem?|std|st\.? ?dev|min|max|count|n"
 _ODDS = np.log(3000)
 # What each of `_statistics` costs in odds. The rarer ones must match more digits.
 _COSTS = np.log([1, 4, 30, 10, 40, 30, 40, 40, 40])
 _MOST_IN_A_RUN = 6
 _MOST_COLUMNS = 8
+_FIRST_GROUPS = 50
 # In a longer table, only rows with a known word are looked at.
 _MOST_ROWS = 50_000
 
@@ -37,7 +38,7 @@ def summary_rows(table: Table, arms: list[str], sources: list[str], others: list
     """Find the rows whose `sources` sum up others. The `arms` and `others` are the columns that may label them."""
     height = table.frame.height
     labels = [table.labels(name) for name in [*arms, *others][:_MOST_COLUMNS]]
-    named, total = _named(labels, SUMMARY, height), _named(labels, rf"(?:{_TOTAL})(?::.*)?", height)
+    named, total = _named(labels, SUMMARY, height), _named(labels, rf"(?:{TOTAL})(?::.*)?", height)
     subtotal = _subtotals(labels, height)
     named, total, found = named | total | subtotal, total | subtotal, np.zeros(height, bool)
     if height < 3 or (height > _MOST_ROWS and not named.any()):
@@ -59,22 +60,29 @@ def summary_rows(table: Table, arms: list[str], sources: list[str], others: list
     witness = np.log(30) * (odd | hinted) + _ODDS * np.array([named & ~is_arm, *[named & ~total] * (len(_COSTS) - 1)])
     witness[1:, total] = 0
 
+    def among(at: Ints, groups: Ints, *, by_name: bool) -> Flags:
+        groups = np.unique(groups[at], return_inverse=True)[1]
+        if len(at) < 3 or np.bincount(groups).max() < 3:
+            return np.zeros(len(at), bool)
+        ways = [named[at].astype(int)] if by_name else _places(groups, numbers[at])
+        return _likeliest(numbers[at], steps[at], groups, witness[:, at], ways)
+
     def search(groups: Ints, *, by_name: bool) -> None:
         at = np.flatnonzero(filled & ~found)
-        groups = np.unique(groups[at], return_inverse=True)[1]
-        if len(at) > 2 and np.bincount(groups).max() > 2:
-            ways = [named[at]] if by_name else _places(groups, numbers[at])
-            found[at] = _likeliest(numbers[at], steps[at], groups, witness[:, at], ways)
+        # Of very many groups, a few show whether the rest are worth a look.
+        some = at[np.isin(groups[at], np.unique(groups[at])[:_FIRST_GROUPS])]
+        if by_name or len(some) == len(at) or among(some, groups, by_name=False).any():
+            found[at] = among(at, groups, by_name=by_name)
 
     if named.any():
         below, above = np.cumsum(~named & np.append(False, named[:-1])), np.cumsum(named & np.append(True, ~named[:-1]))
         for groups in (*groupings, below, above):
             search(groups, by_name=True)
+    proven = (found & ~is_arm).any() and (total[-1] or np.isfinite(numbers[found]).sum() > 1)
+    sure = proven & (found | total)
     for groups in {each.tobytes(): each for each in groupings[::-1]}.values() if height <= _MOST_ROWS else ():
         search(groups, by_name=False)
 
-    proven = (found & named & ~is_arm).any() and (total[-1] or np.isfinite(numbers[found & named]).sum() > 1)
-    sure = proven & named & (found | total)
     if total.any() and (parts := filled & ~named).any():
         usual = np.median(np.nan_to_num(numbers[parts]), axis=0)
         found |= subtotal | total & (not (numbers[total] < usual).any() and (numbers[total] > usual).any())
@@ -122,15 +130,15 @@ def _last_digits(numbers: Floats) -> Floats:
     return steps
 
 
-def _places(groups: Ints, numbers: Floats) -> Iterator[Flags]:
-    """Yield the rows that may sum up each group: its largest, its last few, and its first few."""
+def _places(groups: Ints, numbers: Floats) -> Iterator[Ints]:
+    """Yield the rows that may sum up each group: its largest, or its last or first few, numbered outwards from 1."""
     rows = pl.DataFrame({"group": groups, "size": np.nansum(np.abs(numbers), axis=1)})
     order = pl.int_range(pl.len()).over("group")
-    yield rows.select(order == pl.col("size").arg_max().over("group")).to_series().to_numpy()
+    yield rows.select(order == pl.col("size").arg_max().over("group")).to_series().to_numpy().astype(int)
     before, sizes = rows.select(order).to_series().to_numpy(), np.bincount(groups)[groups]
     for depth in range(1, min(_MOST_IN_A_RUN, sizes.max() - 2) + 1):
-        yield sizes - before <= depth
-        yield before < depth
+        yield np.maximum(before + depth + 1 - sizes, 0)
+        yield np.maximum(depth - before, 0)
 
 
 def _statistics(numbers: Floats, groups: Ints, parts: Flags) -> tuple[Floats, Floats]:
@@ -147,9 +155,7 @@ def _statistics(numbers: Floats, groups: Ints, parts: Flags) -> tuple[Floats, Fl
 
 
 @np.errstate(all="ignore")
-def _likeliest(
-    numbers: Floats, steps: Floats, groups: Ints, witness: Floats, ways: Iterator[Flags] | list[Flags]
-) -> Flags:
+def _likeliest(numbers: Floats, steps: Floats, groups: Ints, witness: Floats, ways: Iterable[Ints]) -> Flags:
     """Return the rows of the way that is hardest to put down to chance, if it is hard enough."""
     columns = []
     for column, step in zip(numbers.T, steps.T, strict=True):
@@ -163,7 +169,8 @@ def _likeliest(
             unit = np.gcd.reduce(values.astype(np.int64)) if (values % 1 == 0).all() else 0
             columns.append((order, values, within, step[order], usual, unit, np.median(step[order])))
     best, found = _ODDS, np.zeros(len(groups), bool)
-    for rows in ways:
+    for places in ways:
+        rows = places > 0
         odds = np.zeros((len(_COSTS), rows.sum()))
         for order, values, within, step, usual, unit, rounding in columns:
             mine = rows[order]
@@ -180,14 +187,21 @@ def _likeliest(
             matched = miss <= last / 2 + np.nan_to_num(slack) + 1e-9 * np.abs(shown)
             gain = np.where(matched & (count > 1), -np.log(np.maximum(chance, usual[mine])), -np.inf)
             odds[:, np.searchsorted(np.flatnonzero(rows), order[mine])] += gain
+            if np.isneginf(odds).all():
+                break
         odds -= _COSTS[:, None]
         by_row = np.where(odds > 0, odds + witness[:, rows], -np.log(10)).max(axis=0)
-        # Beside a mean may stand a row that matches nothing here, such as an interval.
         scores = np.bincount(groups[rows], by_row)
         tried = (np.bincount(groups[rows]) > 0).sum()
         chosen = scores > 0
         if 3 * chosen.sum() < 2 * tried:
             chosen = scores > 2 * (_ODDS + np.log(tried))
         if (score := scores[chosen].sum() - np.log(tried) * min(tried - chosen.sum(), chosen.sum())) > best:
-            best, found = score, rows & np.isin(groups, np.flatnonzero(chosen))
+            matches, within, inmost = by_row > 0, groups[rows], np.full(len(scores), np.inf)
+            np.minimum.at(inmost, within[matches], places[rows][matches])
+            # Beyond a mean or a spread may stand a row or two that match nothing here, such as an interval.
+            few = np.bincount(within, 2 * (odds[1:] > 0).any(axis=0) - 1) >= 0
+            beyond = few[within] & (places[rows] > inmost[within])
+            best, found = score, np.zeros(len(groups), bool)
+            found[rows] = chosen[within] & (matches | beyond | (witness[:, rows] > 0).any(axis=0))
     return found
