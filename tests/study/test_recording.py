@@ -30,7 +30,7 @@ def test_a_growing_export_adds_only_its_new_rows_in_any_order(study, export):
 def test_a_key_with_another_value_is_refused_until_that_is_dropped(study, export):
     long = {"header": "visit,arm,bought"}
     study.record_file(export(["v1,a,0", "v2,b,0"], **long), key_column="visit")
-    with pytest.raises(ga.InputError, match=r"row 3: its key was recorded as result 2.*Correct that"):
+    with pytest.raises(ga.InputError, match="row 3 the key of result 2"):
         study.record_file(export(["v1,a,0", "v2,b,1", "v3,a,1"], **long), key_column="visit")
     assert study.result().trials == 2
     study.amend(2, 1)
@@ -45,7 +45,7 @@ def test_changed_counts_are_refused_and_taken_once_the_old_ones_are_dropped(stud
         return study.record_file(export([f"1,a,{sales},{visits}"]), key_column="day", **COUNTS)
 
     record(*before)
-    with pytest.raises(ga.InputError, match="result 1, with other counts"):
+    with pytest.raises(ga.InputError, match="key of result 1"):
         record(*after)
     study.amend(1, None)
     assert [record(*after).added for _ in range(2)] == [25, 0]
@@ -55,7 +55,7 @@ def test_changed_counts_are_refused_and_taken_once_the_old_ones_are_dropped(stud
 
 def test_changed_counts_in_the_billions_are_compared_as_counts(study, export):
     study.record_file(export(["1,a,5,900000000000"]), key_column="day", **COUNTS)
-    with pytest.raises(ga.InputError, match="other counts"):
+    with pytest.raises(ga.InputError, match="another result"):
         study.record_file(export(["1,a,6,900000000000"]), key_column="day", **COUNTS)
 
 
@@ -101,12 +101,12 @@ def test_a_new_key_is_new_even_with_the_same_counts(study, export, first, then):
         assert study.record_file(export([f"{day},a,62,100"]), key_column="day", **COUNTS).added == 100
 
 
-@pytest.mark.parametrize(("again", "message"), [(DAYS[:6][::-1], "was already recorded"), (DAYS, "holds all the rows")])
-def test_without_keys_a_file_that_was_recorded_or_has_only_grown_is_refused(study, export, again, message):
+@pytest.mark.parametrize("key", [None, "day"])
+def test_without_keys_a_file_that_was_recorded_is_refused_and_days_show_what_is_new(study, export, key):
     study.record_file(export(DAYS[:6]), **COUNTS)
-    with pytest.raises(ga.InputError, match=f"{message}.*key_column"):
-        study.record_file(export(again), **COUNTS)
-    study.record_file(export(DAYS), key_column="day", **COUNTS)
+    with pytest.raises(ga.InputError, match="has the same results"):
+        study.record_file(export(DAYS[:6][::-1]), **COUNTS)
+    study.record_file(export(DAYS), key_column=key, **COUNTS)
     assert study.result().trials == 10_000
 
 

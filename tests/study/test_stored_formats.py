@@ -132,6 +132,7 @@ def test_every_call_has_its_stored_study(name):
         ("block_means", [r'"type":"BlockMeans"']),
         ("salted_items", [r'"salt":\d', r'"closing":0\.75']),
         ("pinned", [r'pin.*"contents":\{"a"', r'pin.*"contents":\{"late"']),
+        ("series", [r'"holds":\[\[1,8\]\],"series":1,"said":"replace"', r'undo.*"keeps":\[\[', r'undo.*"drops":\[\[']),
         ("split", [r'declare.*"split":\{"a":4']),
         ("blanks_and_batches", [r'record.*"batches":\[0', r'record.*"blanks":\[\[0,1\]', r'declare.*"blanks":"skip"']),
     ],
@@ -163,6 +164,8 @@ def test_a_stored_pin_refuses_another_config(tmp_path):
         ("blanks_and_batches", "record", "blanks[0][0]", "9", "the blanks of an arm"),
         ("blanks_and_batches", "record", "blanks[0][1]", "-1", "a count"),
         ("blanks_and_batches", "record", "columns.before", "json_array(1)", "its lists"),
+        ("series", "record", "holds[#]", "json_array(9, 2)", "an id"),
+        ("series", "undo", "keeps[0][0]", "0", "an id"),
         ("pinned", "tell", "columns.before", "json_array(1, 2)", "its lists"),
     ],
 )

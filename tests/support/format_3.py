@@ -42,12 +42,24 @@ def with_blanks_and_days(study):
     plain(study)
 
 
+def with_a_series(study):
+    """Four growing exports. The rows of two that are undone stay until the last is undone too."""
+    for days in (1, 2, 3, 4):
+        rows = (f"2024-03-0{day},{arm},{round(MEANS[arm] * 10)},10" for day in range(1, days + 1) for arm in "abcd")
+        columns = {"arm_column": "arm", "successes_column": "sales", "total_column": "visits", "key_column": "day"}
+        study.record_file(upload("days.csv", "day,arm,sales,visits", *rows), replace=True, **columns)
+    for change in (2, 3, 4):
+        study.undo(change)
+    plain(study)
+
+
 STUDIES = {
     "block_means": (in_blocks, {"goal": ga.Above(0.5), "outcome": BOUNDED, "blocks": 3}),
     "salted_items": (over_items, {"arms": PROMPTS, "goal": ga.Beats("a"), "outcome": BINARY, "items": FEW_ITEMS}),
     "pinned": (with_a_late_config, {"arms": STOP_WORDS, "goal": ga.Above(0.6), "outcome": BINARY, "max_arms": 5}),
     "split": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY, "split": [4, 2, 1, 1]}),
     "withheld": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY}),
+    "series": (with_a_series, {"goal": ga.NearBest(0.02), "outcome": BINARY}),
     "blanks_and_batches": (with_blanks_and_days, {"goal": ga.NearBest(0.02), "outcome": KNOWN}),
 }
 FIXTURES = Fixtures(3, STUDIES)

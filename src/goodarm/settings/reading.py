@@ -42,6 +42,8 @@ class CellReading:
         "Values outside the range", "Move stray values into the outcome's range.", choices=_CLIP, default=False
     )
     encoding: str | None = _table("The alphabet is", "The text's encoding, as cp1250.", "NAME")
+    missing: Missing = _table("means no result", "More words for no value.", "WORD[,WORD]")
+    values: Meanings = _table("counts as", "Words that stand for numbers, as in C=1,I=0.", "WORD=X,WORD=X")
 
     def __post_init__(self) -> None:
         from goodarm import checks
@@ -98,11 +100,9 @@ class Reading(CellReading):
     summary_rows: str | None = _table(
         "Rows that may be totals or means", "What to do with rows that may sum up others.", "skip|keep", choices=_SUMS
     )
-    missing: Missing = _table("means no result", "More words for no value.", "WORD[,WORD]")
     blanks: float | str | None = _table(
         "Empty results", "Leave empty results out, or count them as VALUE.", "skip|VALUE"
     )
-    values: Meanings = _table("counts as", "Words that stand for numbers, as in C=1,I=0.", "WORD=X,WORD=X")
 
     @property
     def are_counts(self) -> bool:
@@ -118,7 +118,13 @@ class UploadSettings:
         "A row is identified by", "What tells rows apart, so that only new ones are added.", "COL[,COL]"
     )
     replace: bool = declare(
-        "It is a newer version", "The file is a newer version of those that it overlaps.", default=False
+        "It replaces the last file", "The file takes the place of the last of its series.", default=False
+    )
+    replaces: str | None = declare(
+        "It replaces", "The earlier file, or its change's number, whose place it takes.", "FILE"
+    )
+    update: bool = declare(
+        "It updates some rows", "Rows with its keys are replaced or added, and the others stay.", default=False
     )
     new: bool = declare(
         "These are new results", "The file holds other results, however like earlier ones.", default=False

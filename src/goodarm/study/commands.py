@@ -22,7 +22,7 @@ from goodarm.storage.request import one_request
 from goodarm.study import requests
 from goodarm.study.files.receipt import Receipt
 from goodarm.study.ledger import PENDING
-from goodarm.study.log.events import ArmAdded, Ask, Asked, BudgetSet, Declared, Event, Recorded, Told, Undone
+from goodarm.study.log.events import ArmAdded, Ask, Asked, BudgetSet, Declared, Event, Recorded, Told
 from goodarm.study.log.settings import storable
 from goodarm.study.log.state import StudyState
 from goodarm.study.queries import Queries
@@ -174,7 +174,7 @@ class Commands:
                     )
             if obstacle := index.obstacle(state, position, index.event_at(position)):
                 raise InputError(obstacle)
-        return Undone(position)
+            return index.undoing(position)
 
     @_command
     def add_arm(

@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import numpy as np
+
 from goodarm import checks
 from goodarm.errors import InputError
 from goodarm.study.history import CHANGES
-from goodarm.study.log.events import Amended, ArmAdded, Asked, Event, Recorded, Told, Undone
+from goodarm.study.log.events import Amended, ArmAdded, Asked, Event, Recorded, Told, Undone, ids_in, spans_of
 from goodarm.study.log.journal import Journal
 from goodarm.study.log.revisions import Placed
 from goodarm.study.log.state import StudyState
@@ -17,11 +19,12 @@ from goodarm.wording import action, quote
 
 
 class RecordedFile(NamedTuple):
-    """A file of results: its change's number, its first row in the ledger, and its event."""
+    """A file of results: its change's number, its first row in the ledger, its event, and its series' first change."""
 
     change: int
     first: int
     event: Recorded
+    series: int
 
 
 class LogIndex:
@@ -36,7 +39,7 @@ class LogIndex:
         self.undone: Collection[int] = ()
         self._read = {"key": 1, "file": 1, "plates": 1}  # the position that each part has got to
         self._keys: dict[tuple[str, int | None], int] = {}
-        self._files: list[int] = []
+        self._files: dict[int, RecordedFile] = {}  # by position
         self._plates: list[Plate] = []
         self._batches = 0
 
@@ -75,16 +78,37 @@ class LogIndex:
         placed = self.journal.placed(Asked, Told, Amended, start=asks[before - 1] if before else 1)
         return [event for position, event in placed if position not in self.undone]
 
-    def files(self) -> Iterator[RecordedFile]:
-        """Yield the recorded files that have results and were not taken back, the latest first."""
-        first_rows = self.journal.first_rows()
-        for position in reversed(self._file_positions()):
-            if position not in self.undone and isinstance(event := self.event_at(position), Recorded) and event.size:
-                yield RecordedFile(self.number_at(position), first_rows[position], event)
+    def files(self, *, undone: bool = False) -> list[RecordedFile]:
+        """Return the recorded files in their order, perhaps with those that are `undone`."""
+        return [file for position, file in self._files_by_position().items() if undone or position not in self.undone]
 
-    def _file_positions(self) -> list[int]:
-        self._files += [position for position, event in self._new_with("file") if isinstance(event, Recorded)]
+    def _files_by_position(self) -> dict[int, RecordedFile]:
+        if news := [(position, event) for position, event in self._new_with("file") if isinstance(event, Recorded)]:
+            first_rows = self.journal.first_rows()
+            for position, event in news:
+                change = self.number_at(position)
+                series = event.series if event.holds is not None else self._older_series(event)
+                self._files[position] = RecordedFile(change, first_rows[position], event, series or change)
         return self._files
+
+    def _older_series(self, event: Recorded) -> int | None:
+        """Return the series of a file whose format did not store it."""
+        from goodarm.study.files.rows import continues
+
+        files = reversed(self._files.values())
+        if event.replaces:
+            return next((file.series for file in files if file.first < event.replaces[-1]), None)
+        return next((file.series for file in files if continues(event, file.event)), None)
+
+    def undoing(self, position: int) -> Undone:
+        """Return the event that takes back a change. The results that a standing file holds stay."""
+        if (file := self._files_by_position().get(position)) is None:
+            return Undone(position)
+        others = [other for other in self.files() if other is not file]
+        spans = [[(other.first + 1, other.first + other.event.size), *(other.event.holds or ())] for other in others]
+        held, own = ids_in([span for some in spans for span in some]), file.first + 1 + np.arange(file.event.size)
+        keeps, drops = np.intersect1d(own, held), np.setdiff1d(ids_in(file.event.holds), held)
+        return Undone(position, spans_of(keeps) or None, spans_of(drops) or None)
 
     def plates(self) -> list[Plate]:
         """Return every plate, oldest first. A lone trial is none, and results from a file have no known wells."""
@@ -119,7 +143,7 @@ class LogIndex:
         if isinstance(event, Undone) and position < self._length - 1:
             return f"The study has gone on since change {number} took back another. Make that one anew."
         replaces = isinstance(event, Recorded) and event.replaces
-        if replaces and (later := self._last_after(position, self._file_positions())):
+        if replaces and (later := self._last_after(position, [*self._files_by_position()])):
             cause = f"The results that change {number} replaced would come back, and could count twice"
             return f"{cause} beside a later file's. Undo change {later} first."
         if isinstance(event, ArmAdded):

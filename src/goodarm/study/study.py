@@ -31,7 +31,7 @@ from goodarm.study.trial import Trial
 if TYPE_CHECKING:
     import polars
 
-    from goodarm.settings import Columns
+    from goodarm.settings.reading import Columns, Meanings, Missing
     from goodarm.tables import Source
 
 
@@ -229,6 +229,8 @@ class Study:
         decimal: str | None = None,
         clip: bool = False,
         encoding: str | None = None,
+        missing: "Missing" = None,
+        values: "Meanings" = None,
     ) -> Receipt:
         """Tell the filled rows of a sheet from `ask_batch`, as one look. It can be told again with more rows filled.
 
@@ -236,12 +238,13 @@ class Study:
 
         Args:
             table: The filled sheet.
-            value_column, sheet, percent, decimal, clip, encoding: As for `analyze`.
+            value_column, sheet, percent, decimal, clip, encoding, missing, values: As for `analyze`.
         """
         from goodarm.study.files.submission import Submission
 
         cells = {"value_column": value_column, "percent": percent, "decimal": decimal, "clip": clip}
-        return self._commands.upload(Submission(table, True, {"sheet": sheet, "encoding": encoding, **cells}))
+        words = {"sheet": sheet, "encoding": encoding, "missing": missing, "values": values}
+        return self._commands.upload(Submission(table, True, {**cells, **words}))
 
     def record_file(
         self,
@@ -249,18 +252,22 @@ class Study:
         *,
         key_column: str | None = None,
         replace: bool = False,
+        replaces: str | int | None = None,
+        update: bool = False,
         new: bool = False,
         split: Split = None,
         **columns: "Unpack[Columns]",
     ) -> Receipt:
         """Record a table of results that nobody asked for, as one look. A table like the last is read as that was.
 
-        One that overlaps an earlier table is refused, unless one of these says what it is.
+        Where the study has results, its keys, days or blocks must show which rows are new, or you must say what it is.
 
         Args:
             table, columns: As for `analyze`.
             key_column: What tells an arm's rows apart, so that only the new ones count.
-            replace: It is a newer version, and takes the place of the earlier results that it overlaps.
+            replace: It takes the place of the last table of its series, but for the days that it does not cover.
+            replaces: The name of another file to replace, or its change's number.
+            update: The rows with its keys are replaced or added, and the others stay.
             new: These are other results, however much they look like earlier ones.
             split: As for `declare`.
         """
@@ -268,8 +275,8 @@ class Study:
         from goodarm.tables.sources import rereadable
 
         table = rereadable(table)
-        keywords = {"key_column": key_column, "replace": replace, "new": new, **columns}
-        return self._commands.upload(Submission(table, False, keywords, recall=True), split)
+        keywords = {"key_column": key_column, "replace": replace, "replaces": replaces, "update": update, "new": new}
+        return self._commands.upload(Submission(table, False, {**keywords, **columns}, recall=True), split)
 
     def declare(self, *, split: Split = None, blanks: str | None = None) -> None:
         """Say what the checks may take for granted. That can release a verdict that was withheld.

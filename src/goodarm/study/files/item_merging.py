@@ -8,7 +8,7 @@ from goodarm.core.arrays import Ints
 from goodarm.designs import Items
 from goodarm.errors import ChoiceError, InputError, nothing_recorded
 from goodarm.study import requests
-from goodarm.study.files.merging import NEWER_VERSION, Merger
+from goodarm.study.files.merging import Merger
 from goodarm.study.history import score_at
 from goodarm.study.index import RecordedFile
 from goodarm.study.ledger import CANCELLED, DROPPED, RECORDED, REPLACED, TOLD, UNDONE
@@ -46,13 +46,13 @@ def merged_by_item(
     event: Recorded, lines: Ints, uploads: Sequence[RecordedFile], state: StudyState, *, replace: bool, new: bool
 ) -> Merger:
     """Return what a file adds. A result is known already if it is as first given, or as amended."""
-    ledger, offsets, replaced = state.ledger, list[int](), list[int]()
+    ledger, offsets, replaced, holds = state.ledger, list[int](), list[int](), list[int]()
     held = {
         pair: row
         for row, pair in enumerate(zip(ledger.arms, ledger.strata, strict=True))
         if ledger.statuses[row] not in (CANCELLED, REPLACED, UNDONE)
     }
-    first = {start + at: (earlier, at) for _, start, earlier in uploads for at in range(earlier.size)}
+    first = {start + at: (earlier, at) for _, start, earlier, _ in uploads for at in range(earlier.size)}
     for at, (arm, item) in enumerate(
         zip(np.asarray(event.arms).tolist(), np.asarray(event.strata).tolist(), strict=True)
     ):
@@ -63,6 +63,7 @@ def merged_by_item(
         known = [requests.held_in(state, row)] * (status in (TOLD, RECORDED))
         known += [score_at(*first[row])] if row in first else []
         if not new and any(is_same(each, score_at(event, at), rounded=True) for each in known):
+            holds += [row] * (row in first)
             continue
         if was_asked or not (replace or status == DROPPED):
             mend = f"as result {row + 1}. Correct that result, or say what this file is"
@@ -72,8 +73,8 @@ def merged_by_item(
             raise ChoiceError(
                 f"{event.file}, row {lines[at]}: no arm meets an item twice, and {quote(state.names[arm])} has "
                 f"met {quote(item_id)} {mend}.",
-                None if was_asked else NEWER_VERSION,
+                None if was_asked else {"It is a newer version: replace the earlier results": {"replace": True}},
             )
         offsets.append(at)
-        replaced.append(row + 1)
-    return Merger(offsets, sorted(replaced), {})
+        replaced.append(row)
+    return Merger(offsets, sorted(replaced), holds)

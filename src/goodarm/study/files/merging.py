@@ -1,153 +1,308 @@
-"""Which of a file's rows are new to a study, and which earlier results they replace. No result may count twice."""
+"""Which of a file's rows are new to a study, and which earlier results they replace. No result may count twice.
 
-from collections.abc import Sequence
-from typing import NamedTuple, NoReturn
+A file's keys, days or blocks may show that. Otherwise its user says it, and nothing is guessed.
+A series is the files that are parts or versions of one table. A file's place is the results that it added or holds.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import polars as pl
 
-from goodarm.core.arrays import Ints
 from goodarm.errors import ChoiceError, InputError
-from goodarm.study.files.overlap import Overlap, beyond, overlap_of, paired
-from goodarm.study.files.rows import SOURCE, FileRows, column_hashes, is_time, result_hashes, rows_of
-from goodarm.study.history import score_at
+from goodarm.study.files import rows
+from goodarm.study.files.rows import DAY, LABEL, label
+from goodarm.study.history import source_of
 from goodarm.study.index import RecordedFile
-from goodarm.study.ledger import DROPPED, REPLACED, Ledger
-from goodarm.study.log.events import Recorded
-from goodarm.study.log.state import StudyState
-from goodarm.study.requests import held_in
-from goodarm.study.score import Score, shown
-from goodarm.wording import action, setting
+from goodarm.study.ledger import Ledger
+from goodarm.study.log.events import ids_in
+from goodarm.tables import Observations
+from goodarm.wording import action, counted, quote, setting
 
-_AS_GIVEN = pl.col("same") & (pl.col("further") == pl.col("further_new"))
-NEWER_VERSION = {"It is a newer version: replace the earlier results": {"replace": True}}
-_WAYS = {**NEWER_VERSION, "These are new results: keep both": {"new": True}}
+_WHOLE = "whole"  # what was said of a file that replaced one of other days, so that days show nothing
+_NEW = {"These are new results": {"new": True}}
+_UPDATE = {"It updates the rows with its keys, and the others stay": {"update": True}}
+_OFFERED = 3  # files to replace
+_FEWEST_IDS = 3
 
 
 class Merger(NamedTuple):
-    """The offsets of a file's results to record, the ids that they replace, and corrections that they inherit."""
+    """The offsets of a file's results to record, and the ledger's rows that it replaces and that it holds again.
 
-    offsets: list[int]
-    replaced: list[int]
-    amended: dict[int, Score]
+    `heirs` has, by offset, the corrected row whose correction a result inherits.
+    """
 
-
-class _Earlier(NamedTuple):
-    """Its rows that were not replaced, with whether each is `dropped`, and a hash of its numbers as they are `now`."""
-
-    upload: RecordedFile
-    rows: FileRows
-
-    def ids(self, places: pl.Series) -> list[int]:
-        return [self.upload.first + 1 + offset for offset in self.rows.offsets(places)]
-
-    def without(self, places: pl.Series) -> "_Earlier":
-        return self._replace(rows=_without(self.rows, places))
+    offsets: Sequence[int]
+    replaced: Sequence[int] = ()
+    holds: Sequence[int] = ()
+    heirs: Mapping[int, int] = {}
+    series: int | None = None
+    said: str | None = None
+    notes: Sequence[str] = ()
 
 
-def _without(rows: FileRows, places: pl.Series) -> FileRows:
-    return rows._replace(frame=rows.frame.filter(~pl.col("at").is_in(places.implode())))
+def named_file(files: Sequence[RecordedFile], name: object) -> RecordedFile:
+    """Return the last file of that name, with or without its folder, or the one of that change."""
+    for file in reversed(files):
+        source = source_of(file.event) or ""
+        if str(name) in (str(file.change), source) or _bare(str(name)) == _bare(source):
+            return file
+    raise InputError(
+        f"The study has no file {quote(name)}. Give {setting('replaces')} a file's name or its change's number, as "
+        f"listed {action('history')}."
+    )
 
 
-def _earlier(upload: RecordedFile, ledger: Ledger) -> _Earlier:
-    rows, span = rows_of(upload.event), slice(upload.first, upload.first + upload.event.size)
-    at = rows.frame["at"].to_numpy()
-    statuses, now = np.array(ledger.statuses[span])[at], rows.frame["result"]
-    if not rows.are_counts:
-        now = result_hashes(ledger.values[span], np.array(ledger.times[span]))
-        now += column_hashes((column[span] for column in ledger.columns.values()), upload.event.size)
-    frame = rows.frame.with_columns(dropped=pl.Series(statuses == DROPPED), now=now).filter(statuses != REPLACED)
-    return _Earlier(upload, rows._replace(frame=frame))
+def _bare(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
 
 
-def merged(
-    event: Recorded, lines: Ints, uploads: Sequence[RecordedFile], state: StudyState, *, replace: bool
-) -> Merger:
-    """Return what a file adds to the earlier ones. `lines` are the rows that people see."""
-    whole, earlier = rows_of(event), [_earlier(upload, state.ledger) for upload in uploads]
-    keyed = [old for old in earlier if whole.key and {*whole.key} <= {*old.rows.labels}]
-    matches = {old.upload.change: _by_key(old, whole) for old in keyed}
-    known = pl.concat([whole.frame["at"].clear(), *(pairs.filter("same")["at_new"] for pairs in matches.values())])
-    given, replaced, found = _without(whole, known), list[int](), list[tuple[_Earlier, Overlap]]()
-    unmatched, staying = given, [(old, matches[old.upload.change].filter("same")) for old in keyed]
-    for old in keyed:
-        changed = matches[old.upload.change].filter(~pl.col("at_new").is_in(known.implode()))
-        for at, at_new in changed.filter(~pl.col("dropped")).select("at", "at_new").head(int(not replace)).rows():
-            _refuse_change(event, int(lines[at_new]), old, at, state)
-        replaced += old.ids(changed["at"])
-        unmatched = _without(unmatched, changed["at_new"])
-    for old in earlier:
-        rest = old.without(matches[old.upload.change]["at"]) if old.upload.change in matches else old
-        if overlap := overlap_of(rest.rows, unmatched, len(earlier)):
-            found.append((rest, overlap))
-    for old, overlap in _explained(found):
-        if not replace:
-            _refuse_overlap(event, old, overlap)
-        # A correction outlives a newer version that still has the value as it was first given.
-        amended = old.rows.frame.filter(pl.col("dropped") | (pl.col("now") != pl.col("result") + pl.col("further")))
-        stay = overlap.pairs.filter(_AS_GIVEN).join(amended, on="at", how="semi")
-        replaced += old.ids(old.without(pl.concat([stay["at"], beyond(old.rows, whole, overlap)])).rows.frame["at"])
-        given = _without(given, stay["at_new"])
-        staying.append((old, stay))
-    if replace and earlier and not (found or keyed or any(is_time(whole, name) for name in whole.labels)):
-        raise InputError(
-            f"{event.file} has nothing in common with an earlier file, so it is not clear what it replaces. Undo "
-            f"that file's change {action('undo')}, and record this one without {setting('replace')}."
+def _paired(old: pl.DataFrame, new: pl.DataFrame, on: list[str]) -> pl.DataFrame:
+    """Pair each `row` with a result `at` an offset with these columns alike, as amended or as first given."""
+    pairs, on = pl.DataFrame(schema={"row": pl.Int64, "at": pl.Int64}), ["arms", *on]
+    turn = pl.int_range(pl.len()).over(*on, "result").alias("turn")
+    for result in ("now", "given"):
+        left = old.join(pairs, on="row", how="anti", maintain_order="left").select("row", *on, result=result)
+        right = new.join(pairs, on="at", how="anti", maintain_order="left").select("at", *on, result="given")
+        found = left.with_columns(turn).join(right.with_columns(turn), on=[*on, "result", "turn"], nulls_equal=True)
+        pairs = pl.concat([pairs, found.select("row", "at")])
+    return pairs
+
+
+def _among(column: str, cells: Any) -> pl.Expr:
+    return pl.col(column).is_in(pl.Series(cells, dtype=None if len(cells) else pl.Int64).implode())
+
+
+def _results(some: pl.DataFrame) -> str:
+    return counted(int(some["times"].sum()), "result")
+
+
+class Comparison:
+    """A file beside the results of a study's earlier `files`, of which `old` has a row for each."""
+
+    def __init__(
+        self, seen: Observations, file: RecordedFile, files: Sequence[RecordedFile], old: pl.DataFrame, ledger: Ledger
+    ) -> None:
+        self.seen, self.files, self.ledger, event = seen, files, ledger, file.event
+        new, header = rows.rows_of([file]).rename({"row": "at"}), {*map(label, seen.header)}
+        self.reading, self.labels = event.reading or {}, [name for name in new.columns if name.startswith(LABEL)]
+        alike = [each for each in files if {*map(label, each.event.header or ())} == header]
+        self.last = alike[-1] if alike else None
+        is_running = any((each.event.reading or {}).get("cumulative") for each in (file, *alike[-1:]))
+        self.key = [] if is_running else sorted(map(label, seen.key_columns))
+        blocks = [*map(label, seen.block_columns)]
+        self.times = [] if is_running else blocks or rows.time_labels(new)
+        self.is_dated = bool(self.times) and all(rows.is_dated(name, new) for name in self.times) and len(blocks) < 2
+        old = old.with_columns(pl.lit(None, kind).alias(name) for name, kind in new.schema.items() if name not in old)
+        when, key = rows.loosely(self.times, old, new), rows.loosely(self.key, old, new)
+        if self.is_dated and not blocks:
+            when = rows.moment(self.times[0], old, new) // DAY
+        elif seen.blocks is not None and not blocks:
+            when = pl.lit("")
+        exact = pl.concat_str(self.key or [pl.lit("")], separator="\0")
+        old, self.new = (each.with_columns(when=when, key=key, exact=exact) for each in (old.drop("at"), new))
+        shows = pl.all_horizontal(pl.col(self.key or self.times).is_not_null()) if self.key or self.times else False
+        # The rows of files that have this one's columns, or its keys or days.
+        is_kin = _among("change", [each.change for each in alike]) | shows
+        self.old = old.with_columns(outside=self._outside(old), kin=is_kin)
+
+    def _outside(self, old: pl.DataFrame) -> pl.Expr:
+        """Say of each earlier result whether it is of a day or block that this file does not cover."""
+        if not self.is_dated:
+            comparable = [pl.col("d" + name).is_null() for name in self.times if "d" + name in old.columns]
+            is_other = ~_among("when", self.new["when"].drop_nulls().unique())
+            return pl.all_horizontal(is_other, *comparable * (len(self.times) == 1)).fill_null(value=False)
+        sides = []
+        for name in self.times:
+            moment = rows.moment(name, old, self.new)
+            first, last = self.new.select(first=moment.min(), last=moment.max()).row(0)
+            has_rolled = moment.min() // DAY < first // DAY  # then it may begin in the middle of a day
+            sides.append(((moment < first) & has_rolled) | (moment // DAY > last // DAY))
+        return pl.all_horizontal(sides).fill_null(value=False)
+
+    def _touched(self) -> pl.DataFrame:
+        """Return the earlier results that the file may hold again."""
+        old, new = self.old.filter("kin"), self.new
+        if not self.key:
+            return old.filter(~pl.col("outside"))
+        touched = old.filter(_among("key", new["key"]))
+        if not touched.is_empty():
+            # A key that no two arms share is a unit's, and stays that unit's in another arm.
+            series = old.filter(_among("series", touched["series"].unique()))
+            are_units = all(each["key"].n_unique() == each.n_unique(["key", "arms"]) for each in (new, series))
+            if are_units and max(new["arms"].n_unique(), series["arms"].n_unique()) > 1:
+                return touched
+            return touched.join(new, on=["key", "arms", "source"], how="semi", maintain_order="left")
+        same = [each.change for each in self.files if sorted(map(label, each.event.key_columns or ())) == self.key]
+        is_rewritten = any(rows.is_dated(name, old) != rows.is_dated(name, new) for name in self.key)
+        return old.filter((~_among("change", same) | is_rewritten) & ~pl.col("outside"))
+
+    def _place(self, file: RecordedFile) -> pl.Expr:
+        return (pl.col("change") == file.change) | _among("row", ids_in(file.event.holds) - 1)
+
+    def _last_with(self, some: pl.DataFrame) -> RecordedFile:
+        """Return the last file in whose place one of these results is."""
+        return next(file for file in reversed(self.files) if not some.filter(self._place(file)).is_empty())
+
+    def _pairs(self, old: pl.DataFrame) -> pl.DataFrame:
+        """Pair by the key, or else by the labels. One that has no cell in common, as an export's date, is none."""
+        old, new = rows.with_corrections(old, self.ledger), self.new
+        if self.key:
+            return _paired(old, new, ["exact", "source", *["when"] * (self.seen.blocks is not None)])
+        shared = [name for name in self.labels if old[name].is_in(new[name].implode()).any()]
+        return _paired(old, new, ["when", *shared] if old["when"].is_in(new["when"].implode()).any() else shared)
+
+    def merger(self, said: str | None, target: RecordedFile | None) -> Merger:
+        """Return what the file does, given what its user `said` of it and the file that they named."""
+        touched, kin = self._touched(), self.old.filter("kin")
+        like_last = self.last and (self.last.event.reading or {}).get("where") == self.reading.get("where")
+        before = self.last.event.said if self.last and like_last else None
+        shows = bool(self.key or self.times) and not kin.is_empty() and touched.is_empty()
+        remembered = None if kin.is_empty() else said or before  # of these columns, and not of other results
+        every = Merger(range(len(self.new)), series=kin["series"][-1] if shows else None, said=remembered)
+        if said == "new":
+            return every
+        if target is None and before != "new":
+            self._check_ids(kin.filter("outside"), may_be_new=shows)
+        if shows and (said == "update" or (said is None and before != _WHOLE)):
+            return every
+        if target is None and touched.is_empty():
+            if said is None and before == "new":
+                return every._replace(notes=[_as_before("new")])
+            self._ask("shares no key, day or block with an earlier file" if said and shows else None, self._latest(kin))
+        if said is None and before == "new" and not self._repeats(touched):
+            return every._replace(notes=[_as_before("new")])
+        return self._in_place_of(target or self._target(touched, said), touched, said, before, named=bool(target))
+
+    def _repeats(self, touched: pl.DataFrame) -> bool:
+        """Say whether an arm has a key or a time again, or the file has an earlier one's rows, or begins with them."""
+        if self.key or self.times:
+            return bool(self.key) or len(touched.join(self.new, on=["arms", *self.times], how="semi")) > 0
+        own = self.new.select("arms", "given", *self.labels).hash_rows().to_numpy()
+        hashes = touched.select("arms", "given", *self.labels).hash_rows().to_numpy()
+        for earlier in np.split(hashes, np.flatnonzero(np.diff(touched["change"].to_numpy())) + 1):
+            begins = np.array_equal(np.sort(earlier), np.sort(own[: len(earlier)]))
+            if begins or (len(np.unique(earlier)) == len(earlier) and np.isin(earlier, own).all()):
+                return True
+        return False
+
+    def _target(self, touched: pl.DataFrame, said: str | None) -> RecordedFile:
+        """Return the last file that it may be a version of, unless another series has more of its rows."""
+        last = self._last_with(touched)
+        if touched["series"].n_unique() == 1:
+            return last
+        is_held = _among("row", self._pairs(touched)["row"])
+        if said and (whole := touched.filter(is_held.all().over("series")))["series"].n_unique() > 1:
+            self._ask("holds the rows of several files, and can replace one (undo the others)", self._latest(whole))
+        series = touched.filter(is_held)["series"].mode()
+        if series.is_empty() or last.series in series:
+            return last
+        likest = self._last_with(touched.filter(series=series.max()))
+        if not self.key:
+            self._ask(f"has more rows of {likest.event.file} than of the last file" if said else None, [likest, last])
+        return likest
+
+    def _in_place_of(
+        self, target: RecordedFile, touched: pl.DataFrame, said: str | None, before: str | None, *, named: bool
+    ) -> Merger:
+        series, touched = self.old.filter(series=target.series), touched.filter(series=target.series)
+        is_whole = named and touched.is_empty() and (self.times or self.key) and series["outside"].all()
+        place, is_touched = self._place(target), _among("row", touched["row"])
+        # With a key, it is also a version of any file of which it has most rows.
+        covered = ~pl.col("outside") & (place | (is_touched.mean().over("change") > 1 / 2) if self.key else True)
+        old = series.filter(place if is_whole else covered | is_touched)
+        if old.is_empty():
+            raise InputError(f"No result of {target.event.file} counts any more. Name the file that took its place.")
+        pairs = self._pairs(old)
+        gone, fresh = old.join(pairs, on="row", how="anti"), self.new.join(pairs, on="at", how="anti")
+        notes, word = list[str](), said
+        if said is None and (doubt := self._doubt(old, gone, fresh, touched, target)):
+            shrinks = gone.filter(~pl.col("dropped"))["times"].sum() > fresh["times"].sum()
+            if before != "update" * bool(self.key) and (before != "replace" or shrinks):
+                others = [file for file in self._latest(self.old.filter("kin")) if file.series != target.series]
+                self._ask(doubt, [target, *others], by_default=True)
+            word, notes = before, [_as_before(before or "")]
+        if word != "replace" and self.key:
+            gone = gone.filter(is_touched)
+        # A row that has moved to another day is recorded anew, unless all have, as under the date of the export.
+        days = pairs.join(old.select("row", "when", "dropped"), on="row").join(self.new.select("at", "when"), on="at")
+        has_moved = pl.col("when") != pl.col("when_right")
+        again = days.filter(has_moved & ~has_moved.all() & ~pl.col("dropped")).select("row", "at")
+        if word and (not self.key or self.seen.blocks is not None):
+            # A day or block that changed is recorded anew, so that no look keeps just the rows that happen to agree.
+            changed = pl.concat([gone["when"], fresh["when"]])
+            is_changed = pl.col("when").is_in(changed.implode(), nulls_equal=True) & ~pl.col("dropped")
+            again = pairs.join(old.filter(is_changed), on="row", how="semi")
+        corrected = rows.with_corrections(old, self.ledger).filter(pl.col("now") != pl.col("given"))
+        if not (lost := corrected.join(gone, on="row", how="semi")).is_empty():
+            notes.append(f"It takes the place of {_results(lost)} that you had corrected.")
+        if word and not gone.is_empty():
+            notes.append(f"It replaces results of {target.event.file} (change {target.change}).")
+        return Merger(
+            sorted([*fresh["at"], *again["at"]]),
+            sorted([*gone["row"], *again["row"]]),
+            sorted(pairs.join(again, on="row", how="anti")["row"]),
+            dict(again.join(corrected, on="row", how="semi").select("at", "row").rows()),
+            target.series,
+            _WHOLE if is_whole else word or before,
+            notes,
         )
-    merger = Merger(given.offsets(given.frame["at"]), sorted(replaced), {})
-    return _in_whole_blocks(merger, whole, staying, state) if replace and event.strata is not None else merger
+
+    def _doubt(
+        self, old: pl.DataFrame, gone: pl.DataFrame, fresh: pl.DataFrame, touched: pl.DataFrame, target: RecordedFile
+    ) -> str | None:
+        """Say what keeps the file's keys, days or blocks from showing which of its rows are new."""
+        gone, file = gone.filter(~pl.col("dropped")), f"{target.event.file} (change {target.change})"
+        if self.key:
+            changed = self.new.join(gone.join(touched, on="row", how="semi"), on="key").join(fresh, on="at", how="semi")
+            for at, row in changed.sort("at").select("at", "row").head(1).rows():
+                return f"has in row {self.seen.rows[at]} the key of result {row + 1} of {file}, with another result"
+            return None if gone.is_empty() else f"lacks {_results(gone)} of {file}, first result {gone['row'][0] + 1}"
+        if gone.is_empty() and fresh.is_empty():
+            return f"has the same results as {file}"
+        if not self.times:
+            return f"has no keys, days or blocks that tell its rows from those of {file}"
+        if gone.is_empty() and not fresh["when"].is_in(old["when"].implode(), nulls_equal=True).any():
+            return None
+        return f"has other results for the same {'days' if self.seen.blocks is None else 'blocks'} as {file}"
+
+    def _check_ids(self, others: pl.DataFrame, *, may_be_new: bool) -> None:
+        """Days show nothing if a row can move to another day, as a visitor's last visit does."""
+        if self.key or self.seen.counts or self.seen.blocks is not None or len(self.new) < _FEWEST_IDS:
+            return
+        ignored = self.reading.get("ignore") or []
+        ignored = ignored.split(",") if isinstance(ignored, str) else ignored
+        exempt = [*map(label, ignored), *self.times]
+        for name in self.seen.extra:
+            cells = self.new[label(name)]
+            is_id = cells.is_unique().all() and not cells.str.contains(r"^-?\d*[.,]\d+$").any()
+            if is_id and cells.name not in exempt and others[cells.name].is_in(cells.implode()).any():
+                raise ChoiceError(
+                    f"{self.seen.place} has the same {quote(name)} as other days, so results could count twice.",
+                    {"Such rows are one result": {"key_column": [name]}}
+                    | (_NEW if may_be_new else {"They are different results": {"ignore": [*ignored, name]}}),
+                )
+
+    def _latest(self, some: pl.DataFrame) -> list[RecordedFile]:
+        """Return the last file of the last few series that have these results, or any if there are none."""
+        series = {*(self.old if some.is_empty() else some)["series"].unique()}
+        lasts = {file.series: file for file in self.files if file.series in series}
+        return sorted(lasts.values(), key=lambda file: -file.change)[:_OFFERED]
+
+    def _ask(self, doubt: str | None, targets: Sequence[RecordedFile], *, by_default: bool = False) -> NoReturn:
+        ways: dict[str, Mapping[str, Any]] = {}
+        for file in targets:
+            way = {"replace": True} if by_default and not ways else {"replaces": str(file.change)}
+            ways[f"It replaces {file.event.file}, of change {file.change}"] = way
+        ask(self.seen.place, doubt, ways | (_UPDATE if self.key and doubt else {}))
 
 
-def _in_whole_blocks(
-    merger: Merger, whole: FileRows, staying: list[tuple[_Earlier, pl.DataFrame]], state: StudyState
-) -> Merger:
-    """Record anew the rest of each block that changed, or its new rows would have nothing to be compared with."""
-    offsets, replaced, amended = set(merger.offsets), set(merger.replaced), dict[int, Score]()
-    blocks = np.asarray(whole.event.strata)
-    for old, pairs in staying:
-        pairs = pairs.join(old.rows.frame.filter(~pl.col("dropped")), on="at", how="semi")
-        pairs = pairs.filter(np.isin(blocks[pairs["at_new"].to_numpy()], blocks[merger.offsets]))
-        offsets.update(whole.offsets(pairs["at_new"]))
-        replaced.update(old.ids(pairs["at"]))
-        for at, at_new in () if whole.are_counts else pairs.select("at", "at_new").rows():
-            if (now := held_in(state, old.upload.first + at)) != score_at(whole.event, at_new):
-                amended[at_new] = now
-    return Merger(sorted(offsets), sorted(replaced), amended)
+def ask(place: str, doubt: str | None = None, ways: Mapping[str, Mapping[str, Any]] = {}) -> NoReturn:
+    """Refuse a file until its user says what it is."""
+    doubt = doubt or "has nothing that tells its rows from the results that the study has"
+    raise ChoiceError(f"{place} {doubt}, so results could count twice.", {**ways, **_NEW})
 
 
-def _by_key(old: _Earlier, given: FileRows) -> pl.DataFrame:
-    """Pair rows by their key. A result is the same if it is as first given, or as amended."""
-    source = [SOURCE] * (SOURCE in old.rows.frame.columns and SOURCE in given.frame.columns)
-    pairs = paired(old.rows.frame, given.frame, [*given.key, *source])
-    pairs = pairs.join(old.rows.frame.select("at", "now", "dropped"), on="at", maintain_order="left")
-    return pairs.with_columns(same=_AS_GIVEN | (pl.col("now") == pl.col("result_new") + pl.col("further_new")))
-
-
-def _explained(found: list[tuple[_Earlier, Overlap]]) -> list[tuple[_Earlier, Overlap]]:
-    """Leave out a doubt about rows that are plainly another file's, as when two exports cover the same days."""
-    plain = {at for _, overlap in found if overlap.certain for at in overlap.pairs["at_new"]}
-    return [
-        (old, overlap)
-        for old, overlap in reversed(found)
-        if overlap.certain or not plain or not plain.issuperset(overlap.pairs["at_new"])
-    ]
-
-
-def _refuse_change(event: Recorded, line: int, old: _Earlier, at: int, state: StudyState) -> NoReturn:
-    row = old.upload.first + at
-    was = "other counts" if old.rows.are_counts else f"the value {shown(held_in(state, row))}"
-    raise ChoiceError(
-        f"{event.file}, row {line}: its key was recorded as result {row + 1}, with {was}, from "
-        f"{old.upload.event.file}. Correct that result, or say what this file is.",
-        _WAYS,
-    )
-
-
-def _refuse_overlap(event: Recorded, old: _Earlier, overlap: Overlap) -> NoReturn:
-    by_key = overlap.by_labels and overlap.certain and overlap.pairs["same"].all() and not event.key_columns
-    key = f" With {setting('key_column')}, only its new rows are added." * by_key
-    raise ChoiceError(
-        f"{event.file} {overlap.cause} {old.upload.event.file} (change {old.upload.change}), so results could count "
-        f"twice.{key}",
-        _WAYS,
-    )
+def _as_before(said: str) -> str:
+    return f"Taken with {setting(said, value=True)}, as the last file with these columns was."

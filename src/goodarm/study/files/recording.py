@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -18,11 +18,12 @@ from goodarm.settings import Reading
 from goodarm.study import requests
 from goodarm.study.diagnostics.drift import check_shares, uneven_shares
 from goodarm.study.files.item_merging import merged_by_item, study_items
-from goodarm.study.files.merging import Merger, merged
+from goodarm.study.files.merging import Comparison, Merger, ask, named_file
 from goodarm.study.files.receipt import Receipt
+from goodarm.study.files.rows import held_rows, label, rows_of
+from goodarm.study.files.sheet_checks import is_export
 from goodarm.study.index import LogIndex, RecordedFile
-from goodarm.study.ledger import RECORDED
-from goodarm.study.log.events import Recorded
+from goodarm.study.log.events import Recorded, spans_of
 from goodarm.study.log.journal import Write
 from goodarm.study.log.settings import storable
 from goodarm.study.log.state import StudyState
@@ -33,10 +34,11 @@ from goodarm.tables.grid import fold, looks
 from goodarm.tables.prices import joined_costs
 from goodarm.tables.sources import opened
 from goodarm.tables.trace import ReadingTrace
-from goodarm.wording import action, setting
+from goodarm.wording import action, counted, setting
 
 # A call that gives one of these describes its table itself.
 _SHAPE = {"arm_column", "value_column", "successes_column", "total_column", "mean_column", "counts", "wide"}
+_SAYINGS = ("replace", "update", "new")
 _LABELS = ("key_column", "block_column", "item_column")
 # These are about one file's cells, and would misread the next one's in silence.
 _FORGOTTEN = {"decimal", "encoding", "clip", "sheet"}
@@ -47,9 +49,11 @@ def record_table(
 ) -> Receipt:
     """Hand what is new in a table to `write`. With `recall`, what is left unsaid is read as the last table was."""
     reading, settings, recalled = dict(keywords), index.journal.settings, dict[str, Any]()
-    replace, new = (checks.flag(reading.pop(key, False), key) for key in ("replace", "new"))
-    if replace and new:
-        raise InputError("A file either replaces earlier results or holds new ones. Say only one of the two.")
+    named = reading.pop("replaces", None)
+    sayings = {key for key in _SAYINGS if checks.flag(reading.pop(key, False), key)}
+    if len(sayings := sayings | ({"replace"} if named is not None else set())) > 1:
+        raise InputError("A file replaces earlier results, updates them or holds new ones. Say only one of these.")
+    said, remarks = min(sayings, default=None), list[str]()
     reading = {key: value for key, value in reading.items() if value is not None}
     reading = {key: value for key, value in reading.items() if value is not False or key == "cumulative"}
     if isinstance(source, str | os.PathLike) and not os.path.isfile(source):
@@ -58,12 +62,14 @@ def record_table(
         reading = (recalled := recalled_reading(index, source, reading)) | reading
     keys, outcome = reading.pop("key_column", None), settings.question.outcome
     seen = read_observations(source, Reading(**reading), outcome=outcome, key_column=keys, keep_extra=True, trace=trace)
-    _check_marks(seen, settings.mark, new=new)
+    _check_marks(seen, settings.mark, new=said == "new")
     _check_blocks(seen, blocked=settings.question.design.blocked)
     items = _items(seen, settings.question.design)
     if items is not None:
         extra = {name: cells for name, cells in seen.extra.items() if [name] != seen.item_columns}
         seen = seen._replace(extra=extra, periods=None, sds=None)
+    elif said == "update" and not seen.key_columns:
+        raise InputError(f"{setting('update')} goes by the rows' keys. Name them with {setting('key_column')}.")
     cautions = uneven_shares(seen)
     if items is None:
         _check_blanks(seen)
@@ -75,24 +81,29 @@ def record_table(
 
     def recording(state: StudyState) -> Recorded | None:
         with index.reading():
-            arms, earlier = _study_arms(state, seen), [*index.files()][::-1]
-        event, replaced, trace.fates["new"] = _event(seen, arms, items, None, stored), list[int](), seen.rows
-        merger: Merger | None = None
+            arms, files, ledger = _study_arms(state, seen), index.files(), state.ledger
+            old = held_rows(index, ledger) if files and items is None else pl.DataFrame()
+        event, target = _event(seen, arms, items, None, stored), None if named is None else named_file(files, named)
+        merger = Merger(range(event.size))
         if items is not None:
-            merger = merged_by_item(event, seen.rows, earlier, state, replace=replace, new=new)
-        elif earlier and event.size and not new:
-            merger = merged(event, seen.rows, earlier, state, replace=replace)
-        if merger is not None:
-            offsets, replaced, amended = merger
-            event, trace.fates["new"] = _event(seen, arms, items, offsets, stored), seen.rows[offsets]
-            inherited = ((at, amended[offset]) for at, offset in enumerate(offsets) if offset in amended)
-            event.amended = [(at, score.value, *score.columns.values()) for at, score in inherited] or None
+            merger = merged_by_item(event, seen.rows, files, state, replace=said in _SAYINGS[:2], new=said == "new")
+        elif event.size and not old.is_empty():
+            merger = Comparison(seen, RecordedFile(0, 0, event, 0), files, old, ledger).merger(said, target)
+        elif event.size and ledger.results and said != "new":
+            ask(seen.place)
+        if len(merger.offsets) < event.size:
+            event = _event(seen, arms, items, list(merger.offsets), stored)
+        remarks[:], trace.fates["new"] = merger.notes, seen.rows[list(merger.offsets)]
+        heirs = ((at, merger.heirs[offset]) for at, offset in enumerate(merger.offsets) if offset in merger.heirs)
+        event.amended = [(at, ledger.values[row], *ledger.columns_of(row).values()) for at, row in heirs] or None
+        event.holds, event.series, event.said = spans_of(np.add(merger.holds, 1)), merger.series, merger.said
+        replaced = [row + 1 for row in merger.replaced]
         _check_costs(state, seen)
         if event.size and items is None:
             check_shares(seen, state.question.goal, study=True)
-        if event.size and earlier and seen.counts and seen.timing and event.strata is None:
-            together = _with_earlier(seen, event, earlier, state, replaced)
-            check_shares(together, state.question.goal, study=True)
+        if event.size and not old.is_empty() and seen.counts and seen.timing and event.strata is None:
+            staying = old.filter(~pl.col("dropped") & ~pl.col("row").is_in(merger.replaced))
+            check_shares(_with_earlier(seen, event, staying, state), state.question.goal, study=True)
         event.cautions, event.replaces = (items is None and cautions) or None, replaced or None
         if event.size == len(arms) and items is None:  # or its blanks may be an earlier file's
             blanks = dict(zip(arms.tolist(), seen.blanks[seen.arms].tolist(), strict=True))
@@ -103,15 +114,17 @@ def record_table(
         event = write(recording)
         times = index.journal.known().ledger.times
     added, gone = (event.results, sum(times[id_ - 1] for id_ in event.replaces or ())) if event else (0, 0)
-    like = ", ".join(setting(key, value) for key, value in recalled.items())
-    notes = [*[f"Read like the last file, with {like}."] * bool(like), *seen.notes, *cautions]
+    like = ", ".join(setting(key, recalled[key]) for key in sorted(recalled, key="where".__eq__))
+    hidden = len(trace.fates.get("filtered", ())) * ("where" in recalled)
+    like += f", which leaves out {counted(hidden, 'row')} of this one" * bool(hidden)
+    notes = [*[f"Read like the last file, with {like}."] * bool(like), *remarks, *seen.notes, *cautions]
     return Receipt(added, int(seen.times.sum()) - added, seen.missing, notes, replaced=gone, read=seen.read)
 
 
 def recalled_reading(index: LogIndex, source: Source, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return what the call leaves unsaid of how the last file was read, as far as this one has its columns."""
     with index.reading():
-        if (last := next((file.event for file in index.files()), None)) is None:
+        if (last := next((file.event for file in reversed(index.files())), None)) is None:
             return {}
     reading = {**(last.reading or {}), "key_column": last.key_columns}
     unsaid = {key: value for key, value in reading.items() if value is not None and key not in given}
@@ -131,12 +144,13 @@ def recalled_reading(index: LogIndex, source: Source, given: Mapping[str, Any]) 
 def _check_marks(seen: Observations, mark: str, *, new: bool) -> None:
     """Refuse the study's own sheet or export, and another study's sheet. Another's export is meant to be read."""
     if any(mark in cells for cells in seen.extra.values()):
+        mend = "Put" if is_export(seen.header) else f"Tell it as a sheet {action('tell_file')}, or put"
         raise InputError(
-            f"{seen.place} holds this study's own trials, which would then count twice. Tell it as a sheet "
-            f"{action('tell_file')}, or put the other results in a file of their own."
+            f"{seen.place} holds this study's own trials, which would then count twice. {mend} the other results in "
+            "a file of their own."
         )
     firsts = [cells[0] or "" for name, cells in seen.extra.items() if fold(name) == "study" and cells]
-    is_sheet = {"id", "result"} <= {*map(fold, seen.header)} and "status" not in map(fold, seen.header)
+    is_sheet = {"id", "result"} <= {*map(fold, seen.header)} and not is_export(seen.header)
     if is_sheet and not new and any(cell.strip().lower().startswith("goodarm-") for cell in firsts):
         raise ChoiceError(
             f"{seen.place} is a sheet of another study's trials. Tell it to that study {action('tell_file')}.",
@@ -187,31 +201,13 @@ def _check_costs(state: StudyState, seen: Observations) -> None:
     joined_costs([*ours, *((seen.place, name, cost) for name, cost in seen.costs.items())])
 
 
-def _with_earlier(
-    seen: Observations, event: Recorded, earlier: Sequence[RecordedFile], state: StudyState, replaced: Sequence[int]
-) -> Observations:
+def _with_earlier(seen: Observations, event: Recorded, old: pl.DataFrame, state: StudyState) -> Observations:
     """Return a file's new counts with those of earlier files that tell the time alike. Each may hold one day."""
-    name, ledger = next(iter(seen.timing)), state.ledger
-    counting = np.append(np.array(ledger.statuses) == RECORDED, np.ones(event.size, bool))
-    counting[np.array(replaced, np.int64) - 1] = False
-    parts = [
-        pl.DataFrame(
-            {
-                "arms": np.asarray(some.arms, np.int64),
-                "values": np.asarray(some.values, float),
-                "times": np.ones(some.size, np.int64) if some.times is None else np.asarray(some.times, np.int64),
-                "sds": np.zeros(some.size) if some.sds is None else np.array(some.sds, float),
-                "when": pl.Series(cells, dtype=pl.String),
-            }
-        ).filter(counting[first : first + some.size])
-        for _, first, some in (*earlier, RecordedFile(0, len(ledger), event))
-        for column, cells in (some.extra or {}).items()
-        if fold(column) == fold(name)
-    ]
-    rows = pl.concat(parts)
+    name = next(iter(seen.timing))
+    rows = pl.concat([old, rows_of([RecordedFile(0, 0, event, 0)])], how="diagonal").drop_nulls(label(name))
     columns: dict[str, Any] = {key: rows[key].to_numpy() for key in ("arms", "values", "times", "sds")}
     place = f"{seen.place}, with the earlier files"
-    return seen._replace(**columns, names=state.names, place=place, timing={name: rows["when"]})
+    return seen._replace(**columns, names=state.names, place=place, timing={name: rows[label(name)]})
 
 
 def _event(

@@ -1,145 +1,151 @@
-"""A file's rows in a form in which another file's can be found among them."""
+"""The results of a study's files as one frame, in which another file's can be found."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
+from goodarm.study.index import LogIndex, RecordedFile
+from goodarm.study.ledger import DROPPED, RECORDED, Ledger
 from goodarm.study.log.events import Recorded
 from goodarm.tables.grid import fold
 from goodarm.tables.periods import named_for_time
 from goodarm.tables.spelling import DATE
 
-_LABEL = "="  # in front of a user's column, so that its name can be neither one of ours nor a pattern
-SOURCE = "source"
+LABEL = "="  # in front of a user's column, so that its name can be neither one of ours nor a pattern
+DAY = 86_400
+_ORDERS = {"d": "${3}-${2}-${1}", "m": "${3}-${1}-${2}"}  # of a date that ends in its year
 _DIGITS = 14  # a spreadsheet keeps 15
-
-
-class FileRows(NamedTuple):
-    """A file's rows: one for each result, or for each row of counts.
-
-    `frame` has `at` (the offset of the row's first result in the event), `size` (how many follow from there), `arm`,
-    `result` (a hash of its value), `further` (one of its further columns), `total`, `chance` (that a fresh row of the
-    arm has this value), and the labels: the file's other columns.
-    """
-
-    event: Recorded
-    frame: pl.DataFrame
-
-    @property
-    def labels(self) -> list[str]:
-        return [name for name in self.frame.columns if name.startswith(_LABEL)]
-
-    @property
-    def key(self) -> list[str]:
-        return sorted(map(label, self.event.key_columns or ()))
-
-    @property
-    def are_counts(self) -> bool:
-        return self.event.rows is not None
-
-    def offsets(self, places: Sequence[int] | pl.Series) -> list[int]:
-        """Return where in the event the results of the rows with these values of `at` are."""
-        some = self.frame.filter(pl.col("at").is_in(pl.Series(places, dtype=pl.Int64).implode()))
-        return some.select(pl.int_ranges("at", pl.col("at") + pl.col("size")))["at"].explode().drop_nulls().to_list()
+_FRAMES: WeakKeyDictionary[LogIndex, tuple[int, pl.DataFrame]] = WeakKeyDictionary()
 
 
 def label(column: str) -> str:
     """Return the name in a frame of one of a file's own columns."""
-    return _LABEL + fold(column)
+    return LABEL + fold(column)
 
 
-def result_hashes(values: object, times: object) -> pl.Series:
-    """Return a number for each value and count that is the same for the same ones, and can be added up."""
-    pairs = {"value": pl.Series(np.asarray(values, float) + 0.0).round_sig_figs(_DIGITS), "times": times}
-    return (pl.DataFrame(pairs).cast({"times": pl.Int64}).hash_rows() // 2**16).cast(pl.Int64)
+def held_rows(index: LogIndex, ledger: Ledger) -> pl.DataFrame:
+    """Return the files' results that count, or were `dropped` by hand. Each file is converted once."""
+    files, (done, rows) = index.files(undone=True), _FRAMES.get(index, (0, pl.DataFrame()))
+    if done < len(files):
+        rows = pl.concat([rows, rows_of(files[done:])], how="diagonal", rechunk=True)
+        _FRAMES[index] = len(files), rows
+    statuses = np.array(ledger.statuses)[rows["row"].to_numpy()]
+    return rows.with_columns(dropped=pl.Series(statuses == DROPPED)).filter(np.isin(statuses, (RECORDED, DROPPED)))
 
 
-def column_hashes(columns: Iterable[Any], size: int) -> pl.Series:
-    """Return a number for each row's further columns, which is 0 where there are none."""
-    hashes = (result_hashes(cells, np.full(size, place)) for place, cells in enumerate(columns))
-    return sum(hashes, pl.zeros(size, pl.Int64, eager=True))
+def rows_of(files: Sequence[RecordedFile]) -> pl.DataFrame:
+    """Return each result's `row` in the ledger, its file's `change` and `series`, its numbers and its labels.
 
+    `given` is a hash of its numbers, and for a count of those of its whole line. `source` is a wide row's repeat.
+    """
+    events = [file.event for file in files]
+    sizes = [event.size for event in events]
 
-def rows_of(event: Recorded) -> FileRows:
-    """Return the rows of a recorded file."""
-    values = np.asarray(event.values, float)
-    times = np.ones(event.size, np.int64) if event.times is None else np.asarray(event.times, np.int64)
-    labels = {label(name): pl.Series(cells, dtype=pl.String) for name, cells in (event.extra or {}).items()}
+    def numbers(lists: Iterable[Any], default: float) -> Any:
+        pairs = zip(lists, sizes, strict=True)
+        return np.concatenate([np.full(size, default) if own is None else np.array(own, float) for own, size in pairs])
+
+    def texts(lists: Iterable[Any]) -> pl.Series:
+        cells = [cell for own, size in zip(lists, sizes, strict=True) for cell in own or [None] * size]
+        return pl.Series(cells, dtype=pl.String).str.strip_chars()
+
     frame = pl.DataFrame(
         {
-            "at": np.arange(event.size),
-            "size": np.ones(event.size, np.int64),
-            "arm": np.asarray(event.arms, np.int64),
-            "result": result_hashes(values, times),
-            "further": column_hashes((event.columns or {}).values(), event.size),
-            "total": times,
-            **{name: cells.str.strip_chars() for name, cells in labels.items()},
+            "row": np.concatenate([file.first + np.arange(file.event.size) for file in files]),
+            "change": np.repeat([file.change for file in files], sizes),
+            "series": np.repeat([file.series for file in files], sizes),
+            "arms": numbers((event.arms for event in events), 0).astype(np.int64),
+            "values": numbers((event.values for event in events), 0),
+            "times": numbers((event.times for event in events), 1.0).astype(np.int64),
+            "sds": numbers((event.sds for event in events), 0.0),
+            "line": numbers((event.rows for event in events), -1.0),
+            "source": texts(_sources(event.keys, len(event.key_columns or ())) for event in events).fill_null(""),
         }
     )
-    if event.keys and len(json.loads(event.keys[0])) > len(event.key_columns or ()) + 1:  # a wide row's repeats
-        frame = frame.with_columns(pl.Series(SOURCE, [json.loads(key)[-1] for key in event.keys]))
-    if event.rows is not None and event.sds is not None:
-        frame = frame.with_columns(result=pl.col("result") + result_hashes(np.array(event.sds, float), 0 * times))
-    if event.rows is None or event.sds is not None:
-        return FileRows(event, _with_chances(frame, pl.lit(_chance_of_a_value(values))))
-    sums = pl.col("size", "result", "total").sum(), pl.col("total").max().alias("most")
-    frame = frame.group_by(pl.Series("row", event.rows), "arm", maintain_order=True).agg(
-        *sums, pl.exclude("size", "result", "total", "arm").first()
+    names = sorted({name for event in events for name in event.columns or ()})
+    further = [numbers(((event.columns or {}).get(name) for event in events), 0.0) for name in names]
+    frame = frame.with_columns(given=_hashes(frame, [frame["values"], *further]))
+    line = pl.col("given").sum().over("change", "line", "arms")
+    frame = frame.with_columns(pl.col("given") + pl.when(pl.col("line") >= 0).then(line).otherwise(0))
+    extras = [{label(name): cells for name, cells in (event.extra or {}).items()} for event in events]
+    for name in dict.fromkeys(name for extra in extras for name in extra):
+        frame = frame.with_columns(texts(extra.get(name) for extra in extras).alias(name))
+        if any(re.match(DATE, next(filter(None, extra.get(name, ())), "")) for extra in extras):
+            frame = frame.with_columns(_seconds(pl.col(name), form).alias(key + name) for key, form in _ORDERS.items())
+    return frame
+
+
+def _sources(keys: Sequence[str] | None, columns: int) -> list[str] | None:
+    return [json.loads(key)[-1] for key in keys] if keys and len(json.loads(keys[0])) > columns + 1 else None
+
+
+def _hashes(rows: pl.DataFrame, numbers: Iterable[Any]) -> pl.Series:
+    rounded = [pl.Series(str(at), np.asarray(own) + 0.0) for at, own in enumerate((*numbers, rows["sds"]))]
+    cells = pl.DataFrame(rounded).fill_nan(0).select(pl.all().round_sig_figs(_DIGITS), rows["times"])
+    return (cells.hash_rows() // 2**16).cast(pl.Int64)
+
+
+def with_corrections(rows: pl.DataFrame, ledger: Ledger) -> pl.DataFrame:
+    """Add the hash of each result as it is `now`."""
+    at, columns = rows["row"].to_numpy(), [ledger.values, *(ledger.columns[name] for name in sorted(ledger.columns))]
+    now = _hashes(rows, [np.array(column)[at] for column in columns])
+    return rows.with_columns(now=pl.when(pl.col("line") >= 0).then("given").otherwise(now))
+
+
+def _seconds(cells: pl.Expr, order: str) -> pl.Expr:
+    day = (
+        cells.str.extract(r"^([\d./-]+)").str.replace_all("[./]", "-").str.replace(r"^(\d\d?-\d+-)(\d\d)$", "${1}20$2")
     )
-    # A count strays by about the root of the rarer side, and totals as far as they are seen to.
-    cells = (1 + 2.5 * (pl.col("total") - pl.col("most")).sqrt()) * (1 + pl.col("total").std().fill_null(0) / 2)
-    return FileRows(event, _with_chances(frame, 1 / cells).drop("row", "most"))
+    day = day.str.replace(r"^(\d\d?)-(\d+)-(\d{4})$", order).str.to_date("%Y-%m-%d", strict=False)
+    clock = cells.str.extract_groups(r"[T ](\d\d?):(\d\d)(?::(\d\d))?").struct
+    hours, minutes, seconds = (clock[part].cast(pl.Int64, strict=False).fill_null(0) for part in range(3))
+    return day.cast(pl.Int64) * DAY + hours * 3600 + minutes * 60 + seconds
 
 
-def _chance_of_a_value(values: "np.typing.NDArray[np.float64]") -> float:
-    """Return about how often two results agree by chance, from their last digit and their spread."""
-    some = values[:1000]
-    digits = next((digits for digits in range(9) if np.allclose(some.round(digits), some, rtol=1e-13, atol=0)), 9)
-    spread = float(some.std()) if len(some) > 1 else float(np.abs(some).sum()) / 10
-    return 1 / max(2.0, spread * 10.0**digits)
+def moment(name: str, old: pl.DataFrame, new: pl.DataFrame) -> pl.Expr:
+    """Return a column of dates in seconds. Where day and month could be either way round, the shorter span holds."""
+
+    def doubt(column: str) -> tuple[int, float]:
+        both = pl.concat([rows[column] for rows in (old, new) if column in rows])
+        return both.null_count(), float(np.ptp(both.drop_nulls().to_numpy())) if both.count() else 0.0
+
+    return pl.col(min((key + name for key in _ORDERS), key=doubt))
 
 
-def _with_chances(frame: pl.DataFrame, guess: pl.Expr) -> pl.DataFrame:
-    """Add each result's share of its arm's other rows. The guess has the weight of two rows."""
-    chance = (pl.len().over("arm", "result") - 1 + 2 * guess) / (pl.len().over("arm") + 1)
-    return frame.with_columns(guess=guess, chance=chance)
+def is_dated(name: str, rows: pl.DataFrame) -> bool:
+    """Say whether a label holds dates."""
+    return any(key + name in rows and rows[key + name].count() for key in _ORDERS)
 
 
-def is_time(rows: FileRows, name: str) -> bool:
-    """Say whether a label tells when a row was collected."""
-    return named_for_time(name.removeprefix(_LABEL)) or _are_dates(rows.frame[name])
+def loosely(names: Sequence[str], old: pl.DataFrame, new: pl.DataFrame) -> pl.Expr:
+    """Join labels without what a spreadsheet changes: zeros, case, and how a date is written."""
+
+    def loose(name: str) -> pl.Expr:
+        text = pl.col(name).str.to_lowercase().str.strip_chars_start("0").str.strip_suffix(".0")
+        return moment(name, old, new).cast(pl.String).fill_null(text) if "d" + name in new else text
+
+    return pl.concat_str([loose(name) for name in names] or [pl.lit("")], separator="\0")
 
 
-def _are_dates(cells: pl.Series) -> bool:
-    some = cells.head(200).drop_nulls()
-    return not some.is_empty() and some.str.contains(DATE).all()
+def continues(event: Recorded, earlier: Recorded) -> bool:
+    """Say whether a file has an earlier one's key, or its columns and other days."""
+    if event.key_columns or event.header != earlier.header:
+        return bool(event.key_columns) and event.key_columns == earlier.key_columns
+    return any(
+        (named_for_time(name) or re.match(DATE, cells[0] or "")) and {*cells}.isdisjoint((earlier.extra or {})[name])
+        for name, cells in (event.extra or {}).items()
+        if cells and name in (earlier.extra or ())
+    )
 
 
-def date_forms(cells: pl.Series) -> set[str]:
-    """Return how dates are written, or nothing if these are none. A time that is not midnight may be left off.
-
-    >>> sorted(date_forms(pl.Series(["2026-03-01", "3/1/26 0:00", "2026-03-01 14:30:05.25"])))
-    ['n/n/n n:n', 'y-n-n']
-    """
-    if not _are_dates(cells):
-        return set()
-    days = cells.drop_nulls().unique().str.replace(r"[T ][0:.]*[1-9].*", "")
-    return set(days.str.replace(r"\d{4}", "y").str.replace_all(r"\d+", "n"))
-
-
-def loosely(old: pl.Series, new: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Return two files' labels without what a spreadsheet changes: zeros, case, and the order within a date."""
-    reordered = bool(forms := date_forms(old)) and forms != date_forms(new)
-
-    def loose(cells: pl.Series) -> pl.Series:
-        if reordered:
-            parts = cells.str.extract(r"^([\d./-]+)").str.extract_all(r"\d+").cast(pl.List(pl.Int64), strict=False)
-            day = parts.list.eval(pl.element() % 100).list.sort().cast(pl.List(pl.String)).list.join("-")
-            clock = cells.str.extract(r"[T ](\d+:\d+)").str.replace(r"^0?0:00$", "").fill_null("")
-            cells = (day + " " + clock).fill_null(cells)
-        return cells.str.to_lowercase().str.replace_all(r"\.0+\b", "").str.replace_all(r"(^|\D)0+(\d)", "${1}${2}")
-
-    return loose(old), loose(new)
+def time_labels(new: pl.DataFrame) -> list[str]:
+    """Return the first column of dates that varies, or else all columns of dates, or else those named for a time."""
+    labels = [name for name in new.columns if name.startswith(LABEL) and new[name].count()]
+    dated = [name for name in labels if is_dated(name, new)]
+    varying = [name for name in dated if new[name].n_unique() > 1]
+    return varying[:1] or dated or [name for name in labels if named_for_time(name.removeprefix(LABEL))]

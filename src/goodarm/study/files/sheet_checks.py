@@ -15,9 +15,9 @@ from goodarm.outcomes.typed import parse_result
 from goodarm.study.index import LogIndex
 from goodarm.study.log.events import Asked, Event
 from goodarm.tables import Source, Table, load_table
-from goodarm.tables.grid import looks
+from goodarm.tables.grid import fold, looks
 from goodarm.tables.trace import ReadingTrace
-from goodarm.wording import quote
+from goodarm.wording import action, quote
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
@@ -29,13 +29,18 @@ def is_sheet(index: LogIndex, file: Source, reading: Mapping[str, Any]) -> bool 
         asked = np.flatnonzero(np.array(state.ledger.indices) >= 0) + 1
     with suppress(InputError):  # reading it in earnest will say what is wrong
         table = loaded(file, reading)
-        if (ids := table.find("id")) is None:
+        if (ids := table.find("id")) is None or is_export(table.headers):
             return False
         if any(index.journal.settings.mark in cells.str.strip_chars().str.to_lowercase() for cells in table.frame):
             return True
         numbers = table.frame[ids].str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
         return None if np.isin(numbers.to_numpy(), asked).any() else False
     return False
+
+
+def is_export(header: Iterable[str]) -> bool:
+    """Say whether these are the columns of a study's export, which shows results and brings none."""
+    return {*map(fold, header)} >= {*map(fold, ("id", "status", "asked_at", "told_at"))}
 
 
 def loaded(file: Source, reading: Mapping[str, Any], trace: ReadingTrace | None = None) -> Table:
@@ -46,6 +51,8 @@ def loaded(file: Source, reading: Mapping[str, Any], trace: ReadingTrace | None 
 
 def check_study(table: Table, mark: str) -> bool:
     """Refuse another study's sheet, and say whether this one bears the study's mark."""
+    if is_export(table.headers):
+        raise InputError(f"{table.place} is a study's export, and no sheet. Get one of the trials {action('ask')}.")
     is_marked = False
     for column in table.frame:  # the column may have been renamed
         cells = column.str.strip_chars().str.to_lowercase()

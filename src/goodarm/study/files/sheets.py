@@ -10,7 +10,7 @@ from goodarm.designs import Items
 from goodarm.errors import ChoiceError, InputError, nothing_recorded
 from goodarm.outcomes import Outcome
 from goodarm.outcomes.typed import CLOSINGS
-from goodarm.settings import Reading
+from goodarm.settings import CellReading, Reading, declared
 from goodarm.study import requests
 from goodarm.study.files import sheet_checks
 from goodarm.study.files.export import arm_columns, design_columns
@@ -122,10 +122,7 @@ def _results(
     """Return a column's values, and what each row says became of its trial."""
     if outcome.is_binary:
         sheet_checks.check_failed(table, column)
-    words, how = (
-        list(CLOSINGS),
-        Reading(**{key: reading[key] for key in reading.keys() & {"percent", "decimal", "clip"}}),
-    )
+    words, how = list(CLOSINGS), Reading(**{key: reading[key] for key in reading.keys() & declared(CellReading)})
     values = read_values(table, [column], how, outcome=outcome, words=words)
     given: list[Given | None] = [
         Closing(CLOSINGS[words[word]]) if word >= 0 else None for word in values.words.tolist()

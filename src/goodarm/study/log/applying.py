@@ -1,6 +1,5 @@
 """What each kind of event does to a study's state. Events are already checked."""
 
-from goodarm.study.ledger import UNDONE
 from goodarm.study.log import asking, settling, watching
 from goodarm.study.log.events import Adopted, ArmAdded, Asked, BudgetSet, Declared, Event, Pinned, Recorded, Told
 from goodarm.study.log.revisions import UNREVISED, Revisions
@@ -35,6 +34,6 @@ def apply_logged(state: StudyState, position: int, event: Event, revisions: Revi
     if position not in revisions.undone:
         apply(state, event, revisions)
     elif isinstance(event, Recorded):  # its ids stay taken
-        settling.record(state, event, revisions, UNDONE)
+        settling.record(state, event, revisions, is_undone=True)
     if event.answer is not None and not weigh:
         watching.overrule(state, event.answer)

@@ -15,6 +15,19 @@ from goodarm.core.records import SD, Records
 Disposition: TypeAlias = float | str
 # Columns of the user's own, with a cell for each of an event's rows.
 Extra: TypeAlias = Mapping[str, Sequence[str | None]]
+# Ids, as the first and last of each run.
+Spans: TypeAlias = Sequence[Sequence[int]]
+
+
+def spans_of(ids: Sequence[int] | Ints) -> Spans:
+    """Return some ids as runs."""
+    ids = np.unique(np.array(ids, np.int64))
+    return np.column_stack((ids[~np.isin(ids - 1, ids)], ids[~np.isin(ids + 1, ids)])).tolist()
+
+
+def ids_in(spans: Spans | None) -> Ints:
+    """Return the ids in some runs."""
+    return np.concatenate([np.zeros(0, np.int64), *(np.arange(first, last + 1) for first, last in spans or ())])
 
 
 @dataclass
@@ -102,6 +115,9 @@ class Recorded(Event):
     blanks: Sequence[tuple[int, int]] | None = None
     columns: Mapping[str, Sequence[float] | Floats] | None = None
     costs: Sequence[float | None] | None = None
+    holds: Spans | None = None  # the earlier results that its file has too
+    series: int | None = None  # the change that began it, unless this one does
+    said: str | None = None  # what its user last said of a file with these columns
 
     def records(self) -> Records:
         """Return its results, with the corrections that they inherit."""
@@ -140,11 +156,16 @@ class Amended(Event):
 
 @dataclass
 class Undone(Event):
-    """The event at that position of the log was taken back."""
+    """The event at that position of the log was taken back.
+
+    A file's result counts while a file that holds it stands. So an undo `keeps` some, and `drops` some once kept.
+    """
 
     kind, revises = "undo", True
 
     position: int
+    keeps: Spans | None = None
+    drops: Spans | None = None
 
 
 @dataclass

@@ -10,8 +10,8 @@ import numpy as np
 
 from goodarm.core.arrays import Ints
 from goodarm.core.records import Records
-from goodarm.study.ledger import DROPPED, RECORDED, REPLACED
-from goodarm.study.log.events import Amended, ArmAdded, Disposition, Event, Recorded, Retired, Told, Undone
+from goodarm.study.ledger import DROPPED, RECORDED, REPLACED, UNDONE
+from goodarm.study.log.events import Amended, ArmAdded, Disposition, Event, Recorded, Retired, Told, Undone, ids_in
 
 Placed: TypeAlias = tuple[int, Event]  # with its position in the log
 
@@ -28,6 +28,7 @@ class Revisions(NamedTuple):
     retired: Sequence[str] = ()
     added: Sequence[ArmAdded] = ()  # if any arm is retired, since the rules then get all the others at once
     columns: Mapping[int, Mapping[str, float]] = {}  # amended with the dispositions
+    kept: Sequence[int] = ()  # the ids of undone files' results that another file holds
 
 
 UNREVISED = Revisions()
@@ -64,7 +65,10 @@ def revisions_among(picked: Sequence[Placed], event_at: Callable[[int], Event]) 
     replaced = sorted(id_ for event in standing if isinstance(event, Recorded) for id_ in event.replaces or ())
     retired = [event.name for event in standing if isinstance(event, Retired)]
     added = [event for event in standing if retired and isinstance(event, ArmAdded)]
-    return Revisions(undone, corrections, replaced, retired, added, columns)
+    kept: set[int] = set()
+    for undo in (event for event in standing if isinstance(event, Undone) and (event.keeps or event.drops)):
+        kept = kept.union(ids_in(undo.keeps).tolist()).difference(ids_in(undo.drops).tolist())
+    return Revisions(undone, corrections, replaced, retired, added, columns, sorted(kept))
 
 
 def reach_of(events: Iterable[Event], event_at: Callable[[int], Event], *, has_retired: bool) -> tuple[float, Ints]:
@@ -72,6 +76,7 @@ def reach_of(events: Iterable[Event], event_at: Callable[[int], Event], *, has_r
     first, ids = math.inf, list[int]()
     for event in events:
         while isinstance(event, Undone):
+            ids += ids_in(event.drops).tolist()
             first, event = min(first, event.position), event_at(event.position)
         if isinstance(event, Retired) or (has_retired and isinstance(event, ArmAdded)):
             first = 0  # the rules begin with other arms
@@ -102,6 +107,13 @@ def revise(
                 results.values[offset] = disposition
             for name, cell in revisions.columns.get(id_, {}).items():
                 results.columns[name][offset] = cell
-    replaced = revisions.replaced
-    ids = replaced[bisect_left(replaced, first) : bisect_left(replaced, first + len(statuses))]
-    statuses[np.array(ids, np.int64) - first] = REPLACED
+    statuses[_offsets(revisions.replaced, first, len(statuses))] = REPLACED
+
+
+def take_back(statuses: Ints, first: int, revisions: Revisions) -> None:
+    """Undo recorded results, whose ids begin at `first`, but for those that another file holds."""
+    statuses[np.setdiff1d(np.arange(len(statuses)), _offsets(revisions.kept, first, len(statuses)))] = UNDONE
+
+
+def _offsets(ids: Sequence[int], first: int, size: int) -> Ints:
+    return np.array(ids[bisect_left(ids, first) : bisect_left(ids, first + size)], np.int64) - first

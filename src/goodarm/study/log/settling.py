@@ -5,7 +5,7 @@ import numpy as np
 from goodarm.core.records import NO_COLUMNS, Records
 from goodarm.study.ledger import RECORDED, STATUS_NAMES, TOLD
 from goodarm.study.log.events import Recorded, Told
-from goodarm.study.log.revisions import Revisions, revise
+from goodarm.study.log.revisions import Revisions, revise, take_back
 from goodarm.study.log.state import StudyState
 from goodarm.study.log.watching import conclude
 
@@ -45,16 +45,18 @@ def settle(state: StudyState, event: Told, revisions: Revisions) -> None:
     _look(state, ledger.records(released), alone=len(event.ids) == 1)
 
 
-def record(state: StudyState, event: Recorded, revisions: Revisions, status: int = RECORDED) -> None:
+def record(state: StudyState, event: Recorded, revisions: Revisions, *, is_undone: bool = False) -> None:
     """Add results that nobody asked for, and weigh those that need not wait."""
     ledger, results = state.ledger, event.records()
     batches = np.broadcast_to(0 if event.batches is None else event.batches, event.size)
     if state.question.design.blocked:  # a file numbers its own blocks from 0
         batches, results = results.strata, results._replace(strata=results.strata + ledger.batches)
         ledger.batches = int(results.strata.max(initial=ledger.batches - 1)) + 1
-    statuses = np.full(event.size, status)
-    if status == RECORDED:
-        revise(results, statuses, event.rows, len(ledger) + 1, revisions)
+    statuses = np.full(event.size, RECORDED)
+    revise(results, statuses, event.rows, len(ledger) + 1, revisions)
+    if is_undone:
+        take_back(statuses, len(ledger) + 1, revisions)
+    else:
         state.cautions = list(event.cautions or state.cautions)
     kept, waits = statuses == RECORDED, ledger.record(results, batches, statuses, counts=event.rows is not None)
     if kept.any():

@@ -17,6 +17,7 @@ from goodarm.study.log.events import (
     Event,
     Pinned,
     Recorded,
+    Spans,
     Told,
     Undone,
 )
@@ -24,6 +25,7 @@ from goodarm.study.log.state import StudyState
 from goodarm.wording import quote
 
 _LAST_TIME = 2**35  # Unix seconds, some thousand years from now
+_MOST_ROWS = 10**8
 
 
 def _require(holds: object, what: str) -> None:
@@ -52,6 +54,12 @@ def _check_cells(cells: Iterable[Any]) -> None:
     _require(all(type(cell) in (float, int) and math.isfinite(cell) for cell in cells), "a column has no number")
 
 
+def _check_spans(spans: Spans | None) -> None:
+    for first, last in spans or ():
+        _check_whole([first], 1, last, "an id")
+        _check_whole([last], first, first + _MOST_ROWS, "an id")
+
+
 def check_alone(position: int, event: Event, outcome: Outcome) -> None:
     """Raise a `ValueError` if no study with this outcome can have the event at that position."""
     _require(event.time is not None and 0 <= event.time < _LAST_TIME, "its time is impossible")
@@ -78,6 +86,8 @@ def check_alone(position: int, event: Event, outcome: Outcome) -> None:
             _check_whole(chain(() if event.times is None else event.times, blanks.values()), 0, 2**62, "a count")
             _check_whole(() if event.batches is None else event.batches, 0, 2**31, "a batch")
             _check_whole(event.arms, 0, math.inf, "an arm")
+            _check_spans(event.holds)
+            _check_whole([event.series or 1], 1, position, "its series")
             _require(blanks.keys() <= {*event.arms}, "it has the blanks of an arm that it lacks")
         case Amended():
             _check_whole([event.id], 1, math.inf, "an id")
@@ -89,6 +99,7 @@ def check_alone(position: int, event: Event, outcome: Outcome) -> None:
             _check_whole([budget], 1, math.inf, "the budget")
         case Undone():
             _check_whole([event.position], 1, position - 1, "the position that it takes back")
+            _check_spans([*(event.keeps or ()), *(event.drops or ())])
         case Pinned():
             _require(all(isinstance(content, str) for content in event.contents.values()), "a hash is no text")
         case Declared():

@@ -65,9 +65,8 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
 
 
 def _submission(file: Upload, how: UploadReading) -> Submission:
-    return Submission(
-        file, how.holds == "trials", {**how.keywords(), "replace": bool(how.replace), "new": bool(how.new)}
-    )
+    said = how.model_dump(include={"replace", "replaces", "update", "new"}, exclude_defaults=True)
+    return Submission(file, how.holds == "trials", how.keywords() | said)
 
 
 def _effect(found: Preview, queries: Queries) -> dict[str, Any]:

@@ -12,6 +12,7 @@ const LAYOUTS = {
   ratings: ["how often each rating was given", { counts: {} }],
 };
 const OF_LAYOUT = ["wide", "value_column", "successes_column", "total_column", "mean_column", "sd_column", "counts", "cumulative"];
+const SAYINGS = ["replace", "replaces", "update", "new"];
 const ALPHABETS = {
   "utf-8": "Unicode (UTF-8)", "utf-16": "Unicode (UTF-16)", cp1252: "Western European", cp1250: "Central European",
   cp1251: "Cyrillic", cp1253: "Greek", cp1254: "Turkish", cp1255: "Hebrew", cp1256: "Arabic", cp1257: "Baltic",
@@ -38,7 +39,8 @@ const unlessEmpty = (some) => (Object.keys(some).length ? some : undefined);
 export function withChoice(how, choice) {
   if (["sheet", "encoding", "holds"].some((key) => key in choice)) return { sheet: how.sheet, encoding: how.encoding, ...choice };
   const reshapes = ["wide", "successes_column", "mean_column"].some((key) => key in choice);
-  const next = { ...(reshapes ? omitting(how, ...OF_LAYOUT) : how), ...choice };
+  const says = SAYINGS.some((key) => key in choice);
+  const next = { ...omitting(how, ...(reshapes ? OF_LAYOUT : []), ...(says ? SAYINGS : [])), ...choice };
   for (const key of ["ignore", "where", "missing"]) if (key in choice) next[key] = [...new Set([...(how[key] ?? []), ...choice[key]])];
   if (choice.values) next.values = { ...how.values, ...choice.values };
   return next;
@@ -52,7 +54,7 @@ export function choicesInForce(how) {
     const [, column, not, value] = text.match(/^(.*?)(!?)=(.*)$/s);
     return `${not ? "Without" : "Only"} rows where “${column}” is ${value ? `“${value}”` : "empty"}`;
   };
-  const plain = { replace: "It replaces the earlier results", new: "These are new results, however alike" };
+  const plain = { replace: "It replaces the last file of its series", replaces: `It replaces the file of change ${how.replaces}`, update: "It updates the rows with its keys", new: "These are new results, however alike" };
   const stated = (key, words) => (key in how ? [[words(how[key]), omitting(how, key)]] : []);
   return [
     ...Object.entries(plain).filter(([key]) => how[key]).map(([key, words]) => [words, omitting(how, key)]),
@@ -148,22 +150,22 @@ export function controls({ how, offers, takes, split_among }, read) {
     const word = menu("A cell that says", pairs(offers.words));
     const [value, add] = numberField("Its number", (number) => read(withChoice(how, { values: { [word.chosen()]: number } })));
     const missing = button(labelOf("missing"), () => read(withChoice(how, { missing: [word.chosen()] })));
-    return row(word, missing, ...(among("results", "across", "repeats") ? [element("span", { className: "fields" }, button(labelOf("values"), add), value)] : []));
+    return row(word, missing, ...(isSheet || among("results", "across", "repeats") ? [element("span", { className: "fields" }, button(labelOf("values"), add), value)] : []));
   }
 
   const isSheet = how.holds === "trials";
   const kinds = [["trials", "a sheet of this study's trials"], ["others", "other results"]];
-  const overlaps = [[undefined, "ask me"], ["replace", "it is a newer version"], ["new", "these are new results"]];
+  const overlaps = [[undefined, "as it shows, or ask me"], ["replace", "it replaces the last one"], ["update", "it updates the rows with its keys"], ["new", "these are new results"]];
   const file = group("The file", row(
     how.holds && menu("It holds", kinds, how.holds, (holds) => read(withChoice(how, { holds }))),
     offers.sheets.length > 1 && menu(labelOf("sheet"), [...(offers.sheet ? [] : [[null, "Choose a sheet"]]), ...pairs(offers.sheets)], offers.sheet, (sheet) => read(withChoice(how, { sheet }))),
     option("encoding", offers.encoding),
-    how.holds === "others" && menu("If it overlaps an earlier file", overlaps, ["replace", "new"].find((key) => how[key]), (key) => read({ ...omitting(how, "replace", "new"), ...(key && { [key]: true }) })),
+    how.holds === "others" && menu("Beside earlier files", overlaps, SAYINGS.find((key) => how[key]), (key) => read({ ...omitting(how, ...SAYINGS), ...(key && { [key]: true }) })),
   ));
   const cells = row(option("decimal", offers.decimal), option("percent", offers.percent), option("clip", takes.range && (isSheet || among("results", "across", "repeats"))));
   const results = column("value_column", automatic("result"));
   if (!names.length) return [file];
-  if (isSheet) return [file, group("Columns", row(results)), group("Values", cells)];
+  if (isSheet) return [file, group("Columns", row(results)), group("Values", offers.words.length > 0 && addMeaning(), cells)];
 
   const layouts = Object.entries(LAYOUTS).map(([name, [words]]) => [name, words]);
   const spare = names.filter((name) => !how.ignore?.includes(name) && (how.wide ? jobs[name] !== "arm" : !jobs[name]));
