@@ -273,8 +273,6 @@ def read_observations(
     # The checks of time and of a study's blocks see to the columns that tell when a row was collected.
     times_shown = timing_columns(table, free)
     doubted = [] if trusted else [name for name in free if name not in times_shown]
-    if isinstance(source, Logs):
-        doubted = [name for name in free if name in source.tool.groups]
     if unit_columns:
         firsts = units.first_of_units(table, unit_columns, at, shape.arms, block_columns, arms)
         each_row = LeftOut.of(table, doubted, [], shape.sources, at)

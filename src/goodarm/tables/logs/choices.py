@@ -20,6 +20,8 @@ from goodarm.tables.vocabulary import Vocabulary
 from goodarm.tables.where import conditions, keeping, kept_rows
 from goodarm.wording import counted, quote, setting
 
+_BY_CHANCE = 0.05
+
 
 def chosen(logs: Logs, how: Reading, outcome: Outcome | None) -> tuple[Table, Reading]:
     """Complete what the user said. In the table, an error's score is empty unless the user gave it a meaning."""
@@ -31,7 +33,7 @@ def chosen(logs: Logs, how: Reading, outcome: Outcome | None) -> tuple[Table, Re
     items = table.columns(how.item_column)
     if how.item_column is None and "item" in rows.columns and "item" not in dismissed and how.block_column is None:
         items = ["task", "item"] if "task" in dismissed and "task" not in arms else ["item"]
-    open_columns = [name for name in rows.columns if name not in {*arms, *items, *dismissed}]
+    open_columns = [name for name in rows.columns if name not in {*arms, *items, *dismissed, *logs.scores}]
     _check_one_kind(place, rows, open_columns, arms, named)
     if "item" in items and "content" in open_columns:
         _check_contents(place, rows, items)
@@ -41,6 +43,8 @@ def chosen(logs: Logs, how: Reading, outcome: Outcome | None) -> tuple[Table, Re
     cells = table.frame[score].set(pl.Series(logs.failed), ERROR)
     if (cells.filter(kept).drop_nulls() == ERROR).all():
         _check_errors(logs, cells.filter(kept), are_counted=ERROR in words.meanings)
+    if "fork" in open_columns and "fork" not in table.columns(how.unit_column):
+        table.notes.extend(_check_forks(place, rows, arms, score))
     if SUMMARY not in dismissed:
         check_figures(logs, rows.drop({"reducer"} & {*dismissed}), score, words)
     if ERROR not in words.meanings:
@@ -120,6 +124,29 @@ def _check_exits(place: str, rows: pl.DataFrame) -> None:
             f"{place}: a run of {quote(run['command'])} failed (exit code {run['exit_code']}).",
             {"Leave out such runs": {"where": ["exit_code=0"]}, "Count their times": {"ignore": ["exit_code"]}},
         )
+
+
+def _check_forks(place: str, rows: pl.DataFrame, arms: list[str], score: str) -> list[str]:
+    """Refuse iterations as results if an F test finds that an arm's forks differ. Else return a note on the doubt."""
+    from scipy.special import fdtrc
+
+    if rows.n_unique(["file", "fork"]) == len(rows):
+        return []
+    value, fork = pl.col(score).cast(pl.Float64, strict=False), pl.struct("file", "fork")
+    spreads = (
+        rows.with_columns(of_fork=value.mean().over(fork))
+        .group_by(arms)
+        .agg(_forks=fork.n_unique(), _size=pl.len(), _all=value.var(0), _within=(value - pl.col("of_fork")).var(0))
+    )
+    for forks, size, whole, within in spreads.drop(arms).drop_nulls().iter_rows():
+        ratio = (whole - within) * (size - forks) / max(within * (forks - 1), 1e-300)
+        if 1 < forks < size and fdtrc(forks - 1, size - forks, ratio) < _BY_CHANCE:
+            raise ChoiceError(
+                f"{place}: each {quote('fork')} has a level of its own, so its iterations are not independent.",
+                {"Make one result of each fork": {"unit_column": ["fork"]}, "Pool them": {"ignore": ["fork"]}},
+            )
+    mend = f"For one result a fork, give {setting('unit_column', 'fork')}."
+    return [f"Counted each iteration as a trial, though those of a fork share a JVM. {mend}"]
 
 
 def _check_errors(logs: Logs, cells: pl.Series, *, are_counted: bool) -> None:

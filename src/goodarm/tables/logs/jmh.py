@@ -45,4 +45,4 @@ def _forks(metric: dict[str, Any]) -> list[list[float]]:
 
 _RERUN = "Run it with -rf json, in a recent version"
 _FIELDS = {"primaryMetric.rawData": "score", "primaryMetric.score": "score"}
-JMH = Tool("JMH", ("benchmark",), _read, ("score", "score"), _FIELDS, rerun=_RERUN, groups=("fork",))
+JMH = Tool("JMH", ("benchmark",), _read, ("score", "score"), _FIELDS, rerun=_RERUN)

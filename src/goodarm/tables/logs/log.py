@@ -68,7 +68,6 @@ class Tool(NamedTuple):
         fields: The columns that stand for some of the tool's own fields.
         grades: Takes the words in a column of scores, and returns the numbers that the tool gives them.
         rerun: How to get a file with single results.
-        groups: The labels whose rows may agree more than independent results do.
     """
 
     name: str
@@ -78,7 +77,6 @@ class Tool(NamedTuple):
     fields: Mapping[str, str] = {}
     grades: Callable[[Collection[str]], Mapping[str, float]] = lambda _: {}
     rerun: str = "Run it again"
-    groups: tuple[str, ...] = ()
 
 
 def json_values(file: File, *keys: str) -> list[Any]:
