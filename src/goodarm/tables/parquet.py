@@ -69,7 +69,7 @@ def _read(place: str, content: bytes, spare: set[str]) -> Grid:
                 growing[name] = max(unpacked, growing.get(name, 0))
     # Texts that share their beginnings may each be as long as their page, so they are measured a few at a time.
     for name, page in growing.items():
-        column, step = scan.select(pl.nth([*names].index(name))), MOST_BYTES // page
+        column, step = scan.select(pl.nth([*names].index(name))), MOST_BYTES // 3 // page or 1
         for start in range(0, rows, step):
             _check(place, 0, size := size + _text_bytes(column.slice(start, step).collect().to_series()))
     frame = scan.select(pl.nth([at for at, name in enumerate(names) if name not in unread])).collect()
