@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 import goodarm as ga
+from goodarm.errors import ChoiceError
 from tests.support.data import data_file
 from tests.support.tables import read_observations
 
@@ -16,12 +17,19 @@ def read(name, **columns):
     return found, counts, dict(zip(found.names, means, strict=True))
 
 
+def pooled(name, **columns):
+    """Read a table with the one flag that its refusal ends with."""
+    with pytest.raises(ChoiceError) as caught:
+        read(name, **columns)
+    return read(name, **columns, **list(caught.value.choices.values())[-1])
+
+
 def above(means, threshold):
     return {name: mean for name, mean in means.items() if mean > threshold}
 
 
 def test_reaction_yields_by_ligand_and_base():
-    found, counts, means = read("buchwald_hartwig/data_table.csv", arm_column="ligand,base", value_column="yield")
+    found, counts, means = pooled("buchwald_hartwig/data_table.csv", arm_column="ligand,base", value_column="yield")
     assert (len(means), counts.sum(), found.periods.max()) == (12, 4599, 2)
     best = {"t-BuXPhos / MTBD": 48.29, "t-BuBrettPhos / MTBD": 44.60, "AdBrettPhos / MTBD": 41.41}
     assert above(means, 40) == pytest.approx(best, abs=0.005)
@@ -66,7 +74,7 @@ def test_a_workbook_with_a_column_for_each_variety():
 
 
 def test_tab_separated_counts_of_insects():
-    _, _, means = read("agridat/beall.webworms.txt", arm_column="trt", value_column="y")
+    _, _, means = pooled("agridat/beall.webworms.txt", arm_column="trt", value_column="y")
     low = {name: mean for name, mean in means.items() if mean < 0.6}
     assert (len(means), low) == (4, pytest.approx({"T4": 0.412, "T2": 0.505}, abs=5e-4))
 

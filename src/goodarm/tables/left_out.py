@@ -13,7 +13,7 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.errors import ChoiceError
 from goodarm.tables import spelling
 from goodarm.tables.grid import listed
-from goodarm.tables.roles import kind, spread_sample
+from goodarm.tables.roles import are_numbered, kind, spread_sample
 from goodarm.tables.table import Table
 from goodarm.tables.where import keeping, leaving_out
 from goodarm.wording import counted, plain, quote
@@ -72,6 +72,7 @@ def check_left_out(place: str, results: Results, left_out: LeftOut, *, repeats: 
         if name not in fixed:
             doubt = groups.other_units(is_beside=name == beside) or groups.placeholders()
             doubt = doubt or (groups.within_arms() if repeats else None)
+            doubt = doubt or groups.scored_again(columns, None if repeats else results.strata)
         doubt = doubt or (groups.repeated_items() if repeats else None)
         if doubt := doubt or (None if name in fixed else groups.uneven() or groups.apart()):
             doubts[name] = doubt
@@ -80,6 +81,8 @@ def check_left_out(place: str, results: Results, left_out: LeftOut, *, repeats: 
         name = min(doubts, key=lambda each: not columns[each].has_nulls())
         (cause, ways), others = doubts[name], [each for each in doubts if each != name]
         cause += f" {listed(others)} may matter too." * bool(others)
+        if results.strata is not None:  # another column of blocks would take the place of the one given
+            ways = {words: way for words, way in ways.items() if not {"block_column", "item_column"} & way.keys()}
         if name in fixed:
             cause += " If each row is an independent trial, delete that column."
         else:
@@ -132,7 +135,7 @@ class _Groups:
     def _explain(self, parts: pl.DataFrame, freedom: int) -> bool:
         """Say whether some parts' means differ beyond chance."""
         between, total = float((parts["sum"] ** 2 / parts["n"]).sum()), float(parts["squares"].sum())
-        if total < 1e-20 or (rest := self.total - self.arms - freedom) < 1:
+        if total < 1e-20 or (rest := self.total - self.arms - freedom) < 3:
             return False
         return _beyond_chance(-(rest + freedom / 2 - 1) * math.log(max(1 - between / total, 1e-12)), freedom)
 
@@ -161,7 +164,7 @@ class _Groups:
             return None
         chance = float((self.pairs["n"] * (self.pairs["of_arm"] - 1)).sum()) / (self.total * (self.total - 1))
         alike = float((shared["same"] / (shared["n"] * (shared["n"] - 1))).sum()) / len(shared)
-        if alike < (1 + chance) / 2 - 1e-9 or self._are_amounts():
+        if alike < ((1 + chance) / 2 if self.count >= _FEW else 1) - 1e-9 or (self._are_amounts() and not self.matter):
             return None
         split = 2 * float(self.named.filter(pl.len().over("arm") > 1)["n"].sum()) >= self.total
         is_plain = chance ** (float(self.named["rows"].sum()) - len(self.named)) < 0.01 / (1 if self.is_text else 10)
@@ -188,11 +191,24 @@ class _Groups:
         return (
             f"{quote(self.name)} has {counted(self.count, 'value') if self.thinning == 1 else 'many values'}, and an "
             f"arm meets each about {self.often:.0f} times. Repeats of an item are not new items.",
-            {
-                "Average each item's repeats": {"item_column": [self.name]},
-                f"Compare arms within each {quote(self.name)}": {"block_column": [self.name]},
-            },
+            {"Average each item's repeats": {"item_column": [self.name]}, **self._as_block},
         )
+
+    def scored_again(self, columns: Mapping[str, pl.Series], items: Ints | None) -> _Doubt | None:
+        """Find a few words, under each of which an arm has each item once. Another column may name the items."""
+        sizes = self.pairs.group_by("arm").agg(least=pl.col("rows").min(), most=pl.col("rows").max())
+        if not self.is_text or self.count > _FEW or len(self.pairs) < self.count * self.arms:
+            return None
+        if (sizes["least"] < 0.9 * sizes["most"]).any() or are_numbered(self.labels):
+            return None
+        for name, cells in columns.items() if items is None else [("", pl.Series(items))]:
+            if items is None and cells.head(_MOST).n_unique() < 5:
+                continue
+            rows = self.rows.select("arm", "group", "rows", item=cells).filter("rows")
+            rows = rows.filter(pl.col("item").hash() % (len(rows) // _MOST + 1) == 0)
+            if rows.n_unique() == len(rows) >= 0.9 * self.count * rows.n_unique(["arm", "item"]) > 0:
+                return self._kinds(f"every {quote(name) if name else 'item'} is counted once for each", {})
+        return None
 
     def _are_ragged(self) -> bool:
         """Say whether neighbouring numbers have unlike results, as ids have and ages do not."""
@@ -211,8 +227,7 @@ class _Groups:
         ratios = self.pairs.select(pl.col("n") ** 2 / pl.col("of_arm") / pl.col("n").sum().over("group")).to_series()
         if not _beyond_chance(self.total * (float(ratios.sum()) - 1), (self.arms - 1) * (self.count - 1)):
             return None
-        ways = {f"Compare arms within each {quote(self.name)}": {"block_column": [self.name]}}
-        return self._kinds("results depend on it, and the arms have different shares of each", ways)
+        return self._kinds("results depend on it, and the arms have different shares of each", self._as_block)
 
     def apart(self) -> _Doubt | None:
         """Find groups whose results hardly overlap. A column that only says the result again is harmless."""
@@ -229,12 +244,15 @@ class _Groups:
             return None
         # Too few results for a test must lie further apart than any group is wide.
         of, tail = (pl.col("miss"), 0.1) if self.matter else (pl.col("value"), 0)
-        ends = rows.group_by("group").agg(low=of.quantile(tail), high=of.quantile(1 - tail), size=pl.len())
-        lows, highs = ends.filter(pl.col("size") > 1).select("low", "high").to_numpy().T
-        if len(lows) < 2 or lows.max() - highs.min() <= (0 if self.matter else (highs - lows).max()):
+        ends = rows.group_by("group").agg(low=of.quantile(tail), high=of.quantile(1 - tail), n=pl.len(), sd=of.std())
+        lows, highs, sizes, sds = ends.filter((pl.col("n") > 1) | self.matter).drop("group").to_numpy().T
+        if len(lows) < 2 or sizes.max() < 2:
             return None
-        ways = {f"Compare arms within each {quote(self.name)}": {"block_column": [self.name]}}
-        return self._kinds("their results hardly overlap, as those of different measures do", ways)
+        slack = 2 * np.where(sizes < 3, np.nanmedian(sds), sds) / np.sqrt(sizes)
+        slack = slack if self.matter else (highs - lows).max() / 2
+        if (lows - slack).max() <= (highs + slack).min():
+            return None
+        return self._kinds("their results hardly overlap, as those of different measures do", self._as_block)
 
     def _share_explained(self) -> float:
         return float((self.pairs["sum"] ** 2 / self.pairs["n"]).sum()) / max(float(self.pairs["squares"].sum()), 1e-20)
@@ -258,7 +276,7 @@ class _Groups:
         return None
 
     def other_units(self, *, is_beside: bool) -> _Doubt | None:
-        """Find units: one symbol under several metric prefixes, or else short words with two of three signs."""
+        """Find units: one symbol under several metric prefixes, or a symbol or word for each arm, by its place."""
         if not self.is_text or not 1 < len(words := self.labels.filter(~spelling.is_missing(self.labels))) <= _FEW:
             return None
         lengths = words.str.len_chars().to_numpy()
@@ -269,11 +287,16 @@ class _Groups:
             if len(self.pairs) > self.arms or words.str.contains(r"\d").any():
                 return None
             sizes = self.rows.group_by("group").agg(pl.col("value").abs().mean())["value"].to_numpy()
-            if sum(map(bool, (is_beside, lengths.max() <= 3, sizes.max() > 2 * sizes.min()))) < 2:
+            are_symbols = lengths.max() <= 3 and (is_beside or sizes.max() > 2 * sizes.min())
+            if not are_symbols and not (is_beside and sizes.max() > 10 * sizes.min()):
                 return None
         cause = f"{quote(self.name)} is {listed(words.to_list(), 3)}, which may be different units"
         return f"{cause}. If so, convert the results to one.", keeping(self.name, words)
 
     def _kinds(self, cause: str, ways: Mapping[str, dict[str, Any]]) -> _Doubt:
         cause = f"{quote(self.name)} is {listed(self.labels.to_list(), 3)}, and {cause}."
-        return cause, {**(keeping(self.name, self.labels) if self.count <= _MANY else {}), **ways}
+        return cause, {**(keeping(self.name, self.labels) if self.count <= _FEW else {}), **ways}
+
+    @property
+    def _as_block(self) -> dict[str, dict[str, Any]]:
+        return {f"Compare arms within each {quote(self.name)}": {"block_column": [self.name]}}

@@ -5,7 +5,7 @@ import polars as pl
 from goodarm.errors import ChoiceError
 from goodarm.tables import spelling
 from goodarm.tables.grid import listed
-from goodarm.tables.roles import SAMPLE, codes, kind, named_as_index, spread_sample, stem
+from goodarm.tables.roles import SAMPLE, are_numbered, codes, kind, named_as_index, spread_sample
 from goodarm.tables.shapes import Shape
 from goodarm.tables.table import Table
 from goodarm.tables.where import keeping, leaving_out
@@ -41,7 +41,7 @@ def check_pooling(table: Table, shape: Shape, free: list[str], total: str | None
         if not 1 < len(levels) <= min(_MOST_LEVELS, len(cells) - (len(arms) > 0)):
             continue
         # Numbers may count repeats, of a size that was planned for each arm.
-        words = kind(levels) == "text" and not _are_numbered(levels) and not named_as_index(name)
+        words = kind(levels) == "text" and not are_numbered(levels) and not named_as_index(name)
         if _same_totals(table, arms, total, name) and (
             words or _distinct(table, [*arms, total]) > _MOST_PLANNED * _distinct(table, arms)
         ):
@@ -50,12 +50,6 @@ def check_pooling(table: Table, shape: Shape, free: list[str], total: str | None
                 "counted once for each.",
                 {**keeping(name, levels), "Pool them: every row is a separate trial": {"ignore": [name]}},
             )
-
-
-def _are_numbered(levels: pl.Series) -> bool:
-    """Say whether labels are such as P1 and P2, or A and B, which tell repeats apart."""
-    stems = {stem(level) for level in levels}
-    return (len(stems) == 1 and None not in stems) or (levels.str.len_chars() == 1).all()
 
 
 def _distinct(table: Table, names: list[str], *more: pl.Series) -> int:

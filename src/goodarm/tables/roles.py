@@ -25,6 +25,12 @@ def stem(name: str) -> str | None:
     return pattern if numbers else None
 
 
+def are_numbered(levels: pl.Series) -> bool:
+    """Say whether labels are such as P1 and P2, or A and B, which tell repeats apart."""
+    stems = {stem(level) for level in levels}
+    return (len(stems) == 1 and None not in stems) or (levels.str.len_chars() == 1).all()
+
+
 def spread_sample(cells: pl.Series) -> pl.Series:
     """Return some cells from all over a column, and its first ones: rows may take turns in step with any stride."""
     if len(cells) <= 2 * SAMPLE:
