@@ -60,7 +60,7 @@ export function choicesInForce(how) {
     ...Object.entries(plain).filter(([key]) => how[key]).map(([key, words]) => [words, omitting(how, key)]),
     ...Object.entries(SETTINGS).filter(([key, [, values]]) => key in how && values.length && key !== "wide").map(([key, [label, values]]) => [`${label} ${values.find(([value]) => value === how[key])?.[1] ?? how[key]}`, omitting(how, key)]),
     ...listed("where", condition),
-    ...listed("ignore", (name) => (name ? `“${name}” is left out` : "All other columns hold results")),
+    ...listed("ignore", (name) => (name ? `“${name}” is left out` : how.wide ? "All other columns hold results" : "The columns hold what they are read as")),
     ...listed("missing", (word) => (word === "*" ? "Starred values are left out" : `“${word}” means no result`)),
     ...numbered("values", (word, value) => `“${word}” counts as ${value}`),
     ...numbered("counts", (name, value) => `“${name}” counts ratings of ${value}`),
