@@ -1,5 +1,7 @@
 """How often rows that sum up others are found with no word to go by, and how often results are taken for them."""
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -52,6 +54,17 @@ def finds(tables):
 @pytest.mark.parametrize("kind", DRAWS)
 def test_results_are_seldom_taken_for_summaries(kind):
     assert false_alarms(kind, 100) <= 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("levels", [["Y", "N"], ["mean", "max", "first"], ["all", "some"], ["sum", "concat"]])
+def test_an_ordinary_label_that_is_named_like_a_summary_loses_no_rows(levels):
+    rng = np.random.default_rng(0)
+    for kind, height in product(DRAWS, (24, 60, 600)):
+        columns = {"arm": np.arange(height) % 4, "way": rng.choice(levels, height), "lot": np.arange(height) // 6}
+        table = load_table(pl.DataFrame({**columns, "y": DRAWS[kind](rng, height)}))
+        marks = summary_rows(table, ["arm"], ["y"], ["way", "lot"])
+        assert not (marks.sure | marks.doubtful).any()
 
 
 @pytest.mark.slow

@@ -57,7 +57,9 @@ def summary_rows(table: Table, arms: list[str], sources: list[str], others: list
     # "mean" is also a way to fill gaps, which an arm can be named for.
     is_arm = _named(labels[: len(arms)], r"mean|average|avg|median|min|max", height)
     odd, hinted = _stand_out(labels, height), _named(labels, rf".*\b(?:{SUMMARY})\b.*", height)
-    witness = np.log(30) * (odd | hinted) + _ODDS * np.array([named & ~is_arm, *[named & ~total] * (len(_COSTS) - 1)])
+    # Rows share what a word is worth: "N" or "max" may be an ordinary label of hundreds, some of which match by chance.
+    worded = np.array([named & ~is_arm, *[named] * (len(_COSTS) - 1)]) * 2 * _ODDS / max(2, named.sum())
+    witness = np.log(30) * (odd | hinted & ~named) + worded
     witness[1:, total] = 0
 
     def among(at: Ints, groups: Ints, *, by_name: bool) -> Flags:
@@ -78,8 +80,12 @@ def summary_rows(table: Table, arms: list[str], sources: list[str], others: list
         below, above = np.cumsum(~named & np.append(False, named[:-1])), np.cumsum(named & np.append(True, ~named[:-1]))
         for groups in (*groupings, below, above):
             search(groups, by_name=True)
-    proven = (found & ~is_arm).any() and (total[-1] or np.isfinite(numbers[found]).sum() > 1)
-    sure = proven & (found | total)
+    if 5 * (found | total).sum() < 3 * named.sum():
+        found[:], witness[:, named] = False, 0
+    runs = np.cumsum(~named)
+    found |= named & ~is_arm & np.isin(runs, runs[found])  # as "n" stands under "Mean"
+    sure = (found | total) & ((found & ~is_arm).any() and np.isfinite(numbers[found]).sum() > 1)
+    sure[-1] |= total[-1] and total.sum() == 1 and not subtotal[-1]
     for groups in {each.tobytes(): each for each in groupings[::-1]}.values() if height <= _MOST_ROWS else ():
         search(groups, by_name=False)
 
@@ -166,6 +172,8 @@ def _likeliest(numbers: Floats, steps: Floats, groups: Ints, witness: Floats, wa
             # A value that other rows have too, as with ratings or passes, is no surprise.
             tied = np.cumsum(np.append(True, (np.diff(values) != 0) | (np.diff(within) != 0)))
             usual = (np.bincount(tied)[tied] - 1) / np.maximum(np.bincount(within)[within] - 1, 1)
+            _, alike, often = np.unique(values, return_inverse=True, return_counts=True)
+            usual = np.maximum(usual, (often[alike] - 1) / len(values))
             unit = np.gcd.reduce(values.astype(np.int64)) if (values % 1 == 0).all() else 0
             columns.append((order, values, within, step[order], usual, unit, np.median(step[order])))
     best, found = _ODDS, np.zeros(len(groups), bool)
@@ -185,12 +193,14 @@ def _likeliest(numbers: Floats, steps: Floats, groups: Ints, witness: Floats, wa
             # Results are taken to scatter as widely as a Cauchy distribution does.
             chance = width / (width + np.pi * (sd + (shown - truths[1]) ** 2 / np.maximum(sd, width)))
             matched = miss <= last / 2 + np.nan_to_num(slack) + 1e-9 * np.abs(shown)
+            # A failed run's 0 or 1 is no spread just because a spread would be rounded to it.
+            chance[3:, np.abs(shown) <= last] = 1
             gain = np.where(matched & (count > 1), -np.log(np.maximum(chance, usual[mine])), -np.inf)
             odds[:, np.searchsorted(np.flatnonzero(rows), order[mine])] += gain
             if np.isneginf(odds).all():
                 break
         odds -= _COSTS[:, None]
-        by_row = np.where(odds > 0, odds + witness[:, rows], -np.log(10)).max(axis=0)
+        by_row = np.where(odds > np.log(2), odds + witness[:, rows], -np.log(10)).max(axis=0)
         scores = np.bincount(groups[rows], by_row)
         tried = (np.bincount(groups[rows]) > 0).sum()
         chosen = scores > 0
@@ -203,5 +213,5 @@ def _likeliest(numbers: Floats, steps: Floats, groups: Ints, witness: Floats, wa
             few = np.bincount(within, 2 * (odds[1:] > 0).any(axis=0) - 1) >= 0
             beyond = few[within] & (places[rows] > inmost[within])
             best, found = score, np.zeros(len(groups), bool)
-            found[rows] = chosen[within] & (matches | beyond | (witness[:, rows] > 0).any(axis=0))
+            found[rows] = chosen[within] & (matches | beyond)
     return found
