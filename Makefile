@@ -42,6 +42,7 @@ bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/live.py
 	$(BIN)/python benchmarks/replay.py
 	$(BIN)/python benchmarks/corrections.py
+	$(BIN)/python benchmarks/uploads.py
 	$(BIN)/python benchmarks/first_use.py
 	$(BIN)/python benchmarks/answers.py
 	$(BIN)/python benchmarks/page.py

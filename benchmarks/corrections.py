@@ -28,11 +28,11 @@ def seconds(work, *arguments, **keywords):
     return time.perf_counter() - began
 
 
-def upload(study, passes):
+def upload(study, passes, said="replace"):
     """Record a day's counts, or a newer version of them."""
     rows = "".join(f"1,{arm},{passes},10\n" for arm in ARMS)
     columns = {"arm_column": "arm", "successes_column": "passes", "total_column": "n", "key_column": "day"}
-    study.record_file(Upload("day.csv", f"day,arm,passes,n\n{rows}".encode()), replace=True, **columns)
+    study.record_file(Upload("day.csv", f"day,arm,passes,n\n{rows}".encode()), **{said: True}, **columns)
 
 
 def grown(storage, results):
@@ -41,7 +41,7 @@ def grown(storage, results):
     rng = random.Random(0)
     for left in range(results, 0, -500):
         if left == 1000:
-            upload(study, 5)
+            upload(study, 5, "new")
         with study._journal.together():
             for _ in range(500):
                 study.tell(study.ask(), rng.random() < 0.5)

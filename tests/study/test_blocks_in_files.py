@@ -93,7 +93,7 @@ def test_a_file_and_its_study_must_agree_on_having_blocks():
 def test_the_next_file_has_blocks_of_its_own_and_the_export_reads_back(tmp_path):
     study = blocked_study()
     study.record_file(file(PLATES), block_column="plate", **LONG)
-    study.record_file(file("plate,well,arm,y\n1,a,old,80.1\n1,b,new,82.1\n", "b.csv"))
+    study.record_file(file("plate,well,arm,y\n1,a,old,80.1\n1,b,new,82.1\n", "b.csv"), new=True)
     study.export(tmp_path / "all.csv")
     assert pl.read_csv(tmp_path / "all.csv")["block"].to_list() == [1, 1, 2, 2, 2, 3, 3, 4, 4]
     again = ga.analyze(tmp_path / "all.csv", block_column="block", **QUESTION)

@@ -44,22 +44,22 @@ def storage(request, tmp_path):
         yield tmp_path / "study.db" if request.param == "sqlite" else None
 
 
-def upload(study, value):
+def upload(study, value, **said):
     table = Upload("day.csv", f"day,arm,y\n1,a,{value}\n1,b,0.5\n".encode())
-    study.record_file(table, arm_column="arm", value_column="y", key_column="day", replace=True)
+    study.record_file(table, arm_column="arm", value_column="y", key_column="day", **said)
 
 
 def grown(storage=None, **settings):
     with (study := new_study(storage, delta=1e-9, **settings))._journal.together():
         play(study, RESULTS - 10)
-        upload(study, 0.25)
+        upload(study, 0.25, new=True)
         return play(study, 10)
 
 
 CORRECTIONS = [
     lambda study: study.amend(RESULTS - 12, 1),
     lambda study: study.amend(RESULTS - 11, None),
-    lambda study: upload(study, 0.75),
+    lambda study: upload(study, 0.75, replace=True),
     lambda study: study.undo(RESULTS - 12),
     lambda study: study.undo(len(study.changes())),
 ]

@@ -162,7 +162,7 @@ def test_a_file_with_a_revised_column_is_a_newer_version(study, key):
     rows = [f"{day},a,{day * 7.13:.2f},{{}},{day},0" for day in range(1, 13)]
     study.record_file(table(*(row.format(1) for row in rows)), value_column="value", key_column=key)
     newer = table(*(row.format(2) for row in rows))
-    with pytest.raises(ga.InputError, match="newer version"):
+    with pytest.raises(ga.InputError, match="replace=True"):
         study.record_file(newer)
     assert study.record_file(newer, replace=True).replaced == 12
     study.amend(13, ga.Score(7.13, columns={"seconds": 5}))

@@ -35,7 +35,7 @@ def test_the_export_and_the_history_name_each_file(tmp_path):
     study, path = new_study(), tmp_path / "more.csv"
     path.write_text("arm,value\na,5\n")
     study.record("b", 7)
-    study.record_file(path)
+    study.record_file(path, new=True)
     study.ask()
     study.undo(2)
     assert study.export().select("status", "change", "source").rows() == [

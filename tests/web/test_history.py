@@ -42,7 +42,7 @@ def eventful(study):
     yield study.amend(1, 55)
     yield study.amend(2, None)
     table = "arm,yield\n" + "".join(f"{'ab'[row % 2]},{35.25 + row}\n" for row in range(12))
-    yield study.record_file(Upload("one.csv", table.encode()))
+    yield study.record_file(Upload("one.csv", table.encode()), new=True)
     yield study.record_file(Upload("one.csv", table.replace("46.25", "4.625").encode()), replace=True)
     yield study.record_file(Upload("two.csv", b"arm,yield\na,17\nb,18\n"), new=True)
     yield study.add_arm("c")

@@ -139,7 +139,9 @@ def test_an_overlap_offers_to_replace_or_to_add(uploads):
     uploads.upload(b"day,arm,value\n1,a,2\n1,b,3\n", key_column=["day"])
     revised = b"day,arm,value\n1,a,4\n1,b,3\n"
     view = uploads.preview(revised)
-    assert (view["effect"], [choice for _, choice in view["choices"]]) == (None, [{"replace": True}, {"new": True}])
+    assert (view["effect"], view["choices"][0][0]) == (None, 'It replaces "t.csv", of change 1')
+    assert [choice for _, choice in view["choices"]] == [{"replace": True}, {"update": True}, {"new": True}]
+    assert uploads.preview(revised, replaces="1")["effect"]["counts"]["replaced"] == 1
     view = uploads.preview(revised, replace=True)
     assert view["effect"]["replaced"] == [[1, "a", "2", 1]]
     assert (said := uploads.store(revised, view)).startswith("Took 1 new result in place of 1")
@@ -155,7 +157,18 @@ def test_the_last_files_choices_are_in_sight_and_can_be_removed(uploads):
     how = uploads.preview(table)["how"]
     assert (how["arm_column"], how["value_column"]) == (["arm"], "y")
     assert (how.pop("where"), how["missing"], how["values"]) == (["os=x"], ["lost"], {"top": 9})
-    assert uploads.upload(table, **how) == "Took 2 new results."
+    assert uploads.upload(table, **how, new=True) == "Took 2 new results."
+
+
+def test_the_choices_for_a_word_on_a_sheet_work_and_an_export_is_no_sheet(uploads, tmp_path):
+    uploads.study.ask_batch(2)
+    sheet = b"id,result\n1,5\n2,n.d.\n"
+    assert {"missing": ["n.d."]} in [choice for _, choice in uploads.preview(sheet, holds="trials")["choices"]]
+    assert uploads.upload(sheet, holds="trials", missing=["n.d."]).startswith("Took 1 new result (1 empty)")
+    assert uploads.upload(sheet, holds="trials", values={"n.d.": 0}).startswith("Took 1 new result (1 already known)")
+    uploads.study.export(tmp_path / "all.csv")
+    view = uploads.preview((tmp_path / "all.csv").read_bytes())
+    assert (view["how"]["holds"], "own trials" in view["refusal"]) == ("others", True)
 
 
 def test_clipping_one_file_does_not_clip_the_next(uploads):
