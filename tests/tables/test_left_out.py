@@ -163,5 +163,5 @@ def test_a_unit_is_in_one_file():
 def test_a_growing_export_replaces_a_units_result():
     study = ga.Study(["a", "b"], goal=ga.Beats("a"), outcome=ga.Bounded(0, 1))
     study.record_file(Upload("monday", VISITS.encode()), **LONG, unit_column="u")
-    study.record_file(Upload("tuesday", (VISITS + "2,a,1\n4,b,0\n").encode()), replace=True)
+    study.record_file(Upload("tuesday", (VISITS.replace("3,", "3.0,") + "2,a,1\n4,b,0\n").encode()), replace=True)
     assert [(arm.trials, arm.mean) for arm in study.result().arms] == [(2, 0.5), (2, 0.5)]

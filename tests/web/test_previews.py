@@ -95,6 +95,13 @@ def test_a_refusal_shows_the_table_and_offers_readings_without_flags(read, table
     assert not re.search(r"--[a-z]", json.dumps([view, *views]))
 
 
+def test_a_repeating_user_is_offered_as_a_unit(read):
+    table = b"user,arm,value\n" + b"".join(b"u%d,%c,%d\n" % (at % 8, b"ab"[at % 2], at % 5) for at in range(40))
+    (_, unit), *_ = read(table)["choices"]
+    assert unit == {"unit_column": ["user"]}
+    assert read(table, **unit, per_unit="sum")["refusal"] is None
+
+
 def test_a_workbook_offers_its_own_sheets(read):
     book, saved = openpyxl.Workbook(), io.BytesIO()
     for sheet, value in ((book.active, 10), (book.create_sheet("May"), 20)):

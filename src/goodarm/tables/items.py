@@ -18,11 +18,16 @@ class ItemNumbers(NamedTuple):
     numbers: Ints
 
 
+def ids_in(table: Table, column: str) -> pl.Series:
+    """Return a column of ids. Outer spaces do not count, nor does the ".0" that a number gains."""
+    return table.labels(column).str.strip_chars().str.replace(r"^(\d+)\.0$", "${1}")
+
+
 def item_cells(table: Table, columns: list[str], at: Ints, what: str = "item") -> pl.Series:
-    """Return the id in each of the rows `at`. Outer spaces do not count, nor does the ".0" that a number gains."""
+    """Return the id in each of the rows `at`."""
     if not columns:
         return pl.Series(table.rows[at]).cast(pl.String)
-    parts = [table.labels(name).str.strip_chars().str.replace(r"^(\d+)\.0$", "${1}") for name in columns]
+    parts = [ids_in(table, name) for name in columns]
     for cells in parts:
         for blank in (cells.fill_null("") == "").gather(at).arg_true().head(1):
             raise ChoiceError(

@@ -56,7 +56,8 @@ class LeftOut(NamedTuple):
         after = order[order.index(sources[-1]) + 1 :][:_MOST_COLUMNS] if sources else []
         beside = next((name for name in after if kind(table.frame[name]) == "text"), None)
         names = [name for name in [*fixed, *free][:_MOST_COLUMNS] if not _are_measurements(table.frame[name])]
-        return cls({name: table.labels(name).gather(at) for name in names}, beside, fixed)
+        whole = np.array_equal(at, np.arange(table.frame.height))
+        return cls({name: table.labels(name)[slice(None) if whole else at] for name in names}, beside, fixed)
 
 
 def check_left_out(place: str, results: Results, left_out: LeftOut, *, repeats: bool) -> None:

@@ -281,6 +281,8 @@ def read_observations(
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
         at, columns, arms = at[starts], columns[starts], arms[starts]
         times, sds, are_counts = np.ones_like(at), None, False
+        for name in unit_columns:  # a key is the same however an export spells it
+            table = table.with_cells(items.ids_in(table, name))
     periods, keys = periods_by_row(table, unused), None
     if key_columns and (keep_extra or not unit_columns):
         tails = [
