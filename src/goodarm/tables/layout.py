@@ -249,7 +249,7 @@ def _check_widths(grid: Grid, cells: pl.DataFrame, rows: Ints, width: int) -> No
         raise InputError(
             f"{grid.place}, row {rows[long[0]]}: {quote(stray)} lies beyond the header's last column. "
             f"Name that column (or the first, if it holds row names), or put quotation marks around a cell that holds "
-            f"{quote(grid.separator)}."
+            f"{quote(grid.separator)}." + " If the table has no header, add one." * (len(long) == len(rows))
         )
     if grid.separator == SPACES and len(short := cells[:, width - 1].is_null().arg_true()):
         raise InputError(

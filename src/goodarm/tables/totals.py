@@ -22,6 +22,7 @@ _COSTS = np.log([1, 4, 30, 10, 40, 30, 40, 40, 40])
 _MOST_IN_A_RUN = 6
 _MOST_COLUMNS = 8
 _FIRST_GROUPS = 50
+_MOST_LEVELS = 3
 # In a longer table, only rows with a known word are looked at.
 _MOST_ROWS = 50_000
 
@@ -86,9 +87,13 @@ def summary_rows(table: Table, arms: list[str], sources: list[str], others: list
     found |= named & ~is_arm & np.isin(runs, runs[found])  # as "n" stands under "Mean"
     sure = (found | total) & ((found & ~is_arm).any() and np.isfinite(numbers[found]).sum() > 1)
     sure[-1] |= total[-1] and total.sum() == 1 and not subtotal[-1]
-    for groups in {each.tobytes(): each for each in groupings[::-1]}.values() if height <= _MOST_ROWS else ():
-        search(groups, by_name=False)
-
+    # Once subtotals are out of the way, their total shows, and the other way round.
+    for _ in range(_MOST_LEVELS if height <= _MOST_ROWS else 0):
+        before = found.sum()
+        for groups in {each.tobytes(): each for each in groupings[::-1]}.values():
+            search(groups, by_name=False)
+        if found.sum() == before:
+            break
     if total.any() and (parts := filled & ~named).any():
         usual = np.median(np.nan_to_num(numbers[parts]), axis=0)
         found |= subtotal | total & (not (numbers[total] < usual).any() and (numbers[total] > usual).any())
@@ -205,7 +210,7 @@ def _likeliest(numbers: Floats, steps: Floats, groups: Ints, witness: Floats, wa
         tried = (np.bincount(groups[rows]) > 0).sum()
         chosen = scores > 0
         if 3 * chosen.sum() < 2 * tried:
-            chosen = scores > 2 * (_ODDS + np.log(tried))
+            chosen = scores > _ODDS + np.log(30 * tried**2)
         if (score := scores[chosen].sum() - np.log(tried) * min(tried - chosen.sum(), chosen.sum())) > best:
             matches, within, inmost = by_row > 0, groups[rows], np.full(len(scores), np.inf)
             np.minimum.at(inmost, within[matches], places[rows][matches])
