@@ -63,7 +63,7 @@ def test_so_is_a_command(sqlite, moved):
 
 
 def test_so_is_a_file(study, moved):
-    assert study.record_file(FILE).added == 1
+    assert study.record_file(FILE, new=True).added == 1
     assert told(moved)[2] == 0.25
 
 
@@ -73,7 +73,8 @@ def test_so_is_a_batch_with_its_sheet(study, moved, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "change", [lambda study: study.record_file(FILE, split="any"), lambda study: study.add_arm("d", config={1, 2})]
+    "change",
+    [lambda study: study.record_file(FILE, new=True, split="any"), lambda study: study.add_arm("d", config={1, 2})],
 )
 def test_a_change_of_two_entries_says_that_its_first_was_stored(study, moved, change):
     with refused(r"was stored, at least in part.*study\.changes") as caught:

@@ -81,6 +81,8 @@ def test_a_row_of_counts_is_dropped_and_brought_back_whole(export, tmp_path):
         ("2026-03-01", "46082", "day"),
         ("2026-03-01", "2026-03-01 00:00:00", "day"),
         ("03/01/2026", "3/1/2026", "day"),
+        ("Mar 1", "1 March", "day"),
+        ("03/25/2026", "25/03/2026", "day"),
         ("007", "7", "day"),
         ("7", "7.0", "day"),
     ],

@@ -69,13 +69,13 @@ def test_a_newer_version_replaces_by_keyboard_and_a_colleagues_change_is_shown_f
         page.locator(".drop input").focus()
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
-        expect(page.locator("#effect")).to_contain_text("6 earlier results are replaced")
+        expect(page.locator("#effect")).to_contain_text("1 earlier result is replaced")
         for _ in range(12):
             page.keyboard.press("Tab")
             if page.evaluate("document.activeElement.name") == "save":
                 break
         page.keyboard.press("Enter")
-        expect(page.locator("#upload > .said")).to_have_text("Took 6 new results in place of 6.")
+        expect(page.locator("#upload > .said")).to_have_text("Took 1 new result in place of 1 (5 already known).")
     assert values(study) == [7.3, 14.6, 21.9, 29.2, 36.5, 43.8]
 
 

@@ -170,7 +170,7 @@ def test_the_last_files_choices_are_in_sight_and_can_be_removed(uploads):
 def test_the_choices_for_a_word_on_a_sheet_work_and_an_export_is_no_sheet(uploads, tmp_path):
     uploads.study.ask_batch(2)
     sheet = b"id,result\n1,5\n2,n.d.\n"
-    assert {"missing": ["n.d."]} in [choice for _, choice in uploads.preview(sheet, holds="trials")["choices"]]
+    assert {"values": {"n.d.": None}} in [choice for _, choice in uploads.preview(sheet, holds="trials")["choices"]]
     assert uploads.upload(sheet, holds="trials", missing=["n.d."]).startswith("Took 1 new result (1 empty)")
     assert uploads.upload(sheet, holds="trials", values={"n.d.": 0}).startswith("Took 1 new result (1 already known)")
     uploads.study.export(tmp_path / "all.csv")

@@ -93,7 +93,7 @@ class LogIndex:
 
     def _older_series(self, event: Recorded) -> int | None:
         """Return the series of a file whose format did not store it."""
-        from goodarm.study.files.rows import continues
+        from goodarm.study.log.format_2 import continues
 
         files = reversed(self._files.values())
         if event.replaces:

@@ -110,9 +110,10 @@ class Comparison:
     def _outside(self, old: pl.DataFrame) -> pl.Expr:
         """Say of each earlier result whether it is of a day or block that this file does not cover."""
         if not self.is_dated:
-            comparable = [pl.col("d" + name).is_null() for name in self.times if "d" + name in old.columns]
-            is_other = ~_among("when", self.new["when"].drop_nulls().unique())
-            return pl.all_horizontal(is_other, *comparable * (len(self.times) == 1)).fill_null(value=False)
+            # "1 March" is no other day than "Mar 1", so names that are written otherwise show nothing.
+            form = pl.concat_str(self.times or [pl.lit("")]).str.replace_all(r"\d+", "0").str.replace_all(r"\pL+", "a")
+            is_alike = form.is_in(self.new.select(form).to_series().unique().implode())
+            return (is_alike & ~_among("when", self.new["when"].drop_nulls().unique())).fill_null(value=False)
         sides = []
         for name in self.times:
             moment = rows.moment(name, old, self.new)
@@ -135,8 +136,11 @@ class Comparison:
                 return touched
             return touched.join(new, on=["key", "arms", "source"], how="semi", maintain_order="left")
         same = [each.change for each in self.files if sorted(map(label, each.event.key_columns or ())) == self.key]
-        is_rewritten = any(rows.is_dated(name, old) != rows.is_dated(name, new) for name in self.key)
-        return old.filter((~_among("change", same) | is_rewritten) & ~pl.col("outside"))
+        # Keys show nothing against another key, or against days that are written in a way that cannot be matched.
+        unlike = [~_among("change", same), pl.lit(self.key == self.times and not self.is_dated)]
+        unlike += [rows.moment(name, old, new).is_null() for name in self.key if rows.is_dated(name, new)]
+        unlike += [pl.lit(rows.is_dated(name, old)) for name in self.key if not rows.is_dated(name, new)]
+        return old.filter(pl.any_horizontal(unlike) & ~pl.col("outside"))
 
     def _place(self, file: RecordedFile) -> pl.Expr:
         return (pl.col("change") == file.change) | _among("row", ids_in(file.event.holds) - 1)

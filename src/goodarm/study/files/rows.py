@@ -11,7 +11,6 @@ import polars as pl
 
 from goodarm.study.index import LogIndex, RecordedFile
 from goodarm.study.ledger import DROPPED, RECORDED, Ledger
-from goodarm.study.log.events import Recorded
 from goodarm.tables.grid import fold
 from goodarm.tables.periods import named_for_time
 from goodarm.tables.spelling import DATE
@@ -110,9 +109,10 @@ def _seconds(cells: pl.Expr, order: str) -> pl.Expr:
 def moment(name: str, old: pl.DataFrame, new: pl.DataFrame) -> pl.Expr:
     """Return a column of dates in seconds. Where day and month could be either way round, the shorter span holds."""
 
-    def doubt(column: str) -> tuple[int, float]:
+    def doubt(column: str) -> tuple[int, int, float]:
         both = pl.concat([rows[column] for rows in (old, new) if column in rows])
-        return both.null_count(), float(np.ptp(both.drop_nulls().to_numpy())) if both.count() else 0.0
+        span = float(np.ptp(both.drop_nulls().to_numpy())) if both.count() else 0.0
+        return new[column].null_count(), both.null_count(), span
 
     return pl.col(min((key + name for key in _ORDERS), key=doubt))
 
@@ -130,17 +130,6 @@ def loosely(names: Sequence[str], old: pl.DataFrame, new: pl.DataFrame) -> pl.Ex
         return moment(name, old, new).cast(pl.String).fill_null(text) if "d" + name in new else text
 
     return pl.concat_str([loose(name) for name in names] or [pl.lit("")], separator="\0")
-
-
-def continues(event: Recorded, earlier: Recorded) -> bool:
-    """Say whether a file has an earlier one's key, or its columns and other days."""
-    if event.key_columns or event.header != earlier.header:
-        return bool(event.key_columns) and event.key_columns == earlier.key_columns
-    return any(
-        (named_for_time(name) or re.match(DATE, cells[0] or "")) and {*cells}.isdisjoint((earlier.extra or {})[name])
-        for name, cells in (event.extra or {}).items()
-        if cells and name in (earlier.extra or ())
-    )
 
 
 def time_labels(new: pl.DataFrame) -> list[str]:

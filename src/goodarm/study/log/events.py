@@ -22,7 +22,7 @@ Spans: TypeAlias = Sequence[Sequence[int]]
 def spans_of(ids: Sequence[int] | Ints) -> Spans:
     """Return some ids as runs."""
     ids = np.unique(np.array(ids, np.int64))
-    return np.column_stack((ids[~np.isin(ids - 1, ids)], ids[~np.isin(ids + 1, ids)])).tolist()
+    return [*zip(ids[~np.isin(ids - 1, ids)].tolist(), ids[~np.isin(ids + 1, ids)].tolist(), strict=True)]
 
 
 def ids_in(spans: Spans | None) -> Ints:
