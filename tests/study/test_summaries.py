@@ -144,7 +144,7 @@ def test_a_summary_counts_once_and_a_corrected_spread_replaces_it():
         ("a,11.5,1,30", {"outcome": ga.Bounded(0, 10)}, '"mean" is 11.5'),
         ("a,0.5,0.5,30", {"outcome": ga.Binary()}, "successes_column"),
         ("a,1.5,1,3", {"sd_column": None}, "Give all three"),
-        ("a,1.5,1,3\nb,1.5,1,3\nc,2.5,1,4\nAll,1.9,1.1,10\nd,1.5,,0", {}, "sum or the mean"),
+        ("a,1.5,1,3\nb,1.5,1,3\nc,2.5,1,4\nAll,1.9,1.1,10\nd,1.5,,0", {}, "the sum, the mean or the spread"),
     ],
 )
 def test_refusals(rows, more, message):

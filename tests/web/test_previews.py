@@ -37,9 +37,9 @@ def test_each_row_and_column_is_marked_with_what_became_of_it(read):
     table = b"Screen 4\nligand,site,yield,who\nx,n,10,K\nx,n,NA,K\ny,s,30,K\n\ny,n,528,K\nx,n,20,K\nTotal,,588,\n"
     view = read(table, arm_column=["ligand"], where=["site=n"], clip=True)
     assert jobs(view) == {"ligand": "arm", "site": None, "yield": "result", "who": None}
-    assert fates(view) == {1: "passed", 3: "used", 4: "empty", 5: "filtered", 7: "used", 8: "used", 9: "passed"}
+    assert fates(view) == {1: "passed", 3: "used", 4: "empty", 5: "filtered", 7: "used", 8: "used", 9: "filtered"}
     assert {row["number"]: row["read"] for row in view["table"]["rows"] if row["read"]} == {7: {"2": "100"}}
-    assert "1 row by your choice; 1 row of totals, titles or remarks; 1 missing value" in view["account"]
+    assert "2 rows by your choice; 1 missing value" in view["account"]
 
 
 def test_marks_show_running_totals_filled_names_and_the_gaps_of_a_wide_row(read):
@@ -64,13 +64,13 @@ def test_a_long_table_is_paged_and_its_few_odd_rows_can_be_found(read):
 GROWING = "day,arm,k,n\n" + "".join(f"{day},{arm},{day * 10},{day * 100}\n" for day in range(1, 9) for arm in "ab")
 COUNTED = {"successes_column": "k", "total_column": "n"}
 METRICS = "arm,metric,value\n" + "a,speed,1\na,size,2\n" * 3
-REPEATED = "arm,question,value\n" + "".join(f"a,q{at % 3},{at}\n" for at in range(30))
+REPEATED = "arm,question,value\n" + "".join(f"a,q{at % 6},{at % 6 * 9 + at // 6}\n" for at in range(30))
 
 
 @pytest.mark.parametrize(
     ("table", "question", "how", "cause", "accounts"),
     [
-        ("arm,x,y\na,1,2\na,3,5\n", YIELDS, {}, "which column holds the results", 3),
+        ("arm,x,y\na,1,2\na,3,5\n", YIELDS, {}, "which column holds the results", 5),
         ("arm,value\nKB 20,1\nKB20,2\n", YIELDS, {}, "differ only in", 2),
         ("arm;value\na;1,234\n", {"above": 1, "sigma": 1}, {}, "which is 1234 or 1.234.", 2),
         ("arm,value\na,52%\n", {"above": 1, "sigma": 1}, {}, "which is 52 or 0.52.", 2),
@@ -80,8 +80,8 @@ REPEATED = "arm,question,value\n" + "".join(f"a,q{at % 3},{at}\n" for at in rang
         ("arm,value\na,3\n,4\n", YIELDS, {}, "has no name", 2),
         ("arm,r1,r2,year\na,1,2,20\nb,4,3,21\n", YIELDS, {"wide": True, "arm_column": ["arm"]}, "may number", 2),
         ("arm,value\na,1\nb,2\nTotal,9\nc,1\n", YIELDS, {}, "may be the sum", 2),
-        (METRICS, YIELDS, {}, "several kinds", 3),
-        (REPEATED, YIELDS, {}, "not new items", 2),
+        (METRICS, YIELDS, {}, "hardly overlap", 5),
+        (REPEATED, YIELDS, {}, "not new items", 3),
         (GROWING, RATES, COUNTED, "as running totals do", 2),
     ],
 )
