@@ -51,8 +51,8 @@ def test_an_overlap_is_counted_rightly_or_refused_with_the_choices(
         with pytest.raises(ga.InputError, match=r"replace=True.*new=True.* Nothing was recorded"):
             record(study, then, key_column=key)
         assert counts_of(study) == before
-    for _ in range(2):
-        record(study, then, key_column=key, replace=is_refused)
+    for replace in (is_refused, True):
+        record(study, then, key_column=key, replace=replace)
         result = ga.Study.open(tmp_path / "pages.db").result()
         assert (result.trials, result.verdict, result.failed, result.notes) == (trials, "undecided", 0, [])
     whole = pages()
