@@ -41,7 +41,12 @@ def test_counts_in_the_billions_are_not_expanded():
     [
         (
             "buchwald_hartwig/data_table.csv",
-            {"arm_column": "ligand,base", "value_column": "yield", "ignore": "plate"},  # each has its own additives
+            {
+                "arm_column": "ligand,base",
+                "value_column": "yield",
+                "ignore": "plate,row,col,aryl_halide_number,aryl_halide,aryl_halide_smiles,"
+                "additive_number,additive,additive_smiles,product_smiles",
+            },
             ga.Above(40),
             ga.Bounded(0, 100),
             "t-BuXPhos / MTBD",

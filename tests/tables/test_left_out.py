@@ -74,6 +74,18 @@ def test_the_rules_hold_in_other_words(case):
     assert sum(sizes(table, **LONG, ignore=name).values()) == 48
 
 
+def test_a_few_items_with_fixed_scores_are_refused_and_a_grade_in_words_is_not():
+    fixed = pl.DataFrame({"arm": "a", "y": [1, 1, 1, 0] * 30, "Frage": list("pqrs") * 30})
+    assert {"item_column": ["Frage"]} in choices(fixed, "Frage", **LONG)
+    graded = fixed.with_columns(Frage=pl.Series(["gut", "gut", "gut", "falsch"] * 30))
+    assert sizes(graded, **LONG) == {"a": 120}
+
+
+def test_a_replay_only_warns():
+    with pytest.warns(ga.GoodarmWarning, match='"key".*one pool'):
+        ga.Instance.from_data(FOLDER / "f.csv", arm_column="optimizer", value_column="value")
+
+
 def test_files_are_checked_together():
     texts = {"old": "y,per\n900,ns\n910,ns\n", "new": "y,per\n1.2,us\n1.3,us\n"}
     with pytest.raises(ChoiceError, match="different units"):

@@ -12,13 +12,13 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.core.groups import NO_STRATUM, grouped
 from goodarm.core.problem import Problem
 from goodarm.core.records import Records
-from goodarm.errors import GoodarmWarning, InputError
+from goodarm.errors import ChoiceError, GoodarmWarning, InputError
 from goodarm.goals import Goal
 from goodarm.outcomes import Binary, Bounded, Normal, Outcome
 from goodarm.settings import Reading
 from goodarm.simulation import published
 from goodarm.simulation.world import Population
-from goodarm.wording import quote, setting
+from goodarm.wording import marked, quote, setting
 
 if TYPE_CHECKING:
     from goodarm.settings import Columns
@@ -108,7 +108,11 @@ class Instance:
         if columns.get("block_column") is not None:
             mend = f"Give {setting('blocks', True)} and {setting('block_spread')} instead."
             raise InputError(f"A simulation draws blocks of its own. {mend}")
-        seen = read_observations(table, Reading(**columns), outcome=outcome)
+        seen = read_observations(table, Reading(**columns), outcome=outcome, check=False)
+        try:
+            seen.check_left_out(seen.place)
+        except ChoiceError as doubt:  # a replay draws from the rows, and proves nothing about where they came from
+            seen.notes.append(f"{marked(doubt.cause)} The rows are drawn from one pool.")
         if seen.sds is not None:
             mend = f"Simulate normal arms with its {setting('means')}, and its spreads as {setting('sigma')}."
             raise InputError(f"A summary has no results to draw. {mend}")

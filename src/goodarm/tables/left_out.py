@@ -165,7 +165,9 @@ class _Groups:
             return None
         chance = float((self.pairs["n"] * (self.pairs["of_arm"] - 1)).sum()) / (self.total * (self.total - 1))
         alike = float((shared["same"] / (shared["n"] * (shared["n"] - 1))).sum()) / len(shared)
-        if alike < ((1 + chance) / 2 if self.count >= _FEW else 1) - 1e-9 or (self._are_amounts() and not self.matter):
+        if alike < ((1 + chance) / 2 if self.count >= _FEW else 1) - 1e-9:
+            return None
+        if self._are_amounts() and not (self.matter and 2 * self._share_explained() > 1 + len(self.pairs) / self.total):
             return None
         split = 2 * float(self.named.filter(pl.len().over("arm") > 1)["n"].sum()) >= self.total
         is_plain = chance ** (float(self.named["rows"].sum()) - len(self.named)) < 0.01 / (1 if self.is_text else 10)
@@ -181,10 +183,10 @@ class _Groups:
         return cause, ways | (keeping(self.name, self.labels) if self.count < _FEW else {})
 
     def repeated_items(self) -> _Doubt | None:
-        """Find items that an arm meets again and again: many small groups, or ten or more of one size."""
-        if self.often < 1.5 or self.count < _FEW or not self.matter:
+        """Find items that an arm meets again and again: many small groups, or five or more of one size."""
+        if self.often < 1.5 or self.count < 5 or not self.matter:
             return None
-        if 5 * self.pairs["n"].unique_counts().to_numpy().max() < 4 * len(self.pairs) or self.pairs["n"].median() == 1:
+        if not self._are_planned():
             if self.count < _MANY or (self.count * self.thinning) ** 2 < self.total * self.thinning:
                 return None
             if not self.is_text and not self._are_ragged():
@@ -194,6 +196,11 @@ class _Groups:
             f"arm meets each about {self.often:.0f} times. Repeats of an item are not new items.",
             {"Average each item's repeats": {"item_column": [self.name]}, **self._as_block},
         )
+
+    def _are_planned(self) -> bool:
+        """Say whether nearly all pairs have one size, which chance does not bring about."""
+        sizes = self.pairs["n"]
+        return bool(5 * sizes.unique_counts().to_numpy().max() >= 4 * len(sizes) and sizes.median() != 1)
 
     def scored_again(self, columns: Mapping[str, pl.Series], items: Ints | None) -> _Doubt | None:
         """Find a few words, under each of which an arm has each item once. Another column may name the items."""
@@ -241,7 +248,7 @@ class _Groups:
             rows = self.pairs.with_columns(miss=pl.col("sum") / pl.col("n"), value=pl.col("sum") / pl.col("n"))
             if self._share_explained() < 0.2:
                 return None
-        elif rows.n_unique(["group", "value"]) == rows["group"].n_unique() and self.total > self.count:
+        elif rows.n_unique(["group", "value"]) == rows["value"].n_unique() == self.count and not self._are_planned():
             return None
         # Too few results for a test must lie further apart than any group is wide.
         of, tail = (pl.col("miss"), 0.1) if self.matter else (pl.col("value"), 0)
@@ -253,7 +260,8 @@ class _Groups:
         slack = slack if self.matter else (highs - lows).max() / 2
         if (lows - slack).max() <= (highs + slack).min():
             return None
-        return self._kinds("their results hardly overlap, as those of different measures do", self._as_block)
+        ways = {**self._as_block, "They are items of a test set": {"item_column": [self.name]}}
+        return self._kinds("their results hardly overlap, as those of different measures do", ways)
 
     def _share_explained(self) -> float:
         return float((self.pairs["sum"] ** 2 / self.pairs["n"]).sum()) / max(float(self.pairs["squares"].sum()), 1e-20)

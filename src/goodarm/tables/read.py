@@ -109,11 +109,13 @@ def read_observations(
     key_column: Names = None,
     keep_extra: bool = False,
     sole_arm: str | None = None,
+    check: bool = True,
     trace: ReadingTrace | None = None,
 ) -> Observations:
     """Read a long table, a wide one, successes and totals, counts of ratings, summaries, or a tool's logs.
 
     `sole_arm` is the arm of every row, if the table has no column of arms. A `trace` is filled in on the way.
+    Without `check`, the caller sees to the columns that are left out.
     """
     trace = trace or ReadingTrace()
     shapes.check_reading(how)
@@ -346,7 +348,7 @@ def read_observations(
         np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
         {name: further_numbers(table, column, at, how) for name, column in further.items()},
     )
-    if sole_arm is None:  # several files are checked together
+    if check:
         seen.check_left_out(table.place)
     return seen
 

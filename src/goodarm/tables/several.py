@@ -59,7 +59,9 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> 
     paths = [file.name for file in read_in]
     stems = Counter(Path(path).stem.casefold() for path in paths)
     names = [Path(path).stem if stems[Path(path).stem.casefold()] == 1 else path for path in paths]
-    parts = [read_one(file, sole_arm=name, keep_extra=True) for file, name in zip(read_in, names, strict=True)]
+    parts = [
+        read_one(file, sole_arm=name, keep_extra=True, check=False) for file, name in zip(read_in, names, strict=True)
+    ]
     written = [name for part in parts for name in part.names]
     places = [part.place for part in parts for _ in part.names]
     arms, indices, name_notes = settle_names(written, how.similar_names, places.__getitem__)
