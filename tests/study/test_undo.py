@@ -44,7 +44,7 @@ def test_the_export_and_the_history_name_each_file(tmp_path):
         ("pending", None, None),
     ]
     assert [change.source for change in study.changes()] == [None, str(path), None]
-    assert study.record_file(path).added == 1
+    assert study.record_file(path, new=True).added == 1
 
 
 def test_an_undo_can_be_taken_back_until_the_study_goes_on():
