@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -120,7 +120,7 @@ class _Groups:
     def __init__(self, rows: pl.DataFrame, cells: pl.Series) -> None:
         self.name, self.is_text = cells.name, kind(cells) != "values"
         rows = rows.with_columns(group=cells)
-        self.thinning = 1 if len(cells) <= _MOST else cells.approx_n_unique() // _MOST + 1
+        self.thinning = 1 if len(cells) <= _MOST else cast(int, cells.approx_n_unique()) // _MOST + 1
         self.rows = rows if self.thinning == 1 else rows.filter(cells.hash() % self.thinning == 0)
         sums = pl.col("n", "sum", "squares", "rows").sum()
         pairs = self.rows.group_by("arm", "group", maintain_order=True).agg(sums)
@@ -222,13 +222,15 @@ class _Groups:
         """Say whether neighbouring numbers have unlike results, as ids have and ages do not."""
         groups = self._numbered.group_by("number").agg(pl.col("n", "sum").sum()).sort("number")
         sizes, sums = groups["n"].to_numpy(), groups["sum"].to_numpy()
-        within = float(self.groups["squares"].sum() - (sums**2 / sizes).sum()) / max(self.total - len(sizes), 1)
+        within = float(self.groups["squares"].to_numpy().sum() - (sums**2 / sizes).sum()) / max(
+            self.total - len(sizes), 1
+        )
         steps = np.diff(sums / sizes) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])
         return _beyond_chance(steps.sum() / max(within, 1e-20) / 2, len(steps) / 2)
 
     def uneven(self) -> _Doubt | None:
         """Find groups that results depend on, and of which the arms have different shares."""
-        if self.arms < 2 or 2 * self.count > self.groups["rows"].sum() or not self.matter:
+        if self.arms < 2 or 2 * self.count > int(self.groups["rows"].sum()) or not self.matter:
             return None
         if not self.is_text and self.count > _FEW:
             return None
