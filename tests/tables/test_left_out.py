@@ -66,7 +66,7 @@ def other_words():
     yield "grandezza", two, np.array([7, 180, 40])[kind] * (1 + noise / 10), np.array(["pH", "altezza", "peso"])[kind]
 
 
-@pytest.mark.parametrize("case", other_words(), ids=range(8))
+@pytest.mark.parametrize("case", [*other_words()], ids=range(8))
 def test_the_rules_hold_in_other_words(case):
     name, arms, values, cells = case
     table = pl.DataFrame({"arm": arms, "y": values.round(3), name: cells})
