@@ -123,7 +123,8 @@ def test_errors_and_results_keep_their_marks_on_the_way_to_another_process():
 
 
 def test_every_choice_of_a_refusal_works_as_the_command_words_it(tmp_path, capsys):
-    (file := tmp_path / "t.csv").write_text("arm,metric name,y\na,top speed,1\na,it's,2\nb,top speed,3\nb,it's,4\n")
+    rows = "".join(f"a,top speed,{at},{at % 3}\na,it's,{at},{at % 2}\n" for at in range(5))
+    (file := tmp_path / "t.csv").write_text("arm,metric name,car,y\n" + rows)
     command = ["analyze", str(file), "--above", "1", "--normal", "--arm-column", "arm", "--value-column", "y"]
     assert main(command) == 2
     mends = re.findall(r"(?:give|or) (--.*?) \(", capsys.readouterr().err)
