@@ -22,7 +22,7 @@ from tests.web.withheld import TIMEOUTS, lopsided, spoiled, too_noisy
 
 SOURCE = Path(ga.__file__).parent
 SHELLS = [PYTHON, COMMAND, PAGE, API]
-FLAG = re.compile(r"(?<![-\w])--[a-z][a-z-]*\b")  # another tool's --log_samples is none of ours
+FLAG = re.compile(r"(?<![-\w])--(?!benchmark-)[a-z][a-z-]*\b")  # other tools' flags are none of ours
 MARK = re.compile("[\ufdd0\ufdd1]|\\\\ufdd[01]")
 NODES = {path: list(ast.walk(ast.parse(path.read_text("utf-8")))) for path in SOURCE.rglob("*.py")}
 

@@ -22,7 +22,7 @@ def test_a_file_is_recorded_once(goodarm):
     Path("t.csv").write_text("day,arm,y\n1,a,1\n1,b,0\n")
     goodarm("new s.db --arms a,b --above 0.5 --binary")
     assert goodarm("record s.db --file t.csv --value-column y --json").json["trials"] == 2
-    assert "already recorded" in goodarm("record s.db --file t.csv --value-column y").error
+    assert "could count twice" in goodarm("record s.db --file t.csv --value-column y").error
 
 
 def test_analyze_reads_standard_input_says_what_it_picked_and_gates(goodarm, monkeypatch):

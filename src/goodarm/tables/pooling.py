@@ -42,7 +42,7 @@ def check_pooling(table: Table, shape: Shape, free: list[str], total: str | None
             continue
         # Numbers may count repeats, of a size that was planned for each arm.
         words = kind(levels) == "text" and not are_numbered(levels) and not named_as_index(name)
-        if _same_totals(table, arms, total, name) and (
+        if _same_totals(table, arms, total, name, len(levels)) and (
             words or _distinct(table, [*arms, total]) > _MOST_PLANNED * _distinct(table, arms)
         ):
             raise ChoiceError(
@@ -63,15 +63,15 @@ def _sharing_first(table: Table, column: str, rows: int) -> Table:
     return table.only(cells.is_in(cells.head(rows).implode()).fill_null(False).to_numpy())
 
 
-def _same_totals(table: Table, arms: list[str], total: str, name: str) -> bool:
-    """Say whether nearly each total of an arm comes equally often with several values of a column.
+def _same_totals(table: Table, arms: list[str], total: str, name: str, levels: int) -> bool:
+    """Say whether nearly each total of an arm comes equally often with most of a column's `levels`.
 
     One total for all is a design, such as 50 seeds a dish, and not the same visitors again.
     """
     some = _sharing_first(table, total, _FEW_TOTALS)
     rows = pl.DataFrame({"group": codes(*map(some.labels, [*arms, total])), "level": some.labels(name)})
     often = rows.group_by("group", "level").len().group_by("group").agg("len")["len"]
-    again = (often.list.len() > 1) & (often.list.min() == often.list.max())
+    again = (often.list.len() >= max(2, levels / 2)) & (often.list.min() == often.list.max())
     return some.frame[total].n_unique() > 1 and again.sum() >= 0.8 * len(again)
 
 

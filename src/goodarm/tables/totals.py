@@ -201,6 +201,9 @@ def _likeliest(numbers: Floats, steps: Floats, groups: Ints, witness: Floats, wa
             # A failed run's 0 or 1 is no spread just because a spread would be rounded to it.
             chance[3:, np.abs(shown) <= last] = 1
             gain = np.where(matched & (count > 1), -np.log(np.maximum(chance, usual[mine])), -np.inf)
+            # One statistic accounts for one row, and not for a run of equal results.
+            again = np.append(False, (np.diff(shown) == 0) & (np.diff(within[mine]) == 0))[: len(shown)]
+            gain[:, again] = np.minimum(gain[:, again], 0.0)
             odds[:, np.searchsorted(np.flatnonzero(rows), order[mine])] += gain
             if np.isneginf(odds).all():
                 break
