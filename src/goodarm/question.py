@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from goodarm.errors import InputError
 from goodarm.evidence.base import Evidence, Metric
 from goodarm.evidence.registry import evidence_for, resolved, stopping_for
 from goodarm.evidence.rule import PRIORS, Priors, Stopping
+from goodarm.factors import NO_FACTORS, Factors
 from goodarm.goals import GOALS, Goal
 from goodarm.goals.base import ONE_ARM
 from goodarm.methods.base import Method
@@ -41,6 +42,7 @@ class Question:
     design: Design = Independent()  # noqa: RUF009
     costs: Mapping[str, float] | None = None
     max_cost: float | None = None
+    factors: Factors = field(default=NO_FACTORS, compare=False, repr=False)
 
     @property
     def scale(self) -> Scale:
@@ -128,6 +130,7 @@ def pose(
     max_cost: float | None = None,
     items: Items | None = None,
     one_look: bool = False,
+    factors: Factors = NO_FACTORS,
 ) -> Question:
     """Check settings, alone and against each other."""
     _check_kind(goal, GOALS, "goal")
@@ -150,6 +153,7 @@ def pose(
         design=design,
         costs=prices,
         max_cost=checked_limit(max_cost, prices),
+        factors=factors,
     )
     if goal.ranks and question.max_arms > arms:
         # An arm that is the best may later be outdone by an added one. So each of its bounds may come to matter, and
