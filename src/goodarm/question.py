@@ -8,20 +8,25 @@ import numpy as np
 
 from goodarm import checks
 from goodarm.core.arrays import Ints
+from goodarm.core.levels import good_share
 from goodarm.core.problem import Problem, Scale, to_core
 from goodarm.costs import Costs, checked_costs, checked_limit
 from goodarm.designs import DESIGNS, Design, Independent, Items
 from goodarm.errors import InputError
 from goodarm.evidence.base import Evidence, Metric
+from goodarm.evidence.following import FOLLOWING, reserve_for
 from goodarm.evidence.registry import evidence_for, resolved, stopping_for
 from goodarm.evidence.rule import PRIORS, Priors, Stopping
 from goodarm.factors import NO_FACTORS, Factors
 from goodarm.goals import GOALS, Goal
 from goodarm.goals.base import ONE_ARM
+from goodarm.methods import learning
 from goodarm.methods.base import Method
 from goodarm.methods.registry import resolve
 from goodarm.outcomes import OUTCOMES, Outcome
 from goodarm.wording import quote, setting
+
+_STAGGER = 16
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,12 @@ class Question:
     @property
     def parts(self) -> Stopping:
         """The parts of the stopping rule."""
-        return stopping_for(self.stopping, self.goal, self.outcome, self.design, by_bounds=self.method.stops_by_bounds)
+        kind = {"by_bounds": self.method.stops_by_bounds, "following": self.priors.following > 0}
+        return stopping_for(self.stopping, self.goal, self.outcome, self.design, **kind)
+
+    def steering(self, problem: Problem) -> Method:
+        """Return what chooses the trials: the method, with a model across arms before it if there are many."""
+        return learning.steering(self.method, self.factors, problem)
 
     def problem(self, names: Sequence[str], order: Ints) -> Problem:
         """Return the question as the rules see it, where their arm i is `names[order[i]]`.
@@ -82,6 +92,7 @@ class Question:
         goal, scale, retired = self.goal, self.scale, len(names) - len(order)
         costs = np.ones(len(order)) if self.costs is None else np.array([self.costs[name] for name in names])[order]
         sigmas = self.outcome.sigmas(names)[order] / abs(scale.unit)
+        needs_all = goal.label_all or goal.wanted > 1
         problem = Problem(
             arms=len(order),
             max_arms=self.max_arms,
@@ -109,6 +120,9 @@ class Question:
             pooled=self.outcome.pooled,
             blocked=self.design.blocked,
             retired=retired,
+            modelled=learning.modelled_trials(self.method, len(order), ranks=goal.ranks, needs_all=needs_all),
+            reserve=self.priors.following,
+            stagger=self.priors.stagger,
             **goal.translated(scale),
         )
         return self.evidence.adapted(problem)
@@ -176,7 +190,18 @@ def pose(
         raise InputError(f'The method {name} is for a study with {" or ".join(designs)}. Use "auto".')
     if question.method.needs_budget and budget is None:
         raise InputError(f'The method {name} plans for a fixed number of trials. Give a budget, or use "auto".')
-    return question
+    return _for_many_arms(question, problem) if problem.modelled and not one_look else question
+
+
+def _for_many_arms(question: Question, problem: Problem) -> Question:
+    """Let δ follow a search for one good arm, and let each arm begin at an item of its own."""
+    priors, design = question.priors, question.design
+    if design.is_independent and question.parts.rule in FOLLOWING and good_share(problem):
+        priors = priors._replace(following=reserve_for(question.max_arms))
+    # An arm that is added later must be kept from the items shown so far, which have to be the first in its order.
+    if design.has_items and question.goal.claims == ONE_ARM and question.max_arms == problem.arms:
+        priors = priors._replace(stagger=min(design.most_trials, _STAGGER))
+    return replace(question, priors=priors)
 
 
 def _design(blocks: object, items: Items | None, goal: Goal) -> Design:

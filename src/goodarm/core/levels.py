@@ -19,15 +19,20 @@ def arm_level(problem: Problem) -> float:
     return math.log(problem.max_arms) - math.log(problem.delta)
 
 
+def good_share(problem: Problem) -> float:
+    """Return the share of δ that the good labels have to themselves, or 0 if both kinds share all of it."""
+    is_plain = not (problem.label_all or problem.cheapest or problem.retired or problem.ranks or problem.control >= 0)
+    return 1 - _SHARE_OF_NONE if is_plain and problem.max_arms * _SHARE_OF_NONE > 1 else 0.0
+
+
 def split_levels(problem: Problem) -> tuple[float, float]:
     """Return the log evidence for a good label and for a bad one, where only "none" rests on the bad ones.
 
     That is wrong only if the best arm is called bad, so one share of δ serves all the arms.
     """
-    is_plain = not (problem.label_all or problem.cheapest or problem.retired or problem.ranks or problem.control >= 0)
-    if not is_plain or problem.max_arms * _SHARE_OF_NONE <= 1:
+    if not (share := good_share(problem)):
         return arm_level(problem), arm_level(problem)
-    good = math.log((problem.max_arms - 1) / (1 - _SHARE_OF_NONE))
+    good = math.log((problem.max_arms - 1) / (share * (1 - problem.reserve)))
     return good - math.log(problem.delta), -math.log(_SHARE_OF_NONE) - math.log(problem.delta)
 
 

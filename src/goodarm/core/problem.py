@@ -1,7 +1,7 @@
 """The question as the rules see it."""
 
 import math
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from goodarm.core.arrays import Floats, Ints
 
@@ -42,6 +42,14 @@ class Problem(NamedTuple):
     pooled: bool = False  # whether all arms share one unknown spread
     blocked: bool = False
     retired: int = 0  # how many arms are
+    modelled: int = 0  # for how many trials a model across arms steers, and leaves arms untried
+    reserve: float = 0.0  # the share of the good labels' δ that follows the search
+    stagger: int = 0  # at how many places in the order of the items arms begin, if not all at the first
+
+
+def first_place(problem: Problem, position: Any) -> Any:
+    """Return where in the order of the items an arm begins, by its place in the user's list. It goes on round."""
+    return position % max(problem.stagger, 1)
 
 
 class Scale(NamedTuple):

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from goodarm.core.arrays import Floats, Ints
-from goodarm.core.scans import Formula, fill
+from goodarm.core.scans import At, Each, Formula, fill, where
+
+_WIDE = 32
 
 
 class Ranking(NamedTuple):
@@ -57,11 +59,22 @@ def enter(ranking: Ranking, arm: int, score: float) -> None:
     ranking.scores[len(ranking.scores) // 2 + arm] = score
 
 
+def _of_winner(at: At, left: Floats, right: Floats, if_left: Any, if_right: Any) -> Each:
+    return where(right[at] > left[at], if_right[at], if_left[at])
+
+
 def replay(ranking: Ranking) -> None:
     """Play the whole tournament again, in O(K)."""
-    scores, winners = ranking
+    scores, winners = np.asarray(ranking.scores), np.asarray(ranking.winners)
     scores[0] = math.inf
-    for node in range(len(scores) // 2 - 1, 0, -1):
+    first = len(scores) // 2
+    while first > _WIDE:  # a round at a time, which NumPy does faster
+        left, right = scores[first : 2 * first : 2], scores[first + 1 : 2 * first : 2]
+        pairs = winners[first : 2 * first : 2], winners[first + 1 : 2 * first : 2]
+        fill(winners[first // 2 : first], _of_winner, (left, right, *pairs))
+        fill(scores[first // 2 : first], _of_winner, (left, right, left, right))
+        first //= 2
+    for node in range(first - 1, 0, -1):
         child = 2 * node + int(scores[2 * node + 1] > scores[2 * node])
         scores[node] = scores[child]
         winners[node] = winners[child]

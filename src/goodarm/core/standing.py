@@ -60,6 +60,11 @@ def target(problem: Problem, control_mean: float) -> float:
     return ratio * control_mean + offset
 
 
+def replicates(problem: Problem, tally: Tally, arm: int) -> int:
+    """Return the trials that are compared with the control's: all, or those of the block that is being laid out."""
+    return int(tally.counts[arm] - (tally.results[arm] + tally.failures[arm] if problem.blocked else 0))
+
+
 def margin(at: At, problem: Problem, tally: Tally) -> Each:
     """Return (m − θ)/σ."""
     distance = tally.means[at] - problem.threshold

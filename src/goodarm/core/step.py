@@ -18,10 +18,10 @@ def next_arm(
 ) -> int:
     """Return an eligible arm to try next, or WAIT or CROWDED. A method that `waits` looks after unheard arms itself.
 
-    The method chooses once every arm has been tried. If it names an arm that is not eligible, the least tried one
-    takes its place.
+    The method chooses while its model steers, and else once every arm has been tried. If it names an arm that is not
+    eligible, the least tried one takes its place.
     """
-    if tally.heard[0] < problem.arms:
+    if tally.heard[0] < problem.arms and tally.total[0] >= problem.modelled:
         arm = _opening(problem, tally, waits)
         if arm != NO_ARM:
             return arm

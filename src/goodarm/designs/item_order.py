@@ -8,18 +8,18 @@ from numpy.typing import NDArray
 
 from goodarm.core.answers import NO_ARM
 from goodarm.core.arrays import Ints
-from goodarm.core.problem import Problem
+from goodarm.core.problem import Problem, first_place
 from goodarm.core.records import Records
 from goodarm.core.tally import Tally
 from goodarm.designs.schedule import Schedule
 
 
 class ItemOrder(Schedule):
-    """An arm's *front* is the first place in the order that it has not taken."""
+    """An arm's *front* is the first place in the order that it has not taken. It counts places from its own first."""
 
     def __init__(self, problem: Problem, order: Ints) -> None:
         self.problem, self._order, self._places = problem, order, np.argsort(order)
-        self.fronts = np.zeros(problem.arms, np.int64)
+        self.fronts, self._firsts = np.zeros(problem.arms, np.int64), first_place(problem, problem.positions)
         self._ahead: set[tuple[int, int]] = set()  # the places that arms have taken beyond their fronts
         # When a cancellation is undone, the trials that had its item meanwhile hold it too, until they are cancelled.
         self._shared: list[tuple[int, int]] = []
@@ -31,10 +31,10 @@ class ItemOrder(Schedule):
         place = self.fronts.item(slot)
         self.shown = max(self.shown, place + 1)
         self._take(slot, place)
-        return self._order.item(place)
+        return self._order.item((place + self._firsts.item(slot)) % len(self._order))
 
     def reopen(self, slot: int, stratum: int) -> bool:
-        place = self._places.item(stratum)
+        place = self.places(slot, stratum)
         self.shown = max(self.shown, place + 1)
         if slot != NO_ARM and not (is_new := self._take(slot, place)):
             self._shared.append((slot, place))
@@ -55,7 +55,7 @@ class ItemOrder(Schedule):
         return True
 
     def free(self, slot: int, stratum: int) -> bool:
-        place, front = self._places.item(stratum), self.fronts.item(slot)
+        place, front = self.places(slot, stratum), self.fronts.item(slot)
         if (slot, place) in self._shared:
             self._shared.remove((slot, place))
             return False
@@ -65,15 +65,17 @@ class ItemOrder(Schedule):
         return True
 
     def record(self, results: Records) -> None:
-        for slot, place in zip(results.arms.tolist(), self._places[results.strata].tolist(), strict=True):
+        for slot, place in zip(results.arms.tolist(), self.places(results.arms, results.strata).tolist(), strict=True):
             self._take(slot, place)
 
     def is_taken(self, slot: int, stratum: int) -> bool:
-        place = self._places.item(stratum)
+        place = self.places(slot, stratum)
         return place < self.fronts.item(slot) or (slot, place) in self._ahead
 
     def places(self, slots: Any, strata: Any) -> Any:
-        return self._places.item(strata) if isinstance(strata, int) else self._places[strata]
+        if isinstance(strata, int):
+            return (self._places.item(strata) - self._firsts.item(slots)) % len(self._order)
+        return (self._places[strata] - self._firsts[slots]) % len(self._order)
 
     def saved(self) -> Sequence[NDArray[Any]]:
         cells = (np.array(list(each), np.int64).reshape(-1, 2) for each in (self._ahead, self._shared))

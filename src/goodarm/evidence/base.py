@@ -172,6 +172,12 @@ class Evidence(ABC):
         count_asked(problem, steering, slot, unasked - steering.failures[slot])
         steering.failures[slot] = 0
 
+    def stake(self, slot: int) -> None:
+        """Let the rule stake on an arm that is about to be asked for, if the proof holds all its trials so far."""
+        problem, steering, proof, state = self.views
+        if (stake := self.parts.rule.stake) and steering.counts[slot] - steering.failures[slot] == proof.results[slot]:
+            stake(state, problem, proof, slot)
+
     def lose(self, slot: int, stratum: int) -> bool:
         """Take note of a failed trial. Say whether it stays counted, or an arm that always fails would take all."""
         steering = self.views.steering

@@ -120,6 +120,8 @@ class IndependentResults(Evidence):
     def steer(self, results: Records, *, asked: bool) -> Sequence[int]:
         groups = results.groups()
         for group in groups:
+            if not asked and (forfeit := self.parts.rule.forfeit):
+                forfeit(self.state, group.arm)
             self.count_results(group.arm, self._add(self.views.steering, group) * (not asked))
         return [group.arm for group in groups]
 

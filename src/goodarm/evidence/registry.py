@@ -12,6 +12,7 @@ from goodarm.evidence import glr
 from goodarm.evidence.base import Evidence
 from goodarm.evidence.block_means import MeansOfBlocks
 from goodarm.evidence.blocks import WithinBlocks
+from goodarm.evidence.following import FOLLOWING
 from goodarm.evidence.independent import IndependentResults
 from goodarm.evidence.items import OverItems
 from goodarm.evidence.rule import OURS, Rule, Stopping, no_state
@@ -40,8 +41,13 @@ def evidence_for(goal: Goal, outcome: Outcome, design: Design) -> type[Evidence]
     raise InputError(design.without_evidence)
 
 
-def stopping_for(name: str, goal: Goal, outcome: Outcome, design: Design, *, by_bounds: bool = False) -> Stopping:
-    """Return the parts of a stopping rule, or say why it does not apply. `by_bounds` asks for LUCB's own stop."""
+def stopping_for(
+    name: str, goal: Goal, outcome: Outcome, design: Design, *, by_bounds: bool = False, following: bool = False
+) -> Stopping:
+    """Return the parts of a stopping rule, or say why it does not apply.
+
+    `by_bounds` asks for LUCB's own stop, and `following` for stakes that follow the search.
+    """
     kind = evidence_for(goal, outcome, design)
     ours = kind.rules(goal, outcome, design, name if name in OURS else "mixture")
     fallback = ours and ours.for_claims(goal.claims)
@@ -56,6 +62,7 @@ def stopping_for(name: str, goal: Goal, outcome: Outcome, design: Design, *, by_
         raise InputError(f'The stopping rule {quote(name)} is for a threshold only. Use "auto" or "glr".')
     if by_bounds and rule.test is glr.beats:
         rule = rule._replace(test=glr.clears_bounds)
+    rule = FOLLOWING[rule] if following else rule
     steps, proven = goal.steps, name != "heuristic"
     lows = (goal.claims == ONE_ARM and rules.lows) or ours.lows
     review, decide = rule.review or steps.review, rule.decide or steps.decide

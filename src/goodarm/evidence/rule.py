@@ -26,6 +26,8 @@ class Priors(NamedTuple):
     beta: float  # of the Beta(β, β) prior on a pass rate
     reserve: float = 0.0  # the most of δ that `stakes` keeps back for the leader
     closing: float = 0.0  # the last share of a sample of items, on which bets aim to win by its end
+    following: float = 0.0  # the share of the good labels' δ that follows a search among many arms
+    stagger: int = 0  # at how many places in the order of the items many arms begin
 
 
 PRIORS = Priors(
@@ -73,6 +75,8 @@ class Rule(NamedTuple):
     review: Callable[..., None] | None = None  # in place of the goal's
     decide: Callable[..., int] | None = None
     due: Callable[[Any], int] | None = None  # the number of results at which its next look must end
+    stake: Callable[[Any, Problem, Tally, int], None] | None = None  # as an arm is asked for, while none of it is out
+    forfeit: Callable[[Any, int], None] | None = None  # before an arm gets results that nobody asked for
     # Where a test reads nothing of `arm` but its tally: which of an array of arms are sure to pass it, all at once.
     screen: Callable[..., Flags] | None = None
     rough: Callable[[Any, Any], Callable[..., bool]] | None = None  # gives `Shortcuts.rough` for a state and a tally

@@ -12,7 +12,7 @@ from goodarm.core.levels import pair_level
 from goodarm.core.problem import CONTROL, Problem
 from goodarm.core.ranking import Ranking, best, enter, new_ranking, rank, replay
 from goodarm.core.scans import place_of_largest
-from goodarm.core.standing import control_line, shared_variance, target
+from goodarm.core.standing import control_line, replicates, shared_variance, target
 from goodarm.core.tally import Tally
 from goodarm.goals.base import AGAINST_CONTROL, CHEAPEST, THRESHOLD
 from goodarm.methods.base import Method
@@ -31,16 +31,11 @@ class _State(NamedTuple):
     clock: Floats  # [the trials and the results at the last refresh, log(t/K), the mean to beat, the scale of indices]
 
 
-def _replicates(problem: Problem, tally: Tally, arm: int) -> int:
-    """Return the trials that are compared with the control's: all, or those of the block that is being laid out."""
-    return int(tally.counts[arm] - (tally.results[arm] + tally.failures[arm] if problem.blocked else 0))
-
-
 def _index(state: _State, problem: Problem, tally: Tally, arm: int) -> float:
     """Return an arm's optimistic mean, squeezed into (−½, ½) so that tiers stay apart. Also note its demand."""
     count, variance = max(1, tally.counts[arm]), shared_variance(arm, problem, tally)
     is_open = tally.eligible[arm] and tally.labels[arm] == UNLABELLED and (problem.control < 0 or arm != CONTROL)
-    demand = _replicates(problem, tally, arm) ** 2 * state.prices[arm] / variance if is_open else 0.0
+    demand = replicates(problem, tally, arm) ** 2 * state.prices[arm] / variance if is_open else 0.0
     state.demand[0] += demand - state.demands[arm]
     state.demands[arm] = demand
     if not is_open:
@@ -104,7 +99,7 @@ class Moss(Method):
                 _price(state, problem)
             _refresh(state, problem, tally)
         # The variance of the comparisons is least when N_control² × price/variance is the sum of the others' (Dunnett).
-        own = _replicates(problem, tally, CONTROL) ** 2 * state.demand[1]
+        own = replicates(problem, tally, CONTROL) ** 2 * state.demand[1]
         if problem.control >= 0 and tally.eligible[CONTROL] and own < state.demand[0] * (1 - 1e-9):
             return CONTROL
         return best(state.indices)

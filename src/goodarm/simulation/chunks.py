@@ -39,15 +39,15 @@ def _fresh_run(question: Question, problem: Problem) -> Run:
         evidence = updates.wrapped(evidence, new_tally(arms)._replace(**{key: getattr(tally, key) for key in LABELS}))
     batch = np.zeros(2 * question.design.batch_size(arms) + arms, np.int64)
     spending = np.array([0, problem.costs.max()])
-    return Run(tally, question.method.start(problem), evidence, np.zeros(2, np.int64), batch, spending)
+    return Run(tally, question.steering(problem).start(problem), evidence, np.zeros(2, np.int64), batch, spending)
 
 
 class Simulator:
     """The loop and its memory, on which one thread runs chunk after chunk."""
 
     def __init__(self, task: Task, on_compile: Callable[[], None] = lambda: None) -> None:
-        self._task, self._parts, self._on_compile = task, Parts.of(task), on_compile
         (world, problem), question, arms = task.staged(), task.question, len(task.names)
+        self._task, self._parts, self._on_compile = task, Parts.of(task, question.steering(problem)), on_compile
         self._fresh, self.record = _fresh_run(question, problem), new_run_results(0, 0)
         (run, memory), size = packed(self._fresh), question.design.batch_size(arms) * task.lot
         scoring = np.zeros(arms), task.checkpoints, self.record, np.zeros(3, np.int64)

@@ -42,12 +42,13 @@ class Parts(NamedTuple):
     look: Any
     is_crowded: Any
     proof_of: Any
+    stake: Any
     moves_all: bool
     in_lots: bool
 
     @classmethod
-    def of(cls, task: Task) -> "Parts":
-        question, method, stopping = task.question, task.question.method, task.question.parts
+    def of(cls, task: Task, method: Method) -> "Parts":
+        question, stopping = task.question, task.question.parts
         updates, sees = question.evidence.updates, method.seeing is not Method.seeing
         return cls(
             method.choose,
@@ -68,6 +69,7 @@ class Parts(NamedTuple):
             updates and updates.look,
             updates and updates.is_crowded,
             updates and updates.proof_of,
+            stopping.rule.stake,
             question.evidence.moves_all,
             task.lot > 1,
         )
@@ -106,7 +108,8 @@ def _has_money(limit: float, spending: Floats, trials: int) -> bool:
 def _step_over(parts: Parts) -> Callable[..., int]:
     """Return the step that asks for a batch, takes its results and judges, again and again."""
     choose, observe, _, weigh, test, review, decide, _, stratum, draw, _, layout, seeing, proves = parts[:14]
-    note, look, is_crowded, proof_of, moves_all, in_lots = parts[14:]
+    note, look, is_crowded, proof_of, stake, moves_all, in_lots = parts[14:]
+    stakes = bool(stake)
     in_batches, sees, has_updates, grows, has_proof = map(bool, (layout, seeing, note, is_crowded, proof_of))
 
     # Numba passes a tuple as all its fields, and takes longer to compile with each. So this takes only what it needs.
@@ -139,6 +142,8 @@ def _step_over(parts: Parts) -> Callable[..., int]:
                 marks[1] = laid
                 return arm if arm == CROWDED or (arm == WAIT and problem.most_trials) else NO_SUCH_ARM
             batch[laid], batch[room + laid], laid = arm, stratum(tally.counts[arm], begun), laid + 1
+            if stakes and tally.counts[arm] == tally.results[arm]:
+                stake(state, problem, tally, arm)
             count_asked(problem, tally, arm, most if in_lots else 1)
             spending[0] += problem.costs[arm] * (most if in_lots else 1)
             if in_batches:

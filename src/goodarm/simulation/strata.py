@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from goodarm.core.arrays import Floats, Ints
-from goodarm.core.problem import CONTROL, Problem
+from goodarm.core.problem import CONTROL, Problem, first_place
 from goodarm.core.scans import entry, fill
 from goodarm.designs import Design
 from goodarm.errors import InputError
@@ -63,6 +63,7 @@ def _renew_real(world: World, problem: Problem, outcomes: Generator) -> None:
 
 
 def _real_score(world: World, problem: Problem, arm: int, place: int, outcomes: Generator) -> float:
+    place = (place + first_place(problem, problem.positions[arm])) % problem.most_trials
     _draw_items(world.strata, place + 1, outcomes)
     return float(world.strata.table[problem.positions[arm], world.strata.items[place]])
 

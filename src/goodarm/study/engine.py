@@ -46,7 +46,7 @@ class Engine:
 
     def restart_method(self, question: Question) -> None:
         """Start the method afresh on the tally so far, after the arms or the budget have changed."""
-        self.question, self.method = question, question.method
+        self.question, self.method = question, question.steering(self.problem)
         self.problem = self.evidence.problem = self.problem._replace(budget=question.budget or 0)
         self.method_state = self.method.start(self.problem)
         self._refresh()
@@ -81,7 +81,7 @@ class Engine:
         self._problem, self._steering, _, _ = self.evidence.views
         state = self.method.seeing(self.method_state, self.schedule.fronts, type(self.evidence).proves, self.evidence)
         self._for_method = viewed(state), self._problem, self._steering
-        if not is_built_in(self.method):  # a user's method is promised NumPy arrays
+        if not is_built_in(self.question.method):  # a user's method is promised NumPy arrays
             self._for_method = state, self.problem, self.evidence.steering
         self._choice: int | None = None
 
@@ -188,12 +188,14 @@ class Engine:
 
     def reopen(self, arm: int, stratum: int) -> None:
         """Count a trial that was chosen earlier. The method chooses again, only to move its own counters."""
-        if not self.method.frugal:
+        if not self.method.frugal or self._steering.total[0] < self.problem.modelled:
             self.choose((arm,))
         if self.schedule.reopen(slot := self.slots[arm], stratum) and slot != NO_ARM:
             self._count(slot)
 
     def _count(self, slot: int) -> None:
+        if self.problem.reserve:
+            self.evidence.stake(slot)
         count_asked(self._problem, self._steering, slot, 1)
         self._unseen, self._choice = slot, None
 
