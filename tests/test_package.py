@@ -25,7 +25,7 @@ def test_the_public_names_are_these_and_each_is_documented():
     assert set(ga.__all__) == {
         *("Above", "Below", "NearBest", "Binary", "Bounded", "Normal", "methods", "theory"),
         *("Study", "Trial", "Result", "find", "analyze", "Instance", "Simulation", "simulate", "Plan", "plan"),
-        *("Beats", "Score", "afind"),
+        *("Beats", "Score", "afind", "grid"),
         *("GoodarmError", "InputError", "BudgetError", "WaitError", "TrialError", "StorageError", "GoodarmWarning"),
     }
     things = [getattr(module, name) for module in (ga, ga.methods, ga.theory) for name in module.__all__]

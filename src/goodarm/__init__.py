@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from goodarm.goals import Beats as Beats
     from goodarm.goals import Below as Below
     from goodarm.goals import NearBest as NearBest
+    from goodarm.grids import grid as grid
     from goodarm.outcomes import Binary as Binary
     from goodarm.outcomes import Bounded as Bounded
     from goodarm.outcomes import Normal as Normal
@@ -45,6 +46,7 @@ _HOMES = {
         "WaitError",
     ),
     "goals": ("Above", "Beats", "Below", "NearBest"),
+    "grids": ("grid",),
     "outcomes": ("Binary", "Bounded", "Normal"),
     "results": ("Result",),
     "runners.find": ("afind", "find"),

@@ -126,7 +126,7 @@ def analysis(
         settings["costs"] = seen.costs
     order = sorted(range(len(seen.names)), key=lambda arm: _natural(seen.names[arm]))
     names = [seen.names[arm] for arm in order]
-    question = pose(names, method="auto", budget=None, one_look=True, **settings)
+    question = pose(names, method="auto", budget=None, one_look=True, factors=seen.factors(names), **settings)
     shares, notes = table_split(split, seen, names), [*seen.notes, *uneven_shares(seen)]
     seen = seen._replace(names=names, arms=np.argsort(order)[seen.arms], blanks=seen.blanks[order], notes=notes)
     result = _verdict(question, seen, final=final)

@@ -13,6 +13,7 @@ from goodarm.core.groups import NO_STRATUM, grouped
 from goodarm.core.problem import Problem
 from goodarm.core.records import Records
 from goodarm.errors import ChoiceError, GoodarmWarning, InputError
+from goodarm.factors import NO_FACTORS
 from goodarm.goals import Goal
 from goodarm.outcomes import Binary, Bounded, Normal, Outcome
 from goodarm.settings import Reading
@@ -47,6 +48,7 @@ class Instance:
         outcome: The outcome that `simulate` assumes unless it is given another.
         goal: A named instance's goal, else None.
         costs: Those of a table's `cost_column`, else None.
+        factors: What the arms have in common, if several columns of a table name them.
 
     >>> import goodarm as ga
     >>> arms = ga.Instance.binary({"old": 0.6, "new": 0.8})
@@ -62,6 +64,7 @@ class Instance:
         self.names = list(names or map(str, range(1, len(source.lowest) + 1)))
         self.goal: Goal | None = None
         self.costs: dict[str, float] | None = None
+        self.factors = NO_FACTORS
 
     @property
     def items(self) -> int | None:
@@ -130,6 +133,7 @@ class Instance:
         if seen.columns:
             instance._rows = Records.of(seen.arms, seen.values, seen.times, NO_STRATUM, seen.columns)
         instance.outcome, instance.costs = outcome or instance.outcome, seen.costs
+        instance.factors = seen.factors(instance.names)
         return instance
 
     @classmethod

@@ -110,6 +110,7 @@ def simulate(
         items=item_design(instance.items if items is None else items, generalize=generalize),
         blocks=blocks,
         costs=instance.costs if costs is None else costs,
+        factors=instance.factors,
         max_cost=max_cost,
     )
     question = dataclasses.replace(question, budget=question.budget or usual_budget(question, _MOST_BLOCKS))

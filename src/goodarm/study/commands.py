@@ -16,6 +16,7 @@ import numpy as np
 from goodarm import checks
 from goodarm.costs import checked_cost, checked_limit
 from goodarm.errors import GoodarmWarning, InputError, WaitError, nothing_recorded
+from goodarm.factors import levels_of
 from goodarm.outcomes.typed import CLOSINGS
 from goodarm.premises.counts import Split, checked_split
 from goodarm.storage.request import one_request
@@ -194,7 +195,8 @@ class Commands:
             mend = "has a cost for each arm. Give the new arm's" if cost is None else "has no costs. Leave the cost out"
             raise InputError(f"This study {mend}.")
         _check_effect(state, None, seen)
-        return ArmAdded(name, storable(config), None if cost is None else checked_cost(cost, name))
+        price = None if cost is None else checked_cost(cost, name)
+        return ArmAdded(name, storable(config), price, levels_of(config) or None)
 
     @_command
     def retire(self, state: StudyState, name: str, seen: requests.VerdictEffect | None = None) -> Event | None:

@@ -10,7 +10,9 @@ from goodarm import checks
 from goodarm.contents import fingerprint
 from goodarm.costs import Costs
 from goodarm.designs.items import check_copies, item_set
+from goodarm.factors import fields_of, telling
 from goodarm.goals import Goal
+from goodarm.grids import warn_of_lists
 from goodarm.methods import Method
 from goodarm.outcomes import Outcome
 from goodarm.premises.counts import Split, checked_split
@@ -52,7 +54,8 @@ class Study:
     """Says what to try next, takes results in any order, and knows when an answer is proven. Threads may share one.
 
     Args:
-        arms: The options' names, or a mapping from each name to a config that its trials carry.
+        arms: The options' names, or a mapping from each name to a config that its trials carry, as `grid` gives.
+            The fields of configs are factors, which help to choose trials. No verdict rests on them.
         goal: `Above(threshold)`, `Below(threshold)`, `Beats(control)` or `NearBest(tolerance)`.
         outcome: `Binary()`, `Bounded(low, high)`, `Normal(sigma)`, `Normal()` or `Normal(pooled=True)`.
         items: A fixed test set: a list, a mapping from ids to items, or a count. All arms go through it in one seeded
@@ -119,9 +122,11 @@ class Study:
         self._configs = requests.named_arms(arms)
         names = list(self._configs)
         item_design, own_items = item_set(items, generalize=generalize)
-        contents = {name: fingerprint(config) for name, config in self._configs.items() if config is not None}
-        if item_design is not None and (contents or command):
-            salt = int(fingerprint([contents, command]), 16)
+        warn_of_lists(self._configs)
+        fields = fields_of(list(self._configs.values()))
+        configs = {name: config for name, config in self._configs.items() if config is not None}
+        if item_design is not None and (configs or command):
+            salt = int(fingerprint([{name: fingerprint(config) for name, config in configs.items()}, command]), 16)
             item_design = dataclasses.replace(item_design, salt=salt)
         checked_split(split, names)
         question = pose(
@@ -138,15 +143,19 @@ class Study:
             blocks=blocks,
             costs=costs,
             max_cost=max_cost,
+            factors=telling(fields),
         )
         auto = isinstance(method, str) and method.strip().lower() == "auto"
-        settings = new_settings(question, self._configs, checks.seed_or_random(seed), auto=auto)
+        settings = new_settings(question, self._configs, checks.seed_or_random(seed), auto=auto, fields=fields)
         resume = checks.flag(resume, "resume")
         left = {"seed": seed is None, "max_arms": max_arms is None, "stopping": stopping == "auto"}
         unstated = [key for key, is_left in (left | {"generalize": generalize is None}).items() if is_left]
         check_new = partial(check_copies, question.design, own_items)
         self._attach(started(storage, settings, resume=resume, unstated=unstated, check_new=check_new), own_items)
-        contents = {name: content for name, content in contents.items() if storable(self._configs[name]) is None}
+        unstored = (
+            name for name, kept in zip(names, settings.configs, strict=True) if kept is None and name in configs
+        )
+        contents = {name: fingerprint(configs[name]) for name in unstored}
         self._pin(contents | ({COMMAND: fingerprint(command)} if command else {}))
         if split is not None:
             self.declare(split=split)

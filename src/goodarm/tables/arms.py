@@ -53,6 +53,13 @@ def arms_by_row(table: Table, columns: Sequence[str], similar: str | None) -> tu
     return names, np.append(merged, NO_NAME)[codes], notes
 
 
+def parts_of_names(table: Table, columns: Sequence[str], names: list[str], by_row: Ints) -> dict[str, dict[str, str]]:
+    """Return each arm's cells in the columns that name it, as its first row has them."""
+    arms, firsts = np.unique(by_row, return_index=True)
+    cells = pl.DataFrame({column: table.labels(column).gather(firsts).str.strip_chars() for column in columns})
+    return {names[arm]: row for arm, row in zip(arms.tolist(), cells.to_dicts(), strict=True) if arm != NO_NAME}
+
+
 def settle_names(
     written: Sequence[str], similar: str | None, where: Callable[[int], str]
 ) -> tuple[list[str], Ints, list[str]]:

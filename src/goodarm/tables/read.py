@@ -1,6 +1,6 @@
 """Results from a table of any shape."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,11 +10,12 @@ import polars as pl
 from goodarm import checks
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.errors import ChoiceError, InputError
+from goodarm.factors import Factors, factors_of
 from goodarm.outcomes import Outcome
 from goodarm.settings.reading import Names, Reading
 from goodarm.tables import items, shapes, spelling, units
 from goodarm.tables.account import account_of, wanted_rows
-from goodarm.tables.arms import NO_NAME, arms_by_row, settle_names, unnamed
+from goodarm.tables.arms import NO_NAME, arms_by_row, parts_of_names, settle_names, unnamed
 from goodarm.tables.blanks import lost_trials, value_of_blanks
 from goodarm.tables.blocks import block_cells, numbered_blocks
 from goodarm.tables.counts import Matrix, of_ratings, of_successes
@@ -65,6 +66,7 @@ class Observations(NamedTuple):
         item_columns: The columns that name the item.
         items: If they were asked for, the items, and each one's among them.
         left_out: The columns that have no role, and that the user did not dismiss.
+        parts: If several columns name the arms, each arm's cells in them, by its name.
     """
 
     names: list[str]
@@ -93,6 +95,11 @@ class Observations(NamedTuple):
     left_out: LeftOut
     blanks: Ints
     columns: dict[str, Floats]
+    parts: dict[str, dict[str, str]]
+
+    def factors(self, names: Sequence[str]) -> Factors:
+        """Return the factors of its arms, in this order."""
+        return factors_of([self.parts.get(name) for name in names])
 
     def check_left_out(self, place: str) -> None:
         """Refuse a column that has no role, and matters."""
@@ -347,6 +354,7 @@ def read_observations(
         LeftOut.of(table, doubted, fixed, shape.sources, at),
         np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
         {name: further_numbers(table, column, at, how) for name, column in further.items()},
+        parts_of_names(table, shape.arms, names, by_row) if len(shape.arms) > 1 else {},
     )
     if check:
         seen.check_left_out(table.place)

@@ -97,6 +97,12 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> 
         left_out=parts[0].left_out._replace(cells=_padded(parts)),
         **joined,
         names=arms,
+        parts={
+            name: dict(zip(parts[0].parts[parts[0].names[0]], cells.values(), strict=False))
+            for part in parts
+            for name, cells in part.parts.items()
+            if parts[0].parts
+        },
         missing=sum(part.missing for part in parts),
         blanks=np.bincount(indices, np.concatenate([part.blanks for part in parts]), len(arms)).astype(np.int64),
         columns={name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns},

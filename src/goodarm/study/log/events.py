@@ -185,6 +185,7 @@ class ArmAdded(Event):
     name: str
     config: Any = None
     cost: float | None = None
+    levels: dict[str, Any] | None = None  # of its config's fields. Earlier formats have only the config
 
 
 @dataclass

@@ -9,13 +9,14 @@ from goodarm.designs import DESIGNS
 from goodarm.errors import StorageError
 from goodarm.evidence.registry import resolved
 from goodarm.evidence.rule import Priors
+from goodarm.factors import fields_of, telling
 from goodarm.goals import GOALS
 from goodarm.methods.registry import is_built_in, resolve
 from goodarm.outcomes import OUTCOMES
 from goodarm.question import Question
 from goodarm.storage import Entry
 from goodarm.storage.log import DamageError
-from goodarm.study.log import format_1
+from goodarm.study.log import format_1, stored_factors
 from goodarm.study.log.events import Event
 from goodarm.study.log.settings import AbsentMethod, Settings
 from goodarm.wording import quote
@@ -61,6 +62,7 @@ def settings_entry(settings: Settings) -> Entry:
         "identity": settings.identity,
         "arms": settings.names,
         "configs": settings.configs,
+        "factors": stored_factors.written(settings.fields),
         "goal": _described(question.goal),
         "outcome": _described(question.outcome),
         "design": _described(question.design),
@@ -91,8 +93,12 @@ def read_settings(entry: Entry, place: str) -> Settings:
         limits = {key: entry[key] for key in ("delta", "budget", "max_arms", "max_cost")}
         limits["costs"] = entry["costs"] and dict(zip(entry["arms"], entry["costs"], strict=True))
         stopping, priors = resolved(entry["stopping"]), Priors(**entry["priors"])
-        question = Question(goal, outcome, method, stopping, **limits, priors=priors, design=design)
-        return Settings(question, entry["arms"], entry["configs"], entry["seed"], entry["auto"], entry["identity"])
+        names, configs = entry["arms"], entry["configs"]
+        fields = stored_factors.read(entry["factors"], len(names)) if "factors" in entry else fields_of(configs)
+        question = Question(
+            goal, outcome, method, stopping, **limits, priors=priors, design=design, factors=telling(fields)
+        )
+        return Settings(question, names, configs, entry["seed"], entry["auto"], entry["identity"], fields)
     except NONSENSE as error:
         cause = f"its settings cannot be read ({quote(error)})"
         raise DamageError(

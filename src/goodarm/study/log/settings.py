@@ -10,6 +10,7 @@ import numpy as np
 from goodarm.core.answers import WAIT
 from goodarm.core.problem import Problem
 from goodarm.core.tally import Tally
+from goodarm.factors import NO_FACTORS, Factors
 from goodarm.methods.base import Method
 from goodarm.question import Question
 
@@ -23,6 +24,7 @@ class Settings(NamedTuple):
     seed: int
     auto: bool  # whether the method was left to `auto`
     identity: str
+    fields: Factors = NO_FACTORS  # the factors and, if arms may be added, the other fields, which may then become some
 
     @property
     def mark(self) -> str:
@@ -56,8 +58,10 @@ def storable(config: object) -> Any:
         return None
 
 
-def new_settings(question: Question, configs: Mapping[str, Any], seed: int, *, auto: bool) -> Settings:
-    """Return the settings of a new study."""
-    return Settings(
-        question, list(configs), [storable(config) for config in configs.values()], seed, auto, uuid.uuid4().hex
-    )
+def new_settings(
+    question: Question, configs: Mapping[str, Any], seed: int, *, auto: bool, fields: Factors = NO_FACTORS
+) -> Settings:
+    """Return the settings of a new study, whose configs have these `fields`."""
+    stored = storable(list(configs.values())) or list(map(storable, configs.values()))
+    fields = fields if question.max_arms > len(configs) else question.factors
+    return Settings(question, list(configs), stored, seed, auto, uuid.uuid4().hex, fields)

@@ -8,6 +8,7 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from goodarm.core.answers import NO_ARM, UNDECIDED, Answer
+from goodarm.factors import extended, telling
 from goodarm.study.engine import Engine
 from goodarm.study.ledger import CANCELLED, PENDING, RECORDED, STATUS_NAMES, TOLD, Ledger
 from goodarm.study.log.events import ArmAdded, BudgetSet, Disposition
@@ -31,6 +32,7 @@ class StudyState:
         self.contents: dict[str, str] = {}
         self.question, self.seed = settings.question, settings.seed
         self.names, self.configs = list(settings.names), list(settings.configs)
+        self._fields, self._first_arms = settings.fields, len(settings.names)
         self.workers: dict[int, str] = {}  # the runner that has each pending row, unless it was asked for by hand
         self.cautions: list[str] = []  # of the last recorded file that gave any
         self.numbers = {name: arm for arm, name in enumerate(self.names)}
@@ -51,7 +53,9 @@ class StudyState:
         notes = {
             **{name: getattr(self, name) for name in _PLAIN},
             "retired": self.retired,
-            "arms": [[(arm.name, arm.config, arm.cost) for arm in arms] for arms in (self._foreseen, self._added)],
+            "arms": [
+                [(arm.name, arm.config, arm.cost, arm.levels) for arm in arms] for arms in (self._foreseen, self._added)
+            ],
             "limits": (self.question.budget, self.question.max_cost),
             "answer": self.answer,
             "workers": list(self.workers.items()),
@@ -81,8 +85,13 @@ class StudyState:
     def engine(self) -> Engine:
         """The rules' arrays, widened only now so that adding many arms in a row is cheap."""
         if len(self._engine.slots) < len(self.names):
+            self._extend_factors(self._added)
             self._engine.widen(self.question, self.names)
         return self._engine
+
+    def _extend_factors(self, added: Sequence[ArmAdded]) -> None:
+        fields = extended(self._fields, self._first_arms, [arm.levels or arm.config for arm in added])
+        self.question = dataclasses.replace(self.question, factors=telling(fields))
 
     @property
     def is_decided(self) -> bool:
@@ -113,6 +122,8 @@ class StudyState:
 
     def _retire(self, names: Sequence[str]) -> None:
         """Leave these arms out of the rules, before any trial. The rules get the arms that are to come at once."""
+        if self._foreseen:
+            self._extend_factors(self._foreseen)
         arms, question = [*self.names, *(added.name for added in self._foreseen)], self.question
         if question.costs is not None:
             question = dataclasses.replace(
