@@ -102,7 +102,8 @@ def _plus_gain(at: At, wealth: Floats, state: _State, sigma: float, value: float
 
 
 def _settle(state: _State, arm: int, value: float, times: int) -> None:
-    if row := state.rows[arm]:
+    row = state.rows[arm]
+    if row:
         fill(state.wealth[row], _plus_gain, (state.wealth[row], state, state.sigmas[row], value, times))
 
 
