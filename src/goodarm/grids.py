@@ -56,6 +56,8 @@ def typed_grid(lines: Iterable[str]) -> dict[str, dict[str, Any]]:
         numbers = [None if _LAST_ZERO.search(text) else number_in(text) for text in levels]
         if None not in numbers and not any(quoted for quoted, _ in pairs):
             factors[name] = _levels(name, dict(zip(levels, numbers, strict=True)))
+    if not factors:
+        raise InputError("A grid needs factors. Give each with its levels, as in base=MTBD,BTMG.")
     return _crossed(factors, ())
 
 

@@ -15,6 +15,7 @@ from goodarm import checks
 from goodarm.core.answers import Verdict
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.errors import InputError
+from goodarm.level_effects import LevelEffect, Rows, level_effects
 from goodarm.question import Question
 from goodarm.wording import PYTHON, Message, Wording, quote, suggest
 
@@ -186,6 +187,7 @@ class Result:
     _found: list[str] = field(kw_only=True)
     _replay: Callable[[Sequence[int]], list[Trace]] | None = field(kw_only=True)
     _work_out: Callable[[], Workings] = field(kw_only=True)
+    _in_strata: Rows | None = field(default=None, kw_only=True)  # the results, if the arms have factors too
     _wording: Wording = field(default=PYTHON, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -299,6 +301,26 @@ class Result:
         """The same, but against a control they may lack all but `difference`. The rest takes a search for each arm."""
         return self._details.outlines
 
+    @cached_property
+    def untried(self) -> int:
+        """The number of arms that have no result."""
+        return sum(not arm.trials for arm in self.outlines)
+
+    @cached_property
+    def factors(self) -> dict[str, list[LevelEffect]]:
+        """Each factor's levels, with their `effect` on the mean and how many of their `arms` were `tried`.
+
+        An effect is in the outcome's units, against the factor's average level. It is an estimate, and not proven.
+        """
+        if not self.question.factors.names:
+            return {}
+        if (rows := self._in_strata) is None:
+            means = np.array([arm.mean for arm in self.outlines], float)
+            counts = np.array([arm.trials for arm in self.outlines])
+            tried = np.flatnonzero((counts > 0) & np.isfinite(means))
+            rows = Rows(tried, means[tried], counts[tried])
+        return level_effects(self.question.factors, len(self.outlines), rows)
+
     def row(self, name: str) -> ArmResult:
         """Return the entry of `arms` with this `name`, without working out the slow columns of the others."""
         if not isinstance(name, str) or name not in self._numbers:
@@ -366,19 +388,22 @@ class Result:
             raise AssertionError(f"Not every arm is proven good.{mend}\n\n{self}")
 
     def to_dict(self, *, short: bool = False) -> dict[str, Any]:
-        """Return the command line's JSON document. A `short` one leaves out `arms`."""
+        """Return the command line's JSON document. A `short` one leaves out `arms` and `factors`."""
         document = {key: getattr(self, key) for key in _KEYS}
         document |= {key: str(document[key]) for key in ("withheld", "read") if document[key]}
         if self.final:
             document |= {"final": True, "test": self.final.test, "approximate": self.final.approximate}
-        arms = {} if short else {"arms": [arm.to_dict() for arm in self.arms]}
-        return {**document, **arms, "notes": [*map(str, self.notes)]}
+        if not short:
+            document["arms"] = [arm.to_dict() for arm in self.arms]
+            document["factors"] = {name: [level._asdict() for level in some] for name, some in self.factors.items()}
+        return {**document, "notes": [*map(str, self.notes)]}
 
     def plot(self, *, which: str | None = None) -> Figure:
-        """Draw the arms' intervals, the evidence over time, and where the trials went.
+        """Draw the arms' intervals, the evidence over time, where the trials went, and which levels seem to matter.
 
         Args:
-            which: Draw only "intervals", "evidence" or "trials". Data from `analyze` has no evidence over time.
+            which: Draw only "intervals", "evidence", "trials" or "factors". Data from `analyze` has no evidence over
+                time, and only arms with factors have the last.
         """
         from goodarm.views.plots.result import result_figure
 

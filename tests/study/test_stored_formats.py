@@ -35,6 +35,10 @@ def expected_of(path):
     return json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
 
 
+def without_effects(factors):
+    return {name: [level | {"effect": None} for level in levels] for name, levels in factors.items()}
+
+
 def assert_says(study, expected):
     """Later releases may add keys, to the result and to its arms, and may reword its texts."""
     result = study.result().to_dict()
@@ -42,6 +46,8 @@ def assert_says(study, expected):
         if key == "arms":
             shared = [{name: arm[name] for name in value[0]} for arm in result[key]]
             assert shared == [pytest.approx(arm) for arm in value]
+        elif key == "factors":  # their effects are estimates, which may improve
+            assert without_effects(result[key]) == without_effects(value)
         elif key == "withheld":
             assert (result[key] is None) == (value is None)
         elif key == "next" and study.question.method.name in OUR_METHODS:

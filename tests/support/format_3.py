@@ -3,6 +3,7 @@
 `python -m tests.support.format_3` stores those that are not there yet. Once the format is released, never delete one.
 """
 
+import enum
 import warnings
 
 import goodarm as ga
@@ -12,6 +13,13 @@ from tests.support.format_2 import BINARY, BOUNDED, ITEMS, KNOWN, MEANS, Fixture
 PROMPTS = {arm: f"Answer in the style {arm}." for arm in "abcd"}
 STOP_WORDS = {arm: {"stop": frozenset({arm, "END"})} for arm in "abcd"}  # JSON has no sets
 FEW_ITEMS = dict(list(ITEMS.items())[:80])  # so that the closing bets begin
+Colour = enum.Enum("Colour", "RED BLUE")
+BUTTONS = dict(zip("abcd", ga.grid(colour=Colour, size=[1, 4]).values(), strict=True))
+
+
+def with_a_late_level(study):
+    study.add_arm("late", config={"colour": Colour.RED, "size": 2})
+    plain(study)
 
 
 def traffic(*visits):
@@ -57,6 +65,10 @@ STUDIES = {
     "block_means": (in_blocks, {"goal": ga.Above(0.5), "outcome": BOUNDED, "blocks": 3}),
     "salted_items": (over_items, {"arms": PROMPTS, "goal": ga.Beats("a"), "outcome": BINARY, "items": FEW_ITEMS}),
     "pinned": (with_a_late_config, {"arms": STOP_WORDS, "goal": ga.Above(0.6), "outcome": BINARY, "max_arms": 5}),
+    "factors": (
+        with_a_late_level,
+        {"arms": BUTTONS, "goal": ga.Above(0.6), "outcome": BINARY, "max_arms": 5, "method": "uniform"},
+    ),
     "split": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY, "split": [4, 2, 1, 1]}),
     "withheld": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY}),
     "series": (with_a_series, {"goal": ga.NearBest(0.02), "outcome": BINARY}),

@@ -75,3 +75,10 @@ def test_a_workbook_offers_its_sheets_and_takes_costs_from_the_chosen_one():
     first = read_arm_list(upload)
     assert (first.sheets, first.sheet, first.costs) == (["May", "June"], "May", {"a": 1, "b": 5})
     assert read_arm_list(upload, sheet="June").costs == {"a": 2, "b": 5}
+
+
+def test_lines_of_levels_are_a_grid_and_arms_named_by_their_settings_are_not():
+    read = read_arm_list(Upload("Arms", b"base = MTBD, BTMG\n\ncelsius=60,80\n"))
+    assert (read.shape, len(read.arms), read.arms["BTMG / 60"]) == ("grid", 4, {"base": "BTMG", "celsius": 60})
+    for names in (b"lr=0.1\nlr=0.2", b"a=1\nb=2", b"lr=0.1, depth=3\nrate=0.2, depth=3"):
+        assert read_arm_list(Upload("Arms", names)).shape != "grid"

@@ -215,3 +215,14 @@ def test_a_plan_that_lacks_a_guess_names_its_field(client, monkeypatch, settings
     error = next(answer for answer in answers if answer.status_code != 200).json()["error"]
     assert words in error
     assert not re.search(JARGON, error)
+
+
+def test_a_study_is_made_from_a_grid(client, tmp_path):
+    body = {"name": "screen", "grid": {"ligand": ["XPhos", "SPhos"], "celsius": [80, 60.5]}, "above": 1, "sigma": 1}
+    for slip in ({"arms": ["a"]}, {"grid": None}, {"grid": {"a": []}}, {"configs": {"XPhos / 80": 1}}):
+        assert client.post("/api/studies", json=body | slip).status_code == 400
+    assert client.post("/api/studies", json=body | {"grid": {"a": "xy"}}).status_code == 422
+    assert client.post("/api/studies", json=body).status_code == 201
+    assert question(tmp_path).factors.levels == (("XPhos", "SPhos"), (60.5, 80))
+    levels = client.get("/api/studies/screen/result").json()["factors"]["celsius"]
+    assert levels[1] == {"level": 80, "effect": None, "arms": 2, "tried": 0}

@@ -163,3 +163,15 @@ def test_times_costs_and_revenue_are_sent_to_a_capped_number(form):
     expect(form.get_by_label("Highest possible")).to_be_visible()
     expect(form.get_by_text("settle on a cap beforehand")).to_be_visible()
     expect(form.get_by_label("Never a time, a cost or revenue")).to_have_value("normal")
+
+
+@pytest.mark.slow
+def test_typed_factors_become_a_grid(form, tmp_path):
+    field(form, "Name").fill("grid")
+    field(form, "Arms").fill("ligand = XPhos, SPhos\ncelsius = 80, 60")
+    expect(form.get_by_text("SPhos / 60", exact=True).locator("visible=true")).to_be_visible()
+    field(form, "Pass or fail").check()
+    field(form, "One that beats a control").check()
+    field(form, "Control").select_option("XPhos / 80")
+    press(form, "Create the study")
+    assert made(form, tmp_path, "grid").factors.levels == (("XPhos", "SPhos"), (60, 80))

@@ -20,6 +20,10 @@ class StudyOptions:
     arms_file: Annotated[
         Path | None, option("--arms-file", "FILE", "One name a line, or a table with --arm-column.", ARMS)
     ] = None
+    grid: Annotated[
+        list[str] | None,
+        option("--grid", "NAME=A,B", "A factor and its levels. Repeat it: each combination is an arm.", ARMS),
+    ] = None
     arm_column: str | None = None
     cost_column: str | None = None
     search: SearchSettings
@@ -39,14 +43,18 @@ class StudyOptions:
         return question | self._items() | self.search.keywords(costs) | asdict(self.study)
 
     def _arms(self) -> tuple[list[str] | dict[str, Any], dict[str, float] | None]:
-        only_one(given(self, "arms", "arms_file"))
+        only_one(given(self, "arms", "arms_file", "grid"))
         if self.arms_file is not None:
             from goodarm.tables import read_arms
 
             return read_arms(self.arms_file, arm_column=self.arm_column, cost_column=self.cost_column)
         refuse_without("--arms-file", given(self, "arm_column", "cost_column"))
+        if self.grid:
+            from goodarm.grids import typed_grid
+
+            return typed_grid(self.grid), None
         if not self.arms:
-            raise InputError("There are no arms. Give --arms a,b,c or --arms-file FILE.")
+            raise InputError("There are no arms. Give --arms a,b,c, --arms-file FILE or --grid NAME=a,b.")
         return [name.strip() for name in self.arms.split(",")], None
 
     def _items(self) -> dict[str, Any]:

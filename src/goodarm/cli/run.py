@@ -2,7 +2,7 @@
 
 import shutil
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,7 +13,7 @@ from goodarm.cli.output import checked_status, print_result, show_warning
 from goodarm.cli.signals import interruptible
 from goodarm.errors import InputError, TrialError
 from goodarm.settings import OutcomeSettings, RunSettings, given, refuse_without
-from goodarm.wording import quote
+from goodarm.wording import printable, quote
 
 _STORAGE = "Storage"
 
@@ -37,8 +37,8 @@ def run(
     """Run a command once for each trial, until there is a verdict.
 
     The command starts without a shell. {arm}, {trial}, {index}, {seed}, {item},
-    {item_id} and {block} are filled in, and the last line that it prints is the
-    outcome. Example:
+    {item_id} and {block} are filled in, as is the {NAME} of a factor of --grid or
+    a column of --arms-file. The last line that it prints is the outcome. Example:
 
     goodarm run --arms a,b --above 0.8 --binary -- python test.py {arm} {seed}
     """
@@ -61,6 +61,7 @@ def run(
     if not running.retries or running.timeout is None:
         refuse_without("--retries and --timeout", given(running, "retry_timeouts"))
     command, names = Command(words, settings["outcome"], running), settings.pop("arms")
+    unused = _unused_fields(words, names, is_grid=bool(options.grid))
     if storage is not None and cluster is None:
         _check_program(words[0])
     with (
@@ -80,9 +81,26 @@ def run(
         show_warning(caution)
     if ending.interrupted:
         return interruption.exit_status()
-    if len(names) > 1 and not any("{arm}" in word for word in words):
-        show_warning("The command has no {arm} in it, so every arm ran the same thing.")
+    if unused:
+        show_warning(unused)
     return checked_status(ending.result, check=check, check_all=check_all)
+
+
+def _unused_fields(words: list[str], arms: list[str] | dict[str, Any], *, is_grid: bool) -> str | None:
+    """Say so if the command cannot tell some arms apart. Refuse a factor whose placeholder means something else."""
+    from goodarm.runners.command import OWN_PLACEHOLDERS, placeholders
+
+    used, configs = placeholders(words), [*filter(None, arms.values())] if isinstance(arms, dict) else []
+    fields = [*configs[0]] if configs else []
+    if is_grid and (taken := [name for name in fields if name in used and name in OWN_PLACEHOLDERS]):
+        raise InputError(f"{{{taken[0]}}} is one of goodarm's own placeholders. Give that factor another name.")
+    filled = [name for name in fields if name in used and name not in OWN_PLACEHOLDERS]
+    if "arm" in used or max(1, len({tuple(config[name] for name in filled) for config in configs})) == len(arms):
+        return None
+    if not filled:
+        return "The command has no {arm} in it, so every arm ran the same thing."
+    lacking = [name for name in fields if name not in filled and len({config[name] for config in configs}) > 1]
+    return f"The command has neither {{arm}} nor {{{printable(lacking[0])}}} in it, so some arms ran the same thing."
 
 
 def _check_items(words: list[str], *, has_items: bool) -> None:

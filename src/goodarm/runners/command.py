@@ -30,7 +30,13 @@ if TYPE_CHECKING:
 
 SLOW_SECONDS = 60.0
 
-_PLACEHOLDER = re.compile(r"\{(arm|trial|index|seed|block|item|item_id)\}")
+OWN_PLACEHOLDERS = ("arm", "trial", "index", "seed", "block", "item", "item_id")
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+
+def placeholders(words: Sequence[str]) -> set[str]:
+    """Return all that a command has in braces."""
+    return {name for word in words for name in _PLACEHOLDER.findall(word)}
 
 
 class Command:
@@ -70,6 +76,9 @@ class Command:
         fields = {"arm": trial.arm, "trial": trial.id, "index": trial.index, "seed": trial.seed, "block": trial.block}
         if trial.item_id is not None:
             fields |= {"item": trial.item, "item_id": trial.item_id}
+        for name, cell in (trial.config if isinstance(trial.config, dict) else {}).items():
+            if name not in OWN_PLACEHOLDERS:
+                fields[name] = "" if cell is None else cell
         words = [_PLACEHOLDER.sub(lambda match: str(fields.get(match[1], match[0])), word) for word in self._words]
         return self._outcome_of(run_process(words, partial(self._should_stop, trial)))
 

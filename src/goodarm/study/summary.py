@@ -13,6 +13,7 @@ from goodarm.core.arrays import Floats
 from goodarm.core.levels import split_levels
 from goodarm.goals.base import ONE_ARM, Proof
 from goodarm.goals.differences import difference
+from goodarm.level_effects import Rows
 from goodarm.results import ArmResult, Result
 from goodarm.study.diagnostics.cautions import cautions, run_out, substituted_trials
 from goodarm.study.diagnostics.replicates import too_few
@@ -84,6 +85,7 @@ def summarise(
         _found=found,
         _replay=replay_of(state) if ordered else None,
         _work_out=lambda: workings,
+        _in_strata=_in_strata(state),
         withheld=state.watch.withheld,
         prices=costs and dict(zip(names, state.spending.measured()[0].tolist(), strict=True)),
         batches=_batches(state) if ordered else None,
@@ -91,6 +93,15 @@ def summarise(
     if state.is_decided and workings.contradicted:
         return result._withholding(_CONTRADICTED.format(state.question.goal.claim(found, result.good, result.bad)))
     return result._withholding(overturned(state) if state.is_decided else None)
+
+
+def _in_strata(state: StudyState) -> Rows | None:
+    """Return the results with their items or blocks, which a fit of the factors must allow for."""
+    if state.question.design.is_independent or not state.question.factors.names:
+        return None
+    ledger = state.ledger
+    rows = np.isin(ledger.statuses, (TOLD, RECORDED))
+    return Rows(*(np.array(column)[rows] for column in (ledger.arms, ledger.values, ledger.times, ledger.strata)))
 
 
 def _batches(state: StudyState) -> int | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from goodarm.errors import InputError
+from goodarm.grids import typed_grid
 from goodarm.tables import spelling
 from goodarm.tables.arms import read_arms
 from goodarm.tables.delimited import SPACES
@@ -13,7 +14,8 @@ from goodarm.tables.sources import File, Upload, grids, opened
 from goodarm.tables.table import Table, load_table
 from goodarm.wording import Message, quote
 
-ListShape = Literal["list", "line", "table"]  # one name a line; names with commas on one line; columns under headings
+# One name a line; names with commas on one line; columns under headings; a factor and its levels on each line.
+ListShape = Literal["list", "line", "table", "grid"]
 
 _ARM_HEADINGS = {"arm", "arms", "name", "names", "option", "options", "variant", "treatment"}
 _COST_HEADING = re.compile(r"(?<![a-z])(cost|price)s?(?![a-z])", re.IGNORECASE)
@@ -54,6 +56,11 @@ def read_arm_list(
         read.shape = shape or _likely_shape(file, read.sheet)
         if read.shape == "table":
             _read_table(file, read, arm_columns, cost_column)
+        elif read.shape == "grid" and file.is_text:
+            read.arms = typed_grid(_lines(file))
+            names = next(iter(read.arms.values()))
+            sizes = (f"{len({config[name] for config in read.arms.values()}):,} of {quote(name)}" for name in names)
+            read.notes = [*read.notes, f"They are every combination of {' × '.join(sizes)}."]
         elif read.shape == "line" and file.is_text:
             read.arms, _ = read_arms(Upload(upload.name, _one_a_line(file.decoded[0].strip())))
         else:
@@ -76,7 +83,19 @@ def _sheets(file: File) -> list[str]:
     return [grid.sheet for grid in found if grid.sheet and grid.cells.height and len(grid.sheets) > 1]
 
 
+def _lines(file: File) -> list[str]:
+    return [line for line in file.decoded[0].decode(errors="replace").splitlines() if line.strip()]
+
+
+def _is_grid(lines: list[str]) -> bool:
+    """Say whether each line gives levels to a name of its own. Arms such as "lr=0.1, depth=3" share theirs."""
+    names = {line.partition("=")[0].strip() for line in lines if line.count("=") == 1}
+    return len(names) == len(lines) and any("," in line.partition("=")[2] for line in lines)
+
+
 def _likely_shape(file: File, sheet: str | None) -> ListShape:
+    if file.is_text and _is_grid(_lines(file)):
+        return "grid"
     text = file.decoded[0].strip() if file.is_text else b""
     if text and len(text.splitlines()) == 1 and not text.startswith((b"[{", b"{")):
         return "line" if re.search(rb"[,;\t]", text) else "list"

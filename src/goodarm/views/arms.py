@@ -34,8 +34,12 @@ def labels(result: Result) -> dict[str, str]:
 
 
 def leading(result: Result, most: int) -> list[ArmResult]:
-    """Return the arms that a view has room for. The control is always among them."""
+    """Return the arms that a view has room for. The control is always among them, and of many, few untried."""
     arms, control = result.page(0, most), result.question.goal.control_name
+    if result.trials and len(result.outlines) > most:
+        arms = arms[:2] + [arm for arm in arms[2:] if arm.trials]
+    if control is not None and len(arms) < most and all(arm.arm != control for arm in arms):
+        return [*arms, result.row(control)]
     return arms if control is None or any(arm.arm == control for arm in arms) else [*arms[:-1], result.row(control)]
 
 
@@ -159,6 +163,13 @@ def short_names(
     uses = Counter(short.values())
     numbers = {arm.arm: number for number, arm in enumerate(result.outlines, 1)} if len(uses) < len(short) else {}
     return [fit(name, f" #{numbers[name]}") if uses[text] > 1 else text for name, text in short.items()]
+
+
+def never_tried(result: Result) -> str:
+    """Say how many arms have no result."""
+    has, was = ("has", "was") if result.untried == 1 else ("have", "were")
+    lacking = f"{has} no result" if result.pending or result.failed or result.missing else f"{was} never tried"
+    return f"Of the {len(result.outlines):,} arms, {result.untried:,} {lacking}."
 
 
 def the_rest(result: Result, shown: Sequence[ArmResult]) -> str:

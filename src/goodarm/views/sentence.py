@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from goodarm.designs import Items
 from goodarm.results import Result
+from goodarm.views.arms import never_tried
 from goodarm.views.decimals import decimals
 from goodarm.views.effects import effects
 from goodarm.views.items import beside_full_run, only_counts
@@ -12,6 +13,7 @@ from goodarm.views.one_look import one_look
 from goodarm.wording import action, counted, marked, named, quote
 
 _FEW_BATCHES = 2
+_FEW_ARMS = 20  # a table lists so many, and then shows which are untried
 
 
 def sentence(result: Result, found: Sequence[str]) -> str:
@@ -22,7 +24,10 @@ def sentence(result: Result, found: Sequence[str]) -> str:
     speaks_of_one = not result.good or (found and (len(result.good) == 1 or not result.question.goal.label_all))
     if result.best_guess is not None and speaks_of_one and not result.contradicted:
         parts += _effect(result, result.best_guess)
-    parts += beside_full_run(result) + _rests_on(result)
+    parts += beside_full_run(result)
+    if result.trials and len(result.outlines) > _FEW_ARMS and result.untried:
+        parts.append(never_tried(result))
+    parts += _rests_on(result)
     if result.final:
         parts += one_look(result, result.final)
     if result.contradicted:

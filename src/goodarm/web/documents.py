@@ -222,6 +222,15 @@ class ArmDocument(BaseModel):
     lift_high: float | None = None
 
 
+class LevelDocument(BaseModel):
+    """One level of a factor. Its effect is an estimate, and is not proven."""
+
+    level: str | bool | int | float | None
+    effect: float | None = Field(description="What it seems to add to a mean, against its factor's average level.")
+    arms: int = Field(description="How many arms have it.")
+    tried: int = Field(description="How many of those have a result.")
+
+
 class ResultDocument(BaseModel):
     """What is known now, as `goodarm status --json` prints it. Keys may be added."""
 
@@ -247,6 +256,9 @@ class ResultDocument(BaseModel):
     retired: list[str] = Field(description="The arms that were retired. The verdict speaks of the rest.")
     arms: list[ArmDocument] = Field(
         default_factory=list, description="Always there, unless a short answer was asked for."
+    )
+    factors: dict[str, list[LevelDocument]] = Field(
+        default_factory=dict, description="Each factor's levels. A short answer leaves them out."
     )
     notes: list[str] = Field(description="Cautions about this result.")
 

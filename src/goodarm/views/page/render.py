@@ -74,7 +74,8 @@ def style_css() -> str:
 
 
 def _verdict(result: Result) -> dict[str, Any]:
-    counts = {"full run": full_run(result) or 0, "pending": result.pending, "waiting": result.waiting}
+    counts = {"full run": full_run(result) or 0, "untried arms": result.untried if result.trials else 0}
+    counts |= {"pending": result.pending, "waiting": result.waiting}
     counts |= {"no result": result.failed, "missing": result.missing}
     counts |= {"good": len(result.good), "bad": len(result.bad), "retired": len(result.retired)}
     counts = {"arms": len(result.outlines), "trials": result.trials} | {name: n for name, n in counts.items() if n}

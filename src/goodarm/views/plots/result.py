@@ -9,11 +9,12 @@ from matplotlib.figure import Figure, SubFigure
 
 from goodarm.errors import InputError
 from goodarm.results import Result
-from goodarm.views.arms import labels, leading, lines, pictured, span
+from goodarm.views.arms import labels, leading, lines, never_tried, pictured, span
 from goodarm.views.decimals import decimals
 from goodarm.views.effects import effects
 from goodarm.views.items import full_run, is_of_a_set
 from goodarm.views.numbers import fixed, share
+from goodarm.views.plots.factors import factors_plot
 from goodarm.views.plots.frame import WIDTH, Plot, figure_of
 from goodarm.views.plots.lettering import SIZE, lettered
 from goodarm.views.plots.marks import MARKS, ROW, add_key, draw_lines, name_rows, number_axis, short_count
@@ -26,7 +27,9 @@ _MOST_BARS = 12
 
 def result_plots(result: Result) -> dict[str, Callable[[], Plot]]:
     """Return the plots that a result has, by name."""
-    plots = {"intervals": _intervals, "evidence": _evidence, "trials": _trials}
+    plots = {"intervals": _intervals, "evidence": _evidence, "trials": _trials, "factors": factors_plot}
+    if not result.question.factors.names:
+        del plots["factors"]
     if result.seed is None or not result.question.bounds_stand_alone:
         del plots["evidence"]
     return {name: partial(plot, result) for name, plot in plots.items()}
@@ -41,6 +44,8 @@ def result_figure(result: Result, which: str | None) -> Figure:
             else "In blocks or with a pooled spread, an arm has no bounds of its own to follow over time"
         )
         raise InputError(f'{cause}. Plot "intervals" or "trials".')
+    if which == "factors" and which not in result_plots(result):
+        raise InputError("These arms have no factors. Give them as a grid, or with configs that share some levels.")
     return figure_of(result_plots(result), which)
 
 
@@ -157,6 +162,8 @@ def _evidence(result: Result) -> Plot:
 
 def _trials(result: Result) -> Plot:
     by_trials, label_of = sorted(result.ranked, key=lambda arm: -arm.trials), labels(result)
+    if len(by_trials) > _MOST_BARS and by_trials[0].trials:
+        by_trials = [arm for arm in by_trials if arm.trials]
     arms, rest = by_trials[:_MOST_BARS], by_trials[_MOST_BARS:]
 
     items = result.question.design.most_trials if full_run(result) else 0
@@ -186,6 +193,7 @@ def _trials(result: Result) -> Plot:
         " Trials that goodarm chooses go where they settle the question soonest, so unequal shares are expected."
         * (result.seed is not None)
     )
+    caption += f" {never_tried(result)}" * (len(by_trials) < len(result.outlines))
     caption += f" The pale bars are the full run, of {counted(items, 'item')} for each arm." * bool(items)
     most = f"{quote(arms[0].arm)} had {arms[0].trials:,} of {counted(result.trials, 'trial')}, and no arm had more."
     return Plot(

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 
 from goodarm.errors import InputError
+from goodarm.grids import grid
 from goodarm.settings import number_or_share
 from goodarm.study import Study
 from goodarm.study.requests import named_arms
@@ -17,24 +18,36 @@ from goodarm.wording import counted, plain, quote, suggest
 
 _SETTINGS = ("costs", "max_cost", "budget", "max_arms", "blocks", "generalize")
 _Items = Annotated[int | list[str], either("a whole number, or a list of strings")]
+_Level = Annotated[str | bool | int | float | None, either("a string, a number, true, false or null")]
 
 
 class Draft(with_fields(*_SETTINGS), QuestionBody):  # type: ignore[misc]
     """A study's settings."""
 
-    arms: list[str] = Field(description="Their names.", fail_fast=True)
+    arms: Annotated[list[str], Field(fail_fast=True)] | None = Field(None, description="Their names.")
+    grid: dict[str, list[_Level]] | None = Field(
+        None, description="In place of arms, each factor's levels. Every combination is an arm."
+    )
     configs: dict[str, Any] | None = Field(None, description="What an arm's trials carry in Python, by its name.")
     items: _Items | None = Field(None, description="A fixed test set: its items' ids, or how many there are.")
+
+    def named_arms(self) -> dict[str, Any]:
+        """Return each arm's config by name."""
+        if (self.arms is None) == (self.grid is None):
+            raise InputError('Give either "arms", a list of names, or "grid", the levels of each factor.')
+        if self.grid is not None and self.configs:
+            raise InputError('The arms of a grid have their levels as configs. Leave out "configs".')
+        return named_arms(self.arms) if self.grid is None else grid(self.grid)
 
     def keywords(self) -> dict[str, Any]:
         """Return the arguments of `Study`."""
         own: dict[str, Any] = {name: getattr(self, name) for name in _SETTINGS}
-        own |= {"arms": named_arms(self.arms), "items": self.items}
+        own |= {"arms": self.named_arms(), "items": self.items}
         if (own["blocks"] or 0) > LARGEST_BATCH:
             raise InputError(f"A block is asked for at once, so it has at most {LARGEST_BATCH:,} trials. Give fewer.")
         for name, config in (self.configs or {}).items():
             if name not in own["arms"]:
-                raise InputError(f"There is a config for {quote(name)}, which is no arm. {suggest(name, self.arms)}")
+                raise InputError(f"There is a config for {quote(name)}, which is no arm. {suggest(name, own['arms'])}")
             own["arms"][name] = config
         if isinstance(self.items, list):
             for item, _ in (Counter(self.items) - Counter(set(self.items))).most_common(1):
@@ -82,8 +95,9 @@ class Guessed(with_fields("spread", "baseline"), Draft):  # type: ignore[misc]
     def plan_keywords(self) -> dict[str, Any]:
         """Return the arguments of `plan`."""
         settings = self.keywords()
-        del settings["arms"], settings["max_arms"]
+        arms = settings.pop("arms")
+        del settings["max_arms"]
         settings["items"] = len(self.items) if isinstance(self.items, list) else self.items
         margin, _ = number_or_share(self.distance, "margin")
         guesses = {"margin": margin, "spread": self.spread, "baseline": self.baseline}
-        return settings | guesses | {"n_arms": len(self.arms)}
+        return settings | guesses | {"n_arms": len(arms)}
