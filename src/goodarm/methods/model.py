@@ -218,7 +218,7 @@ def refit(fit: Fit, terms: Terms, tried: Tried, problem: Problem, tally: Tally, 
     _set_scale(fit, tried, problem, tally)
     short = 0.0 if problem.ranks else max(numbers[LINE] - numbers[LEVEL], 0.0) / _WITHIN
     least = max(_LEAST_SHARE * numbers[NOISE] * min(problem.arms / (tally.total[0] + 1), 1.0), short * short)
-    if tally.heard[0] < 8:  # too few to estimate anything
+    if tally.heard[0] < 8 or not variances[-1]:  # too few to estimate anything, or no fit to carry on
         for term in range(len(variances)):
             variances[term] = terms.shares[term] * max(numbers[NOISE], numbers[SPREAD], least)
     if size:
