@@ -116,6 +116,7 @@ def test_a_short_answer_is_the_whole_one_without_its_arms(tmp_path, capsys):
         assert client.post("/api/ask?short=true").status_code == 400
         assert client.post("/api/record?short=perhaps", json={"arm": "a", "values": [1]}).status_code == 422
     assert whole.pop("arms")
+    assert whole.pop("factors") == {}
     assert short == whole
     for words in (["status", str(path)], ["tell", str(path), "1", "50"]):
         assert main([*words, "--json", "--short"]) == 0

@@ -58,6 +58,7 @@ def test_the_result_is_the_command_lines_and_has_the_described_keys(client, path
     assert (recorded["verdict"], recorded["arm"]) == ("found", "b")
     assert set(recorded) == {
         "arms",
+        "factors",
         *client.get("/openapi.json").json()["components"]["schemas"]["ResultDocument"]["required"],
     }
 
