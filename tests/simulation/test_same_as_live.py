@@ -12,6 +12,7 @@ import goodarm as ga
 from goodarm.core.answers import STATUS_WORDS
 from goodarm.core.seeds import generators
 from goodarm.designs import Items
+from goodarm.factors import factors_of
 from goodarm.goals.base import AGAINST_CONTROL, CHEAPEST, NEAR_BEST, THRESHOLD, TOP
 from goodarm.methods.registry import METHODS
 from goodarm.question import pose
@@ -57,6 +58,11 @@ def one_run(task, compiled):
     simulator = Simulator(task._replace(interpreted=0 if compiled else 10**9))
     list(simulator.play(0, 1))
     return simulator
+
+
+def configs_of(factors):
+    columns = [[levels[code] for code in codes] for levels, codes in zip(factors.levels, factors.codes, strict=True)]
+    return [dict(zip(factors.names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def assert_ends_alike(simulator, study):
@@ -132,12 +138,14 @@ def test_learners_that_have_to_grow(monkeypatch, compiled):
     assert_same(compiled, "normal", ga.NearBest(0.1), "dkm", "glr", budget=200)
 
 
-def assert_same_on_strata(compiled, instance, goal, *, spread=0, items=None, generalize=None, **more):
+def assert_same_on_strata(compiled, instance, goal, *, spread=0, items=None, generalize=None, batch=1, **more):
     """A study gets each arm's results in the order in which a run drew them, and must ask for just those."""
-    settings, drawn = settings_of(instance, goal, budget=601, **more), defaultdict(deque)
-    question = pose(instance.names, items=items and Items(items, generalize=generalize), **settings)
+    settings, drawn = settings_of(instance, goal, **{"budget": 601} | more), defaultdict(deque)
+    design = items and Items(items, generalize=generalize)
+    question = pose(instance.names, items=design, factors=instance.factors, **settings)
+    arms = dict(zip(instance.names, configs_of(instance.factors), strict=False)) or instance.names
     for seed in range(3 if compiled else 1):
-        task = task_of(instance, question, seed, spread)
+        task = task_of(instance, question, seed, spread, batch)
 
         def noted(world, problem, arm, *rest, draw=task.strata.draw):
             drawn[instance.names[problem.positions[arm]]].append(value := draw(world, problem, arm, *rest))
@@ -145,11 +153,12 @@ def assert_same_on_strata(compiled, instance, goal, *, spread=0, items=None, gen
 
         simulator = one_run(task._replace(strata=task.strata._replace(draw=noted)), False)
         simulator = one_run(task, True) if compiled else simulator
-        study = ga.Study(instance.names, seed=seed, items=items, generalize=generalize, **settings)
+        study, rounds = ga.Study(arms, seed=seed, items=items, generalize=generalize, **settings), 0
         while not study.done:
-            batch = study.ask_batch(question.design.batch_size(len(instance.names)))
-            study.tell_batch([(trial, drawn[trial.arm].popleft()) for trial in batch])
+            study.tell_batch([(trial, drawn[trial.arm].popleft()) for trial in study.ask_batch(task.size)])
+            rounds += 1
         tally, evidence = assert_ends_alike(simulator, study)
+        assert task.size == 1 or simulator.record.rounds[0] == rounds
         assert not any(drawn.values())
         assert tally.means == pytest.approx(evidence.steering.means)
         assert tally.squares == pytest.approx(evidence.steering.squares)
@@ -204,3 +213,84 @@ def test_in_blocks(instance, outcome, goal, compiled):
 def test_a_block_that_the_money_cuts_short():
     arms = ga.Instance.normal(MEANS)
     assert_same_on_strata(False, arms, ga.Beats("4"), blocks=7, costs=[1, 3, 1, 2, 0.5], max_cost=100)
+
+
+@pytest.mark.parametrize("goal", [*AIMS.values(), ga.NearBest(0.05)], ids=repr)
+@pytest.mark.parametrize(
+    ("kind", "outcome"), [("normal", ga.Normal(pooled=True)), ("normal", None), ("binary", None)], ids=str
+)
+def test_in_batches(kind, outcome, goal):
+    instance = ARMS[kind][0]
+    assert_same_on_strata(False, instance, goal, outcome=outcome or instance.outcome, batch=17, budget=300)
+
+
+@pytest.mark.parametrize(
+    ("method", "goal"), [(kind(), goal) for kind in METHODS for goal in kind.goals if not kind.designs], ids=str
+)
+def test_every_method_in_batches(method, goal):
+    assert_same_on_strata(False, ARMS["normal"][0], AIMS[goal], method=method, stopping="glr", batch=8, budget=101)
+
+
+@pytest.mark.parametrize("generalize", [False, True])
+@pytest.mark.parametrize("goal", ON_STRATA, ids=repr)
+def test_batches_on_items(graded_items, goal, generalize):
+    assert_same_on_strata(False, graded_items, goal, items=40, generalize=generalize, batch=24)
+
+
+def test_a_batch_that_the_money_cuts_short():
+    arms = ga.Instance.normal(MEANS)
+    assert_same_on_strata(False, arms, ga.Beats("4"), batch=7, costs=[1, 3, 1, 2, 0.5], max_cost=100)
+
+
+def many_arms(count, *, has_factors, scores=0):
+    """Return normal arms that a row and a column explain in part, or arms with so many graded scores."""
+    rng, arms = np.random.default_rng(count), np.arange(count)
+    means = 0.25 + 0.04 * (arms % 6) + 0.1 * (arms // 6 % 2) + rng.normal(0, 0.04, count)
+    instance = ga.Instance.normal(means, 0.3)
+    if scores:
+        table = rng.beta(4 * means, 4 - 4 * means, (scores, count)).T
+        table = {"item": range(scores), **{f"arm {arm}": row for arm, row in enumerate(table)}}
+        instance = ga.Instance.from_data(table, wide=True, item_column="item", outcome=ga.Bounded(0, 1))
+        instance.names = [str(arm + 1) for arm in arms]
+    if has_factors:
+        instance.factors = factors_of([{"row": "abcdef"[arm % 6], "column": arm // 6} for arm in range(count)])
+    return instance
+
+
+AMONG_MANY = [ga.Above(0.5), ga.Beats("3", 0.05), ga.NearBest(0.2)]
+
+
+@pytest.mark.parametrize("has_factors", [False, True])
+@pytest.mark.parametrize("goal", AMONG_MANY, ids=repr)
+@pytest.mark.parametrize(
+    "design",
+    [{}, {"batch": 24}, {"blocks": 24}, {"items": 40}, {"items": 40, "generalize": False, "batch": 24}],
+    ids=str,
+)
+def test_many_arms(design, goal, has_factors):
+    """The budget outlasts the model."""
+    instance = many_arms(30, has_factors=has_factors, scores=design.get("items", 0))
+    assert_same_on_strata(False, instance, goal, **{"generalize": "items" in design or None, "budget": 400} | design)
+
+
+@pytest.mark.parametrize("batch", [1, 24])
+@pytest.mark.parametrize("scores", [0, 20])
+def test_stakes_that_follow_the_search(scores, batch):
+    assert_same_on_strata(False, many_arms(150, has_factors=True, scores=scores), ga.Above(0.5), batch=batch)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("count", "goal", "design"),
+    [
+        (150, ga.Above(0.5), {}),
+        (150, ga.Above(0.5), {"batch": 24}),
+        (30, ga.NearBest(0.2), {"batch": 24}),
+        (30, ga.Above(0.5), {"items": 40, "generalize": False, "batch": 24}),
+        (30, ga.Beats("3", 0.05), {"blocks": 24}),
+        (30, ga.Above(0.5), {"blocks": 24}),
+    ],
+    ids=str,
+)
+def test_many_arms_when_compiled(count, goal, design):
+    assert_same_on_strata(True, many_arms(count, has_factors=True, scores=design.get("items", 0)), goal, **design)

@@ -19,6 +19,7 @@ def plan(
     generalize: bool | None,
     search: SearchSettings,
     budget: Annotated[int | None, option("--budget", "N", "Give the chance of a verdict within N trials.")] = None,
+    batch: Annotated[int, option("--batch", "N", "Ask for N trials at a time, and answer in rounds too.")] = 1,
     method: str,
     runs: Annotated[int | None, option("--runs", "N", "How many studies to simulate for each figure.")] = None,
     seed: int | None,
@@ -36,7 +37,7 @@ def plan(
     goal = search.goal.required()
     settings = asdict(guesses) | search.keywords()
     settings["margin"] = _margin(guesses, relative=goal.is_relative)
-    settings |= {"items": items, "generalize": generalize, "method": method, "budget": budget}
+    settings |= {"items": items, "generalize": generalize, "method": method, "budget": budget, "batch": batch}
     result = simulation.plan(goal=goal, outcome=search.outcome.required(), runs=runs, seed=seed, jobs=jobs, **settings)
     if as_json:
         print_json(result.to_dict())

@@ -34,6 +34,7 @@ def simulate(
     ] = None,
     runs: Annotated[int, option("--runs", "N", "How many searches to simulate.")] = 1000,
     budget: Annotated[int | None, option("--budget", "N", "End each search after this many trials.")] = None,
+    batch: Annotated[int, option("--batch", "N", "Ask for N trials at a time, before any of their results.")] = 1,
     checkpoints: Annotated[
         str | None, option("--checkpoints", "N,N", "Also score the best guess after these numbers of trials.")
     ] = None,
@@ -86,7 +87,7 @@ def simulate(
         pose(instance.names, method=method, items=design, **settings)
     with connected(cluster) as client:
         settings |= {"runs": runs, "checkpoints": stops, "seed": seed, "jobs": jobs, "executor": client}
-        settings |= {"block_spread": block_spread, "items": items, "generalize": generalize}
+        settings |= {"block_spread": block_spread, "items": items, "generalize": generalize, "batch": batch}
         simulations = [simulation.simulate(instance, method=method, **settings) for method in chosen]
     if as_json:
         print_json({"results": [each.to_dict() for each in simulations]})

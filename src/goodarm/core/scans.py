@@ -5,7 +5,7 @@ so one text serves both.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ Each: TypeAlias = Any  # a number for each index in `at`
 Formula: TypeAlias = Callable[..., Each]
 
 _COLUMN = slice(None), None
+_FEW = 32  # so many are sooner looked at one by one
 
 
 def _arrays(args: tuple[Any, ...]) -> list[Any]:
@@ -34,6 +35,14 @@ def argmax(formula: Formula, size: int, skip: int, args: tuple[Any, ...]) -> int
     values[skip] = -np.inf
     best = int(values.argmax())
     return best if best != skip else 1  # all are −∞, and the first is skipped
+
+
+def sifted(formula: Formula, first: int, end: int, args: tuple[Any, ...]) -> Iterable[int]:
+    """Return the indices of a range at which a formula holds, perhaps with others: a loop over them must test each."""
+    if end - first <= _FEW:
+        return range(first, end)
+    found: list[int] = (np.flatnonzero(formula(slice(first, end), *_arrays(args))) + first).tolist()
+    return found
 
 
 def place_of_largest(values: Floats) -> int:

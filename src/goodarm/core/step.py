@@ -7,7 +7,7 @@ import numpy as np
 
 from goodarm.core.answers import NO_ARM, UNLABELLED, WAIT
 from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, argmax, reduced, where
+from goodarm.core.scans import At, Each, argmax, entry, reduced, sifted, where
 from goodarm.core.tally import Tally, count_trials
 
 _BARRED = -(2**62)
@@ -39,6 +39,7 @@ def next_arm(
 def review_arm(
     observe: Callable[..., None],
     method: Any,
+    steering: Tally,
     review: Callable[..., None],
     test: Callable[..., Any],
     rule: Any,
@@ -51,11 +52,23 @@ def review_arm(
     unlabelled, label = tally.labelled[UNLABELLED], tally.labels[arm]
     review(test, rule, problem, tally, arm)
     if unlabelled - tally.labelled[UNLABELLED] > (tally.labels[arm] != label):
-        for other in range(problem.arms):
-            if tally.labels[other] != UNLABELLED:
-                observe(method, problem, tally, other)
+        for other in sifted(is_labelled, 0, problem.arms, (tally,)):
+            if is_labelled(other, tally):
+                observe(method, problem, steering, other)
     if moved or tally.labels[arm] != label:
-        observe(method, problem, tally, arm)
+        observe(method, problem, steering, arm)
+
+
+def observe_tried(observe: Callable[..., None], method: Any, problem: Problem, tally: Tally) -> None:
+    """Show the method every arm that has been asked for."""
+    for arm in sifted(entry, 0, problem.arms, (tally.counts,)):
+        if tally.counts[arm]:
+            observe(method, problem, tally, arm)
+
+
+def is_labelled(at: At, tally: Tally) -> Each:
+    """Say whether an arm has a label."""
+    return tally.labels[at] != UNLABELLED
 
 
 def count_asked(problem: Problem, tally: Tally, arm: int, trials: int) -> None:

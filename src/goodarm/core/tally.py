@@ -83,6 +83,24 @@ def count_trials(tally: Tally, arm: int, trials: int) -> None:
 def add_result(problem: Problem, tally: Tally, arm: int, value: float, times: int) -> None:
     """Take in the result that so many trials had, which are already counted."""
     _merge(problem, tally, arm, times, times * value, value, 0.0)
+    _bin(tally, arm, value, times)
+
+
+def add_sorted(problem: Problem, tally: Tally, arm: int, values: Floats) -> None:
+    """Do as `add_results` in compiled code, given each result by itself."""
+    size, total, squares, first = len(values), 0.0, 0.0, 0
+    for end in range(1, size + 1):
+        if end == size or values[end] != values[first]:
+            _bin(tally, arm, values[first], end - first)
+            total, first = total + values[first] * (end - first), end
+    mean, first = values[0] if values[0] == values[size - 1] else total / size, 0
+    for end in range(1, size + 1):
+        if end == size or values[end] != values[first]:
+            squares, first = squares + (end - first) * ((values[first] - mean) * (values[first] - mean)), end
+    _merge(problem, tally, arm, size, total, mean, squares)
+
+
+def _bin(tally: Tally, arm: int, value: float, times: int) -> None:
     steps = tally.histogram.shape[1] - 1
     if steps > 0:
         below = min(int(value * steps), steps - 1)

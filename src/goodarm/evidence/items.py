@@ -12,7 +12,7 @@ from goodarm.core.answers import UNDECIDED, UNLABELLED, Answer
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.problem import CONTROL, Problem, to_core
 from goodarm.core.records import NO_RECORDS, Records
-from goodarm.core.scans import At, Each, fill, larger, place_of_largest, reduced, where
+from goodarm.core.scans import At, Each, entry, fill, larger, place_of_largest, reduced, sifted, where
 from goodarm.core.states import copied
 from goodarm.core.step import count_asked
 from goodarm.core.tally import UNHEARD, Tally, keep_top
@@ -54,7 +54,7 @@ def _look(observe: Any, state: Weighing, problem: Problem, tally: Tally, arms: I
             _set_squares(tally, arm, known * max(variance, 0.0))
     if moves_all:
         fill(tally.means, _mean, (held, True, tally.heard[0] == problem.arms))
-    for arm in range(problem.arms if control_grew else 0):
+    for arm in sifted(entry, 0, problem.arms if control_grew else 0, (tally.results,)):
         if tally.results[arm]:
             _set_squares(tally, arm, held.known[arm] * _spread(state, arm))
     if problem.ranks:
@@ -66,7 +66,8 @@ def _look(observe: Any, state: Weighing, problem: Problem, tally: Tally, arms: I
             keep_top(problem, tally)
     elif state.of_the_set and not state.answered[0] and not (has_control and held.known[CONTROL] < held.items):
         for arm in arms:
-            for other in range(arm, problem.arms if has_control and arm == CONTROL else arm + 1):
+            end = problem.arms if has_control and arm == CONTROL else arm + 1
+            for other in sifted(entry, arm, end, (tally.results,)):
                 _forget_label_if_run_out(held, tally, other)
     return len(arms)
 
@@ -247,7 +248,7 @@ class OverItems(Evidence):
         twin.refresh()
         problem, _, proof, state = twin.views
         twin.proof.labels[:], twin.proof.labelled[:] = UNLABELLED, (problem.arms, 0, 0)
-        for slot in range(problem.arms):
+        for slot in np.flatnonzero(self.proof.results).tolist():
             self.parts.review(self.test, state, problem, proof, slot)
         is_same = twin.decide() == answer
         return is_same and (not problem.label_all or np.array_equal(twin.proof.labels, self.proof.labels))

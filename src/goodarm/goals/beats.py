@@ -15,7 +15,7 @@ from goodarm.core.tally import Tally
 from goodarm.errors import InputError
 from goodarm.goals.base import AGAINST_CONTROL, ANY_PAIR, Line, Proof, Test, led_by
 from goodarm.goals.differences import differences
-from goodarm.goals.labels import Labelling, affected, give_label, implied_label
+from goodarm.goals.labels import Labelling, affected, give_label, implied_label, is_open
 from goodarm.outcomes import Outcome
 from goodarm.wording import plain, quote, suggest
 
@@ -128,9 +128,8 @@ class Beats(Labelling):
     @staticmethod
     def review(test: Test, state: Any, problem: Problem, tally: Tally, arm: int) -> None:
         if tally.results[CONTROL] > 0:
-            first, end = affected(problem, tally, arm)
-            for other in range(first, end):
-                if tally.labels[other] == UNLABELLED and tally.results[other] > 0:
+            for other in affected(problem, tally, arm):
+                if is_open(other, tally):
                     give_label(tally, other, _earned(test, state, problem, tally, other))
 
     @staticmethod

@@ -2,13 +2,13 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from goodarm import checks
 from goodarm.core.answers import BAD, FOUND, GOOD, NO_ARM, NONE, UNDECIDED, UNLABELLED, Answer
 from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, argmax, where
+from goodarm.core.scans import At, Each, argmax, sifted, where
 from goodarm.core.standing import moderated_strength, strength
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError
@@ -24,16 +24,21 @@ def give_label(tally: Tally, arm: int, label: int) -> None:
         tally.labelled[label] += 1
 
 
-def affected(problem: Problem, tally: Tally, arm: int) -> tuple[int, int]:
-    """Return the range of arms whose evidence an arm's results change: all, if it is the control or spreads are pooled.
+def is_open(at: At, tally: Tally) -> Each:
+    """Say whether an arm has results and no label."""
+    return (tally.labels[at] == UNLABELLED) & (tally.results[at] > 0)
+
+
+def affected(problem: Problem, tally: Tally, arm: int) -> Iterable[int]:
+    """Return the arms whose evidence an arm's results change: all, if it is the control or spreads are pooled.
 
     A look has taken in all its results before its first review, so one pass over all arms will do.
     """
     first = 1 if problem.control >= 0 else 0
     if arm < first or (problem.pooled and tally.reviewed[0] != tally.total[0]):
         tally.reviewed[0] = tally.total[0]
-        return first, problem.arms
-    return arm, arm + 1
+        return sifted(is_open, first, problem.arms, (tally,))
+    return range(arm, arm + 1)
 
 
 def _strength_if_good(at: At, problem: Problem, tally: Tally) -> Each:

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from goodarm import checks
-from goodarm.core.answers import BAD, GOOD, UNLABELLED, Answer
+from goodarm.core.answers import BAD, GOOD, Answer
 from goodarm.core.arrays import Floats
 from goodarm.core.problem import Problem
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError
 from goodarm.goals.base import CHEAPEST, ONE_ARM, THRESHOLD, Line, Proof, Test, led_by, misses
-from goodarm.goals.labels import Labelling, affected, give_label, implied_label
+from goodarm.goals.labels import Labelling, affected, give_label, implied_label, is_open
 from goodarm.outcomes import Outcome
 from goodarm.wording import plain, term
 
@@ -70,9 +70,8 @@ class Threshold(Labelling):
 
     @staticmethod
     def review(test: Test, state: Any, problem: Problem, tally: Tally, arm: int) -> None:
-        first, end = affected(problem, tally, arm)
-        for other in range(first, end):
-            if tally.labels[other] == UNLABELLED and tally.results[other] > 0:
+        for other in affected(problem, tally, arm):
+            if is_open(other, tally):
                 give_label(tally, other, test(state, problem, tally, other))
 
     @staticmethod

@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from goodarm.errors import InputError
 from goodarm.evidence.base import LABELS
 from goodarm.methods.base import impossible_choice
 from goodarm.methods.registry import is_built_in
-from goodarm.question import Question
+from goodarm.simulation.batches import new_batch
 from goodarm.simulation.loop import FINISHED, FULL, NO_SUCH_ARM, Job, Parts, Run, loop_over
 from goodarm.simulation.record import RunResults, new_run_results
 from goodarm.simulation.task import Player, Task
@@ -31,15 +31,15 @@ _INTERPRETED_SLICE = 500
 _opening = threading.Lock()
 
 
-def _fresh_run(question: Question, problem: Problem) -> Run:
-    arms, updates = problem.arms, question.evidence.updates
+def _fresh_run(task: Task, problem: Problem) -> Run:
+    question, arms, updates = task.question, problem.arms, task.question.evidence.updates
     tally = new_tally(arms, question.priors.points if question.parts.rule.needs_histogram else 0, problem.wanted)
     evidence = question.evidence.start(question.metric, question.parts, problem)
-    if updates and updates.wrapped:
-        evidence = updates.wrapped(evidence, new_tally(arms)._replace(**{key: getattr(tally, key) for key in LABELS}))
-    batch = np.zeros(2 * question.design.batch_size(arms) + arms, np.int64)
-    spending = np.array([0, problem.costs.max()])
-    return Run(tally, question.steering(problem).start(problem), evidence, np.zeros(2, np.int64), batch, spending)
+    if wrapped := updates.wrapped if updates else partial(new_batch, size=task.size) if task.batch > 1 else None:
+        evidence = wrapped(evidence, tally)
+        tally = new_tally(arms, 0, problem.wanted)._replace(**{key: getattr(tally, key) for key in LABELS})
+    batch, spending = np.zeros(2 * task.size + arms, np.int64), np.array([0, problem.costs.max()])
+    return Run(tally, question.steering(problem).start(problem), evidence, np.zeros(3, np.int64), batch, spending)
 
 
 class Simulator:
@@ -48,8 +48,8 @@ class Simulator:
     def __init__(self, task: Task, on_compile: Callable[[], None] = lambda: None) -> None:
         (world, problem), question, arms = task.staged(), task.question, len(task.names)
         self._task, self._parts, self._on_compile = task, Parts.of(task, question.steering(problem)), on_compile
-        self._fresh, self.record = _fresh_run(question, problem), new_run_results(0, 0)
-        (run, memory), size = packed(self._fresh), question.design.batch_size(arms) * task.lot
+        self._fresh, self.record = _fresh_run(task, problem), new_run_results(0, 0)
+        (run, memory), size = packed(self._fresh), task.size * task.lot
         scoring = np.zeros(arms), task.checkpoints, self.record, np.zeros(3, np.int64)
         self.job = Job(world, problem, run, memory, memory.copy(), size, *scoring)
         self._plain, self._allowance = np.errstate(all="ignore")(loop_over(self._parts)), max(10, 100_000 // arms)

@@ -28,6 +28,7 @@ _PLANNED = 3  # the planned study gets this many times its rivals' runs, as its 
 _CAP, _CAP_PER_ARM, _CAP_IN_BLOCKS, _CAP_IN_LOTS = 250_000, 100, 200, 1_000_000_000
 # The lots of a typical run, for each arm and at least. They add about 7% to the median, and 3% to the 95th percentile.
 _LOTS_PER_ARM, _LOTS_PER_COMPARED_ARM, _FEWEST_LOTS, _FEWEST_COMPILED_LOTS = 40, 20, 100, 2000
+_ROUNDS_IN_LOTS = 100  # in a study of so many batches, their size hardly matters
 
 
 class Figure(NamedTuple):
@@ -36,6 +37,7 @@ class Figure(NamedTuple):
     instance: Instance
     question: Question
     is_planned: bool
+    batch: int = 1
 
     @property
     def is_endless(self) -> bool:
@@ -49,7 +51,8 @@ class _Sampler:
 
     def __init__(self, figure: Figure, seed: int, jobs: int | None, *, interpreted: bool) -> None:
         self._question = question = figure.question
-        self._task, self._jobs, self._interpreted = task_of(figure.instance, question, seed), jobs, interpreted
+        self._task = task_of(figure.instance, question, seed, batch=figure.batch)
+        self._jobs, self._interpreted = jobs, interpreted
         self.weight, self.lot = _PLANNED if figure.is_planned else 1, 1
         least = min(max(_CAP, _CAP_PER_ARM * question.max_arms), usual_budget(question, _CAP_IN_BLOCKS))
         self.cap = min(max(least, question.budget or 0), full_run(question) or DEFAULT_BUDGET)
@@ -60,7 +63,7 @@ class _Sampler:
     def run(self, runs: int, cap: int) -> Simulation:
         task = self._task._replace(question=replace(self._question, budget=cap, max_cost=None))
         if self.lot > 1:
-            task = task._replace(lot=self.lot, strata=in_lots(task.source))
+            task = task._replace(lot=self.lot, batch=1, strata=in_lots(task.source))
         return played(task, runs, self._jobs, self._interpreted)
 
     def pilot(self, most: float) -> float:
@@ -77,6 +80,9 @@ class _Sampler:
             while self.lot < lot / 4:  # coarse lots are soon run, and show how fine the next should be
                 lot, runs = self.lot, self.run(_PILOT_RUNS, min(_CAP_IN_LOTS, self.lot * lots * 4))
                 self.lot = max(1, int(np.median(runs.trials)) // lots)
+            if self._task.batch > 1 and self.lot * lots < _ROUNDS_IN_LOTS * self._task.batch:
+                self.lot, self._takes_lots = 1, False
+                return self.pilot(most)
             self.cap = max(self.cap, min(_CAP_IN_LOTS, 50 * self.lot * lots))
             each *= (1 + min(self.lot, len(in_lots(self._task.source).kept[0]))) / 2
         return float(1 + runs.trials.mean() / self.lot) * each
@@ -101,14 +107,16 @@ def costs_of(
         simulation = sampler.run(
             runs or int(np.clip(count, _FEWEST_RUNS * (1 + figure.is_planned), _MOST_RUNS)), sampler.cap
         )
-        costs.append(_summary(simulation, sampler.cap, sampler.lot, figure.question))
+        costs.append(_summary(simulation, sampler.cap, sampler.lot, figure))
         update(len(costs), note)
     return costs
 
 
-def _summary(simulation: Simulation, cap: int, lot: int, question: Question) -> Cost:
+def _summary(simulation: Simulation, cap: int, lot: int, figure: Figure) -> Cost:
     """Read only the runs that ended: one that was cut off says no more than "over the cap"."""
-    runs, decided = simulation.runs, simulation._decided
+    runs, decided, question, rounds = simulation.runs, simulation._decided, figure.question, simulation.rounds
+    if rounds is None and figure.batch > 1:  # it was drawn in lots
+        rounds = -(-simulation.trials // figure.batch)
     costs = np.zeros(runs) if simulation.costs is None else simulation.costs
 
     def within(percent: int, needs: Any) -> Any:
@@ -123,4 +131,5 @@ def _summary(simulation: Simulation, cap: int, lot: int, question: Question) -> 
     chance = None if budget == limit == math.inf or hidden.any() else float((decided & afforded).mean())
     spending = (None, None) if simulation.costs is None else (within(50, costs), within(95, costs))
     trials = within(50, simulation.trials), within(95, simulation.trials)
-    return Cost(*trials, chance, runs, simulation.unfinished, cap, False, spending[0], spending[1], lot)
+    waits = (None, None) if rounds is None else (within(50, rounds), within(95, rounds))
+    return Cost(*trials, chance, runs, simulation.unfinished, cap, False, spending[0], spending[1], lot, *waits)

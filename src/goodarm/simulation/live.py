@@ -20,7 +20,7 @@ from goodarm.study.log.state import StudyState
 
 
 class LivePlayer:
-    """Asks for one batch of the design's size at a time, and tells it whole. Nothing is compiled, or logged."""
+    """Asks for one batch at a time, and tells it whole. Nothing is compiled, or logged."""
 
     def __init__(self, task: Task) -> None:
         self._task, (self._world, self._problem) = task, task.staged()
@@ -52,7 +52,7 @@ class LivePlayer:
     def _run(self, run: int, state: StudyState, drawn: Callable[[int, int], Any], means: Floats) -> Iterator[int]:
         """A checkpoint within a batch gets the answer from before that batch."""
         stops, place = self._task.checkpoints, np.zeros(1, np.int64)
-        size = state.question.design.batch_size(len(state.names))
+        size = self._task.size
         while not state.is_over and state.room > 0:
             most = int(min(size, state.room))
             if place[0] < len(stops) and stops[place[0]] < state.spent + most:
@@ -67,7 +67,8 @@ class LivePlayer:
             yield run
         judged = _judged(state, means)
         score_checkpoints(self.record, stops, place, stops.max(initial=0), *judged)
-        score_run(self.record, run, state.spent, state.spending.cost, state.answer.status, *judged)
+        took = state.spent, state.ledger.batches, state.spending.cost
+        score_run(self.record, run, took, state.answer.status, *judged)
 
 
 def _judged(state: StudyState, truth: Floats) -> tuple[bool, float]:

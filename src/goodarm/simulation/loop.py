@@ -10,9 +10,11 @@ from goodarm.core.answers import CROWDED, FOUND, NO_ARM, UNDECIDED, WAIT
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.problem import Problem, to_core
 from goodarm.core.scans import entry, fill
-from goodarm.core.step import affordable, count_asked, next_arm, review_arm
+from goodarm.core.step import affordable, count_asked, next_arm, observe_tried, review_arm
 from goodarm.core.tally import Tally, add_result
 from goodarm.methods.base import Method
+from goodarm.simulation import batches
+from goodarm.simulation.batches import distinct, sort_trials, take_batch
 from goodarm.simulation.record import RunResults, regret, score_checkpoints, score_run
 from goodarm.simulation.task import Task
 from goodarm.simulation.world import World, renew
@@ -43,8 +45,11 @@ class Parts(NamedTuple):
     is_crowded: Any
     proof_of: Any
     stake: Any
+    due: Callable[..., int]
     moves_all: bool
     in_lots: bool
+    in_rounds: bool  # whether the method fills batches that are no blocks
+    waits: bool
 
     @classmethod
     def of(cls, task: Task, method: Method) -> "Parts":
@@ -68,10 +73,13 @@ class Parts(NamedTuple):
             updates and updates.note,
             updates and updates.look,
             updates and updates.is_crowded,
-            updates and updates.proof_of,
+            batches.proof_of if task.batch > 1 and not updates else updates and updates.proof_of,
             stopping.rule.stake,
+            stopping.rule.due or batches.never_due,
             question.evidence.moves_all,
             task.lot > 1,
+            task.batch > 1,
+            task.batch == 1 or question.method.waits,  # with no trial pending, no arm has to be waited for
         )
 
 
@@ -81,7 +89,7 @@ class Run(NamedTuple):
     tally: Tally
     method: Any
     evidence: Any
-    marks: Ints  # [the next checkpoint to pass, how many trials of the batch were chosen before a pause]
+    marks: Ints  # [the next checkpoint to pass, how many trials of the batch were chosen before a pause, the batches]
     batch: Ints  # its trials' arms, then their strata, then room for a number for each arm
     spending: Floats  # [the cost so far, the dearest arm's]
 
@@ -108,9 +116,9 @@ def _has_money(limit: float, spending: Floats, trials: int) -> bool:
 def _step_over(parts: Parts) -> Callable[..., int]:
     """Return the step that asks for a batch, takes its results and judges, again and again."""
     choose, observe, _, weigh, test, review, decide, _, stratum, draw, _, layout, seeing, proves = parts[:14]
-    note, look, is_crowded, proof_of, stake, moves_all, in_lots = parts[14:]
-    stakes = bool(stake)
-    in_batches, sees, has_updates, grows, has_proof = map(bool, (layout, seeing, note, is_crowded, proof_of))
+    note, look, is_crowded, proof_of, stake, due, moves_all, in_lots, in_rounds, waits = parts[14:]
+    stakes, in_batches, takes_batches = bool(stake), bool(layout or in_rounds), in_rounds and not note
+    in_blocks, sees, has_updates, grows, has_proof = map(bool, (layout, seeing, note, is_crowded, proof_of))
 
     # Numba passes a tuple as all its fields, and takes longer to compile with each. So this takes only what it needs.
     def play(
@@ -128,29 +136,39 @@ def _step_over(parts: Parts) -> Callable[..., int]:
         method = seeing(own, tally.counts, proves, state) if sees else own
         status, laid, room = UNDECIDED, marks[1] if in_batches else 0, size if in_batches else 1
         while status == UNDECIDED and (
-            laid or (tally.total[0] < until and _has_money(problem.max_cost, spending, 1 + in_batches))
+            laid or (tally.total[0] < until and _has_money(problem.max_cost, spending, 1 + in_blocks))
         ):
             if grows and is_crowded(evidence, room):
                 return FULL
             begun = tally.total[0] - laid
             most = min(size, problem.budget - begun) if in_batches or in_lots else 1
-            if in_batches:
+            if in_blocks:
                 arm = layout((choose, observe), method, problem, tally, rng, (batch[:laid], most, batch[2 * room :]))
             else:
-                arm = next_arm(choose, method, problem, tally, rng, True)  # no trial is ever pending
-            if not 0 <= arm < problem.arms:  # this also spares each later index its test for a negative number
+                arm = next_arm(choose, method, problem, tally, rng, waits)
+            if 0 <= arm < problem.arms:  # this also spares each later index its test for a negative number
+                batch[laid], batch[room + laid], laid = arm, stratum(tally.counts[arm], begun), laid + 1
+                if stakes and tally.counts[arm] == tally.results[arm]:
+                    stake(state, problem, proof, arm)
+                count_asked(problem, tally, arm, most if in_lots else 1)
+                spending[0] += problem.costs[arm] * (most if in_lots else 1)
+                if in_batches and laid < most and _has_money(problem.max_cost, spending, 1):
+                    observe(method, problem, tally, arm)
+                    continue
+            elif not (in_rounds and arm == WAIT and laid):  # a method that must wait ends its batch early
                 marks[1] = laid
                 return arm if arm == CROWDED or (arm == WAIT and problem.most_trials) else NO_SUCH_ARM
-            batch[laid], batch[room + laid], laid = arm, stratum(tally.counts[arm], begun), laid + 1
-            if stakes and tally.counts[arm] == tally.results[arm]:
-                stake(state, problem, tally, arm)
-            count_asked(problem, tally, arm, most if in_lots else 1)
-            spending[0] += problem.costs[arm] * (most if in_lots else 1)
             if in_batches:
-                observe(method, problem, tally, arm)
-                if laid < most and _has_money(problem.max_cost, spending, 1):
-                    continue
-                marks[1] = 0
+                marks[1], marks[2] = 0, marks[2] + 1
+            if takes_batches:
+                for place in range(laid):
+                    value = draw(world, problem, batch[place], batch[room + place], outcomes)
+                    evidence.told[place] = to_core(world.scale, value)
+                steps = observe, weigh, review, test, decide, due
+                status, laid = take_batch(steps, method, evidence, problem, tally, batch[:laid]), 0
+                continue
+            if in_rounds:
+                sort_trials(batch[:laid], batch[room : room + laid])
             for place in range(draw(world, problem, arm, most, outcomes) if in_lots else laid):
                 if in_lots:
                     value, times = to_core(world.scale, world.strata[0][place]), world.strata[1][place]
@@ -162,16 +180,13 @@ def _step_over(parts: Parts) -> Callable[..., int]:
                 else:
                     add_result(problem, tally, arm, value, times)
                     weigh(state, arm, value, times)
-            moved = look(weigh, evidence, problem, tally, batch[:laid]) if has_updates else laid
-            for other in range(problem.arms if moves_all else 0):
-                observe(method, problem, tally, other)
+            moved = distinct(batch[:laid]) if in_rounds else laid
+            moved = look(weigh, evidence, problem, tally, batch[:moved]) if has_updates else moved
+            if moves_all:
+                observe_tried(observe, method, problem, tally)
             for place in range(moved):
                 arm = batch[place] if in_batches else arm
-                if has_proof:  # the method must not see that tally
-                    review(test, state, problem, proof, arm)
-                    observe(method, problem, tally, arm)
-                else:
-                    review_arm(observe, method, review, test, state, problem, tally, arm, True)
+                review_arm(observe, method, tally, review, test, state, problem, proof, arm, True)
             status, laid = decide(test, state, problem, proof), 0
         return status
 
@@ -200,8 +215,7 @@ def loop_over(parts: Parts) -> Callable[..., int]:
                 for arm in range(problem.arms):
                     means[arm] = to_core(job.world.scale, float(job.world.means[arm]))
                 cursor[1], cursor[2] = 1, cursor[2] + 1
-                if problem.arms == 1:
-                    status = decide(test, state, problem, proof)
+                status = decide(test, state, problem, proof)  # a study, too, looks before its first trial
             # A checkpoint within a batch gets the answer from before that batch.
             before, last = run.tally.total[0], problem.budget - fewest + 1
             stop = stops[run.marks[0]] if run.marks[0] < len(stops) else problem.budget
@@ -225,7 +239,7 @@ def loop_over(parts: Parts) -> Callable[..., int]:
                 until = problem.budget if ended else min(trials + job.size, problem.budget) - 1
                 score_checkpoints(job.record, stops, run.marks, until, wrong, loss)
                 if ended:
-                    score_run(job.record, cursor[0], trials, run.spending[0], status, wrong, loss)
+                    score_run(job.record, cursor[0], (trials, run.marks[2], run.spending[0]), status, wrong, loss)
                     cursor[0], cursor[1] = cursor[0] + 1, 0
         return FINISHED
 

@@ -21,6 +21,10 @@ def _argmax(formula: Any, size: Any, skip: Any, args: Any) -> Any:
     return best
 
 
+def _sifted(formula: Any, first: Any, end: Any, args: Any) -> Any:
+    return range(first, end)
+
+
 def _place_of_largest(values: Any) -> Any:
     best, largest = 0, values[0]
     for at in range(1, len(values)):

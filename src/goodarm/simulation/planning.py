@@ -15,7 +15,7 @@ from goodarm.simulation import suppositions
 from goodarm.simulation.forecast import Figure, costs_of
 from goodarm.simulation.instance import Means, named_means
 from goodarm.simulation.plans import Cost, Plan, Scenario
-from goodarm.simulation.simulator import checked_work, item_design
+from goodarm.simulation.simulator import checked_batch, checked_work, item_design
 from goodarm.views.progress import progress_bar
 from goodarm.wording import setting
 
@@ -32,6 +32,7 @@ def plan(
     items: int | None = None,
     generalize: bool | None = None,
     blocks: bool | int = False,
+    batch: int = 1,
     costs: Costs = None,
     max_cost: float | None = None,
     method: str | Method = "auto",
@@ -56,6 +57,7 @@ def plan(
         baseline: With `margin`, a guess of the control's mean, or of a typical arm's. A relative margin needs it.
         spread: A guess of one result's standard deviation. `Normal()` needs it; `Bounded` otherwise assumes the worst.
         items, generalize: The size of a fixed test set, and as for `Study`. Arms are supposed to agree only by chance.
+        batch: How many trials you will ask for at a time, such as a plate's wells. The plan then counts rounds too.
         budget, max_cost: What you can afford. The plan gives the chance of a verdict within it.
         runs: How many studies to simulate for each figure. By default from 20 to 1,000, as a few seconds allow.
             Give 1,000 for closer figures, which may wait for the compiler.
@@ -78,7 +80,7 @@ def plan(
     shared: dict[str, Any] = {"outcome": outcome, "stopping": stopping, "confidence": confidence, "delta": delta}
     shared |= {"blocks": blocks, "costs": costs, "items": item_design(items, generalize=generalize)}
     question = pose(names, goal=goal, method=method, budget=budget, max_cost=max_cost, **shared)
-    spread = outcome.planned_spread(spread)
+    spread, batch = outcome.planned_spread(spread), checked_batch(batch, question)
     if guess is None:
         distance = margin = checks.positive(margin, setting("margin"))
         supposed = suppositions.supposed_means(names, question, margin, baseline)
@@ -94,7 +96,7 @@ def plan(
     figures: dict[tuple[str, int], Figure] = {}
     for name, truth in supposed.items():
         instance = suppositions.instance_with(truth, outcome, spread, names)
-        figures |= {(name, place): Figure(instance, rival, not place) for place, rival in enumerate(rivals) if rival}
+        figures |= {(name, at): Figure(instance, rival, not at, batch) for at, rival in enumerate(rivals) if rival}
     ending = {key: figure for key, figure in figures.items() if not figure.is_endless}
     with progress_bar("Planning", total=len(ending), show=progress) as update:
         found = costs_of(list(ending.values()), runs and checked, checks.seed_or_random(seed), jobs, update)
@@ -103,7 +105,7 @@ def plan(
         name: Scenario(name, truth.tolist(), needs[name, 0], needs.get((name, 1)), needs.get((name, 2)))
         for name, truth in supposed.items()
     }
-    return Plan(scenarios, margin, spread, wider.goal.tolerance if wider else None, question, names, baseline)
+    return Plan(scenarios, margin, spread, wider.goal.tolerance if wider else None, question, names, baseline, batch)
 
 
 def _arms(n_arms: object, means: Means | None, costs: Costs, goal: Goal) -> tuple[list[str], Floats | None]:

@@ -30,6 +30,7 @@ class Cost:
         endless: Whether the verdict hangs on an exact tie. Such a study all but never ends, and is not simulated.
         median_cost, q95_cost: The same quantiles of what a study costs. None without `costs`, too.
         lot: How many trials of an arm were drawn at a time, with no look between them.
+        median_rounds, q95_rounds: The same quantiles of its batches or blocks. None without either, too.
     """
 
     median: int | None = None
@@ -42,6 +43,8 @@ class Cost:
     median_cost: float | None = None
     q95_cost: float | None = None
     lot: int = 1
+    median_rounds: int | None = None
+    q95_rounds: int | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Plan:
 
     Attributes:
         scenarios: Each `Scenario`, by its name.
-        margin, spread, baseline: As given.
+        margin, spread, baseline, batch: As given.
         wider_tolerance: The tolerance that is tried for comparison. None if the range leaves no room for one.
 
     >>> import goodarm as ga
@@ -82,6 +85,7 @@ class Plan:
     _question: Question
     _names: list[str]
     baseline: float | None = None
+    batch: int = 1
 
     def to_dict(self) -> dict[str, Any]:
         """Return the command line's JSON document."""
@@ -91,6 +95,7 @@ class Plan:
             "budget": self._question.budget,
             "max_cost": self._question.max_cost,
             "block_size": _block_size(self._question),
+            "batch": self.batch,
             "full_run": full_run(self._question),
             "margin": self.margin,
             "baseline": self.baseline,
@@ -109,8 +114,10 @@ def _text(plan: Plan) -> str:
     budget, limit = question.budget, question.max_cost
     limits = " and ".join([f"{budget or 0:,}"] * bool(budget) + [f"cost {plain(limit or 0)}"] * bool(limit))
     chance = f"verdict within {limits}" if limits else ""
-    needs = [["If the truth is", "true means", "typical trials", "95% end by", chance]]
-    needs += [[*_needs(plan, each), _chance(each.planned) * bool(limits)] for each in scenarios]
+    needs = [["If the truth is", "true means", "typical trials", "95% end by", *["rounds"] * (plan.batch > 1), chance]]
+    for each in scenarios:
+        rounds = [_rounds(each.planned)] * (plan.batch > 1)
+        needs.append([*_needs(plan, each), *rounds, _chance(each.planned) * bool(limits)])
     wider = "" if plan.wider_tolerance is None else f"with tolerance {_tolerance(plan)}"
     whole = full_run(question)
     others = [["Typical trials", "as planned", "the full run" if whole else "every arm equally", wider]]
@@ -119,7 +126,7 @@ def _text(plan: Plan) -> str:
         others.append([each.name, _trials(plan, each.planned), equally, _trials(plan, each.tolerant)])
     notes = "\n".join(textwrap.fill(note, _WIDTH, initial_indent="- ", subsequent_indent="  ") for note in _notes(plan))
     opening = textwrap.fill(_question(plan), _WIDTH) + "\n" + textwrap.fill(_advice(plan), _WIDTH)
-    tables = [columns(needs, "<<>>>"), columns(others, "<>>>")]
+    tables = [columns(needs, "<<".ljust(len(needs[0]), ">")), columns(others, "<>>>")]
     if question.costs is not None:
         prices = [["Typical cost", "as planned", "95% within", *others[0][2:]]]
         for each in scenarios:
@@ -145,6 +152,15 @@ def brief(plan: Plan) -> dict[str, Any]:
 def _needs(plan: Plan, scenario: Scenario) -> list[str]:
     cost = scenario.planned
     return [scenario.name, _truth(plan, scenario), _trials(plan, cost), _trials(plan, cost, high=True)]
+
+
+def _rounds(cost: Cost) -> str:
+    """Write the median and the 95th percentile."""
+    if cost.median_rounds is None:
+        return ""
+    if cost.q95_rounds is None:
+        return f"{cost.median_rounds:,} or more"
+    return " to ".join(f"{rounds:,}" for rounds in sorted({cost.median_rounds, cost.q95_rounds}))
 
 
 def _block_size(question: Question) -> int | None:
@@ -186,6 +202,8 @@ def _advice(plan: Plan) -> str:
         allowance += f" of the full run's {whole:,}"
     if size := _block_size(plan._question):
         allowance = f"{counted(math.ceil(worst.planned.q95 / size), 'block')} of {size:,} trials"
+    if plan.batch > 1:
+        allowance += f", in {counted(worst.planned.q95_rounds or 0, 'round')} of up to {plan.batch:,}"
     return f"Allow {allowance}: enough 19 times in 20{case}."
 
 
@@ -257,6 +275,8 @@ def _notes(plan: Plan) -> list[str]:
         span = f"{runs[0]:,}" if len(runs) == 1 else f"{runs[0]:,} to {runs[-1]:,}"
         size = _block_size(plan._question)
         pace = f"They run in blocks of {size:,}." if size else "They run one trial at a time, not batches."
+        if plan.batch > 1:
+            pace = f"They run in batches of {plan.batch:,}."
         if (lot := max(cost.lot for cost in costs)) > 1:
             pace = f"The longer ones draw up to {lot:,} trials at a time, which adds a few percent."
         rough = ", so the largest are rough" * (runs[0] < _ROUGH_RUNS)

@@ -13,6 +13,7 @@ class RunResults(NamedTuple):
     """What a chunk of runs leaves behind: an entry for each run, then sums over runs for each checkpoint."""
 
     trials: Ints
+    rounds: Ints  # the batches or blocks, if there are any
     statuses: Ints
     wrong: Ints  # the verdict, or else the last recommendation
     regrets: Floats
@@ -24,7 +25,7 @@ class RunResults(NamedTuple):
 
 def new_run_results(runs: int, checkpoints: int) -> RunResults:
     """Allocate an empty record."""
-    own = (np.zeros(runs, kind) for kind in (np.int64, np.int64, np.int64, float, float))
+    own = (np.zeros(runs, kind) for kind in (np.int64, np.int64, np.int64, np.int64, float, float))
     return RunResults._make((*own, *(np.zeros(checkpoints, kind) for kind in (np.int64, float, float))))
 
 
@@ -42,7 +43,9 @@ def score_checkpoints(record: RunResults, checkpoints: Ints, place: Ints, until:
         place[0] += 1
 
 
-def score_run(record: RunResults, run: int, trials: int, cost: float, status: int, wrong: bool, loss: float) -> None:
-    """Note how a run ended."""
-    record.trials[run], record.costs[run], record.statuses[run] = trials, cost, status
-    record.wrong[run], record.regrets[run] = wrong, loss
+def score_run(
+    record: RunResults, run: int, took: tuple[int, int, float], status: int, wrong: bool, loss: float
+) -> None:
+    """Note how a run ended, and what it `took` in trials, rounds and cost."""
+    record.trials[run], record.rounds[run], record.costs[run] = took
+    record.statuses[run], record.wrong[run], record.regrets[run] = status, wrong, loss

@@ -9,6 +9,7 @@ from goodarm.core.answers import UNDECIDED
 from goodarm.core.arrays import Floats, Ints
 from goodarm.question import Question
 from goodarm.simulation.record import RunResults
+from goodarm.simulation.task import Task
 from goodarm.views.runs import Curve, simulation_table
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def full_run(question: Question) -> int | None:
 
 
 def _curve(checkpoints: Ints, records: Sequence[RunResults], runs: int, ranks: bool) -> Curve:
-    error, regret, square = (np.sum(column, axis=0) / runs for column in list(zip(*records, strict=True))[5:])
+    error, regret, square = (np.sum(column, axis=0) / runs for column in list(zip(*records, strict=True))[6:])
     spread = np.sqrt(np.maximum(square - regret * regret, 0) / max(1, runs - 1))
     return Curve(checkpoints, error, *wilson(error, runs), *((regret, spread) if ranks else (None, None)))
 
@@ -52,6 +53,7 @@ class Simulation:
         runs: The number of runs.
         budget: The most trials that a run could take.
         trials: How many trials each run took.
+        rounds: With `batch` or in blocks, how many of those each run took. Else None.
         full_run: With items, the trials of every arm on all of them. Else None.
         costs: What each run cost, if the arms have `costs`. Else None.
         error_rate: The share of all runs that ended on a wrong verdict. Without a stopping rule, the share whose
@@ -66,13 +68,15 @@ class Simulation:
     ((20,), 0.0)
     """
 
-    def __init__(self, question: Question, checkpoints: Ints, records: Sequence[RunResults]) -> None:
-        trials, statuses, wrong, regrets, costs = map(np.concatenate, list(zip(*records, strict=True))[:5])
+    def __init__(self, task: Task, records: Sequence[RunResults]) -> None:
+        question, checkpoints = task.question, task.checkpoints
+        trials, rounds, statuses, wrong, regrets, costs = map(np.concatenate, list(zip(*records, strict=True))[:6])
         finished = statuses != UNDECIDED
         self.method: str = str(question.method)
         self.runs: int = len(trials)
         self.budget = question.budget
         self.trials: Ints = trials
+        self.rounds: Ints | None = rounds if task.size > 1 else None
         self.full_run = full_run(question)
         self.costs: Floats | None = None if question.costs is None else costs
         self.error_rate = float((wrong if question.stopping == "none" else wrong * finished).mean())
@@ -88,6 +92,7 @@ class Simulation:
             "method": self.method,
             "runs": self.runs,
             "trials": _distribution(self.trials),
+            "rounds": None if self.rounds is None else _distribution(self.rounds),
             "full_run": self.full_run,
             "cost": None if self.costs is None else _distribution(self.costs),
             "error_rate": self.error_rate,

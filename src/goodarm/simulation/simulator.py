@@ -51,6 +51,7 @@ def simulate(
     generalize: bool | None = None,
     blocks: bool | int = False,
     block_spread: float = 0,
+    batch: int = 1,
     costs: Costs = None,
     max_cost: float | None = None,
     method: str | Method = "auto",
@@ -73,6 +74,7 @@ def simulate(
         items: The size of a fixed test set. For a table with items, all of them by default, or else that many, drawn
             anew in each run. Other arms get made-up items, on which they agree only by chance.
         block_spread: The standard deviation of the blocks' levels, in the outcome's units.
+        batch: How many trials are asked for before their results come, as by `ask_batch`. Not with `blocks`.
         budget: The most trials in a run. So that a simulation always ends, it is ten million by default, 1,000
             blocks, or every arm on every item.
         runs: How many studies to run.
@@ -114,7 +116,7 @@ def simulate(
         max_cost=max_cost,
     )
     question = dataclasses.replace(question, budget=question.budget or usual_budget(question, _MOST_BLOCKS))
-    task = task_of(instance, question, checks.seed_or_random(seed), block_spread)._replace(checkpoints=stops)
+    task = task_of(instance, question, checks.seed_or_random(seed), block_spread, batch)._replace(checkpoints=stops)
     if len(stops):
         limit = "the budget" if budget or full_run(question) is None else "the full run"
         checks.whole(stops[-1], f"The last checkpoint, which must be within {limit},", most=question.budget or 0)
@@ -144,8 +146,8 @@ def played(
     task = task._replace(interpreted=interpreted * allowance * task.lot)
     if pool is None or type(pool) is ThreadPoolExecutor:
         jobs = jobs or (1 if interpreted or task.is_live else cores())
-        return Simulation(task.question, task.checkpoints, on_threads(task, runs, jobs, pool, on_progress, on_compile))
-    return Simulation(task.question, task.checkpoints, on_workers(task, runs, jobs, pool, on_progress))
+        return Simulation(task, on_threads(task, runs, jobs, pool, on_progress, on_compile))
+    return Simulation(task, on_workers(task, runs, jobs, pool, on_progress))
 
 
 def checked_work(runs: object, jobs: object) -> tuple[int, int | None]:
@@ -186,7 +188,16 @@ def usual_budget(question: Question, blocks: int) -> int:
     return min(blocks * design.batch_size(question.max_arms), DEFAULT_BUDGET) if design.blocked else DEFAULT_BUDGET
 
 
-def task_of(instance: Instance, question: Question, seed: int, block_spread: object = 0) -> Task:
+def checked_batch(batch: object, question: Question) -> int:
+    """Return how many trials are asked for at a time."""
+    size = checks.whole(batch, "The size of a batch", most=checks.LARGEST_BATCH)
+    if size > 1 and question.design.blocked:
+        mend = f"Give its size as {setting('blocks', size)}, and leave out {setting('batch')}."
+        raise InputError(f"Each block is a batch already. {mend}")
+    return size
+
+
+def task_of(instance: Instance, question: Question, seed: int, block_spread: object = 0, batch: object = 1) -> Task:
     """Return what is to be played. That is a live study if the arms break a premise, since the loop checks none."""
     design, outcome, source = question.design, question.outcome, instance._source
     spread = checks.positive(block_spread, setting("block_spread"), or_zero=True)
@@ -207,7 +218,8 @@ def task_of(instance: Instance, question: Question, seed: int, block_spread: obj
     problem = question.problem(instance.names, np.arange(len(instance.names)))
     is_live = not question.evidence.compiles or (question.stopping in AUTO and not instance._meets(problem))
     rows = instance._rows if question.columns else None
-    return Task(question, source, instance.names, _checked_stops(None), seed, strata, is_live=is_live, rows=rows)
+    task = Task(question, source, instance.names, _checked_stops(None), seed, strata, is_live=is_live, rows=rows)
+    return task._replace(batch=checked_batch(batch, question))
 
 
 def _checked_stops(checkpoints: Any) -> Ints:

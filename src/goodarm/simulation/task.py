@@ -21,6 +21,7 @@ class Task(NamedTuple):
     Attributes:
         interpreted: How many of each chunk's trials are run as plain Python, before the compiled loop takes over.
         lot: How many trials of an arm each choice stands for.
+        batch: How many trials are asked for before any of them is told, unless there are blocks.
         is_live: Whether each run is a live study, with its checks.
         rows: The results to draw whole, where they have further columns.
     """
@@ -35,6 +36,12 @@ class Task(NamedTuple):
     lot: int = 1
     is_live: bool = False
     rows: Records | None = None
+    batch: int = 1
+
+    @property
+    def size(self) -> int:
+        """The most trials of a batch or a block."""
+        return self.batch * self.question.design.batch_size(len(self.names))
 
     def staged(self) -> tuple[World, Problem]:
         """Return a world and a problem for one player. A table of scores is only read, and is shared."""

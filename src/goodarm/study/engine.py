@@ -13,7 +13,7 @@ from goodarm.core.arrays import Ints
 from goodarm.core.records import Records
 from goodarm.core.seeds import generators, shuffle
 from goodarm.core.states import arrays_of, copied, viewed, with_arrays
-from goodarm.core.step import count_asked, next_arm, review_arm
+from goodarm.core.step import count_asked, next_arm, observe_tried, review_arm
 from goodarm.methods.base import impossible_choice
 from goodarm.methods.registry import is_built_in
 from goodarm.question import Question
@@ -50,8 +50,7 @@ class Engine:
         self.problem = self.evidence.problem = self.problem._replace(budget=question.budget or 0)
         self.method_state = self.method.start(self.problem)
         self._refresh()
-        for slot in np.flatnonzero(self.evidence.steering.counts).tolist():
-            self._observe(slot)
+        observe_tried(self._notify, None, self._problem, self._steering)
 
     def leave_out(self, question: Question, names: Sequence[str], retired: Collection[int]) -> None:
         """Start afresh with all these arms but the retired ones, before any trial."""
@@ -247,11 +246,12 @@ class Engine:
 
     def _judge(self, slots: Sequence[int], moved: bool = True) -> Answer:
         evidence, self._choice = self.evidence, None
-        problem, _, proof, state = evidence.views
-        for slot in range(problem.arms) if evidence.moves_all and slots else ():
-            self._observe(slot)
+        problem, steering, proof, state = evidence.views
+        if evidence.moves_all and slots:
+            observe_tried(self._notify, None, problem, steering)
+        review, test = evidence.parts.review, evidence.test
         for slot in slots:
-            review_arm(self._notify, None, evidence.parts.review, evidence.test, state, problem, proof, slot, moved)
+            review_arm(self._notify, None, steering, review, test, state, problem, proof, slot, moved)
         if not (answer := evidence.decide()).status:
             return answer
         self._has_answer[0] = True
