@@ -47,9 +47,9 @@ class Problem(NamedTuple):
     stagger: int = 0  # at how many places in the order of the items arms begin, if not all at the first
 
 
-def first_place(problem: Problem, position: Any) -> Any:
+def first_place(stagger: int, position: Any) -> Any:
     """Return where in the order of the items an arm begins, by its place in the user's list. It goes on round."""
-    return position % max(problem.stagger, 1)
+    return position % max(stagger, 1)
 
 
 class Scale(NamedTuple):

@@ -6,7 +6,7 @@ so one text serves both.
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,18 @@ At: TypeAlias = Any  # an index, or a slice
 Each: TypeAlias = Any  # a number for each index in `at`
 Formula: TypeAlias = Callable[..., Each]
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
 _COLUMN = slice(None), None
+COSTLY: set[Callable[..., Any]] = set()
+
+
+def costly(function: _Function) -> _Function:
+    """Have the simulator call a long function, where a copy for each caller would double the time to compile."""
+    COSTLY.add(function)
+    return function
+
+
 _FEW = 32  # so many are sooner looked at one by one
 
 

@@ -19,7 +19,7 @@ class ItemOrder(Schedule):
 
     def __init__(self, problem: Problem, order: Ints) -> None:
         self.problem, self._order, self._places = problem, order, np.argsort(order)
-        self.fronts, self._firsts = np.zeros(problem.arms, np.int64), first_place(problem, problem.positions)
+        self.fronts, self._firsts = np.zeros(problem.arms, np.int64), first_place(problem.stagger, problem.positions)
         self._ahead: set[tuple[int, int]] = set()  # the places that arms have taken beyond their fronts
         # When a cancellation is undone, the trials that had its item meanwhile hold it too, until they are cancelled.
         self._shared: list[tuple[int, int]] = []

@@ -2,26 +2,18 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from goodarm.core.arrays import Flags, Floats, Ints
+from goodarm.core.scans import costly
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _CLEAR = 1e-4  # so far above the level that `stays_above` could not fail to tell
 _HALVINGS, _FEW = 12, 2
 
 LogEvidence = Callable[[float, Any], float]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-COSTLY: set[Callable[..., Any]] = set()
-
-
-def costly(function: _Function) -> _Function:
-    """Have the simulator call a long function, where a copy for each caller would double the time to compile."""
-    COSTLY.add(function)
-    return function
 
 
 @costly

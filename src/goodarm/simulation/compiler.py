@@ -17,8 +17,8 @@ from numba.core import event
 from numba.core.errors import NumbaError
 from numba.extending import register_jitable
 
+from goodarm.core.scans import COSTLY
 from goodarm.errors import InputError
-from goodarm.evidence.convex import COSTLY
 from goodarm.simulation.loop import Parts, loop_over
 from goodarm.simulation.overloads import BODIES, OPTIONS
 from goodarm.wording import quote

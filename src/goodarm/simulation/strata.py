@@ -63,7 +63,7 @@ def _renew_real(world: World, problem: Problem, outcomes: Generator) -> None:
 
 
 def _real_score(world: World, problem: Problem, arm: int, place: int, outcomes: Generator) -> float:
-    place = (place + first_place(problem, problem.positions[arm])) % problem.most_trials
+    place = (place + first_place(problem.stagger, problem.positions[arm])) % problem.most_trials
     _draw_items(world.strata, place + 1, outcomes)
     return float(world.strata.table[problem.positions[arm], world.strata.items[place]])
 
