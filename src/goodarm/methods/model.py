@@ -78,9 +78,10 @@ def _pull_squared(at: At, weights: Floats, residuals: Floats) -> Each:
 
 
 @costly
-def _open(fit: Fit, terms: Terms, size: int, term: int) -> Floats:
-    """List the tried arms' groups in a term. Return its groups' columns, with their precisions worked out."""
-    own, groups = fit.groups[:, terms.starts[term] : terms.starts[term + 1]], fit.places[1][:size]
+def _open(fit: Fit, terms: Terms, size: int, term: int) -> tuple[Floats, Floats, Floats]:
+    """List the tried arms' groups in a term. Return its groups' effects and precisions, and room for their pulls."""
+    start, end, groups = terms.starts[term], terms.starts[term + 1], fit.places[1][:size]
+    own = fit.groups[0][start:end], fit.groups[1][start:end], fit.groups[2][start:end]
     fill(groups, taken, (terms.groups[term], fit.places[0]))
     own[1][:], own[2][:] = 1 / fit.variances[term], 0.0
     add_by(own[1], groups, entry, (fit.tried[_WEIGHT],))
@@ -99,7 +100,7 @@ def _sweep(fit: Fit, terms: Terms, size: int, least: float) -> None:
     fill(residuals, _shifted, (residuals, -pull / (weight + prior)))
     for term in range(len(fit.variances)):
         columns = _open(fit, terms, size, term)
-        effects, count = columns[0], columns.shape[1]
+        effects, count = columns[0], len(columns[0])
         fill(residuals, _plus, (residuals, effects, groups, 1.0))
         add_by(columns[2], groups, _product, (weights, residuals))
         fill(effects, _ratio, (columns[2], columns[1]))

@@ -1,4 +1,4 @@
-"""What each of many arms promises, by the model across arms, and which to try next. docs/many-arms.md has the method."""
+"""What each of many arms promises, by the model across arms, and which to try next (docs/many-arms.md)."""
 
 import math
 from typing import NamedTuple
