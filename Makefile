@@ -45,6 +45,7 @@ bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/uploads.py
 	$(BIN)/python benchmarks/first_use.py
 	$(BIN)/python benchmarks/answers.py
+	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/page.py
 	$(BIN)/python benchmarks/running.py
 	$(BIN)/python benchmarks/stress.py

@@ -67,3 +67,12 @@ def test_a_seed_fixes_the_plan_for_any_number_of_jobs():
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(ga.InputError, match=message):
         ga.plan(**(SETTINGS | settings))
+
+
+@pytest.mark.parametrize(("means", "is_in_lots"), [([0.9, 0.2], False), ([0.51, 0.2], True)])
+def test_a_plan_in_batches_counts_rounds(means, is_in_lots):
+    plan = ga.plan(goal=ga.Above(0.5), outcome=ga.Binary(), means=means, batch=24, runs=5, seed=0)
+    (cost,) = (scenario.planned for scenario in plan.scenarios.values())
+    assert (cost.lot > 1, cost.q95_rounds) == (is_in_lots, -(-cost.q95 // 24))
+    assert is_in_lots or cost.median == 24 * cost.median_rounds
+    assert "of up to 24" in " ".join(repr(plan).split())

@@ -91,3 +91,14 @@ def test_checkpoints_leave_the_runs_as_they_were_and_a_stopped_run_keeps_its_ver
     )
     assert plain.trials.tolist() == watched.trials.tolist()
     assert watched.curve.error[-1] == plain.error_rate
+
+
+def test_batches_are_counted_and_the_budget_cuts_the_last_short():
+    arms = ga.Instance.normal([0.0, 0.0])
+    runs = ga.simulate(arms, goal=ga.NearBest(0.1), stopping="none", budget=50, batch=24, runs=3, seed=0)
+    assert (runs.trials.tolist(), runs.rounds.tolist()) == ([50] * 3, [3] * 3)
+    assert "mean rounds" in repr(runs)
+    with pytest.raises(ga.InputError, match="Each block is a batch already"):
+        ga.simulate(arms, goal=ga.NearBest(0.1), blocks=True, batch=24)
+    with pytest.raises(ga.InputError, match="The size of a batch"):
+        ga.simulate(arms, goal=ga.NearBest(0.1), batch=0)

@@ -98,7 +98,7 @@ def test_only_the_arms_shown_are_compared_with_the_control_and_equal_ones_once(m
         study.record(f"a{number}", number / 100)
     calls, result = counting(monkeypatch, differences, "_compared"), study.result()
     assert "a59" in str(result)
-    assert len(calls) == 20
+    assert sum(len(call[2]) for call in calls) == 20
     assert [arm.to_dict() for arm in result.page(30, 2)] == [arm.to_dict() for arm in result.ranked[30:32]]
     assert [arm.difference for arm in result.outlines] == [arm.difference for arm in result.arms]
     calls.clear()

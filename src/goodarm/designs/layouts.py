@@ -11,7 +11,8 @@ import numpy as np
 from goodarm.core.answers import UNLABELLED
 from goodarm.core.arrays import Ints
 from goodarm.core.problem import CONTROL, Problem
-from goodarm.core.step import next_arm
+from goodarm.core.scans import At, Each, entry, fill, reduced, sifted
+from goodarm.core.step import is_labelled, next_arm
 from goodarm.core.tally import Tally
 
 _MethodSteps = tuple[Callable[..., int], Callable[..., None]]  # a method's `choose` and `observe`
@@ -40,6 +41,14 @@ def comparing(
     return arm
 
 
+def _if_labelled(at: At, tally: Tally, trials: int) -> Each:
+    return trials * is_labelled(at, tally)
+
+
+def _exceeds(at: At, held: Ints, fewest: int) -> Each:
+    return held[at] > fewest
+
+
 def even(
     steps: _MethodSteps,
     state: Any,
@@ -50,13 +59,12 @@ def even(
 ) -> int:
     """No open arm gets another trial in a block before all have as many: a further block tells far more."""
     (choose, observe), (batch, _, held) = steps, block
-    for arm in range(problem.arms):
-        held[arm] = len(batch) + 1 if tally.labelled[UNLABELLED] and tally.labels[arm] != UNLABELLED else 0
+    fill(held, _if_labelled, (tally, len(batch) + 1 if tally.labelled[UNLABELLED] else 0))
     for arm in batch:
         held[arm] += arm >= 0  # a retired arm has no slot
-    fewest, chosen = min(held), 0
+    fewest, chosen = reduced(np.minimum, problem.arms, entry, (held,)), 0
     for is_eligible in (False, True):
-        for arm in range(problem.arms):
+        for arm in sifted(_exceeds, 0, problem.arms, (held, fewest)):
             if held[arm] > fewest:
                 tally.eligible[arm], tally.tried[0] = is_eligible, min(tally.tried[0], arm)
                 observe(state, problem, tally, arm)

@@ -221,6 +221,10 @@ class Evidence(ABC):
         """Return what saves calls of the proven test, if anything does."""
         return None
 
+    def test_at_once(self) -> Test | None:
+        """Return `Proof.at_once`, if it has one. Ask a copy, which gets no more results."""
+        return None
+
     def told(self) -> Ints:
         """Return how many results each arm has, with those that wait."""
         return self.steering.results

@@ -21,6 +21,7 @@ from goodarm.evidence.base import Evidence, Metric, Updates
 from goodarm.evidence.rule import OURS, Rules, Stopping
 from goodarm.evidence.within_blocks import Comparisons, add_residuals
 from goodarm.goals import Goal
+from goodarm.goals.base import Test
 from goodarm.outcomes import Outcome
 from goodarm.premises.normal import normal_doubts
 from goodarm.premises.sample import Doubt, Sample
@@ -157,6 +158,10 @@ class WithinBlocks(Evidence):
         """An arm has no mean of its own to bound, since a block's level may be anything."""
         low, high = (0.0, 1.0) if self.problem.bounded else (-math.inf, math.inf)
         return np.where(self.proof.results, math.nan, low), np.where(self.proof.results, math.nan, high)
+
+    def test_at_once(self) -> Test | None:
+        is_served = self.problem.control >= 0 and not self.problem.pooled
+        return within_blocks.against_the_control(self.views.state, self.problem) if is_served else None
 
     def told(self) -> Ints:
         return self._told

@@ -9,10 +9,10 @@ import numpy as np
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.core.levels import pair_level
 from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, add_to, fill, log_sum_exp, place_of_largest, weigh_rows
+from goodarm.core.scans import At, Each, add_to, costly, fill, log_sum_exp, place_of_largest, weigh_rows
 from goodarm.core.tally import Tally
 from goodarm.evidence import bets
-from goodarm.evidence.convex import costly, stay_above, stays_above
+from goodarm.evidence.convex import stay_above, stays_above
 from goodarm.evidence.rough_pairs import rough_test
 from goodarm.evidence.rule import Priors, Rule
 

@@ -80,6 +80,17 @@ def variances(gauge: Floats, first: int, seen: Floats) -> tuple[Floats, Floats]:
     return gauge[_LEAST][first:], gauge[_MOST if has_lost else _LEAST][first:]
 
 
+def variances_of_many(bet: ClosingBet, values: Floats, seen: Floats) -> tuple[Floats, Floats]:
+    """Do as `measure` and `variances` from the first item on, for a column of values for each bet."""
+    gauge, whole = np.zeros((_LEAST, *values.shape)), slice(None)
+    for row, formula in ((_KNOWN, _is_known), (_TOTAL, _known), (_SQUARES, _square)):
+        np.cumsum(formula(whole, values[:-1]), axis=0, out=gauge[row, 1:])
+    np.maximum.accumulate(_square(whole, values[:-1]), out=gauge[_LARGEST, 1:])
+    has_lost = bool(np.isnan(values).any())
+    least = _variance(whole, bet, gauge, seen, has_lost, False)
+    return least, _variance(whole, bet, gauge, seen, True, True) if has_lost else least
+
+
 def to_come(at: At, bet: ClosingBet, gains: Floats, least: Floats, most: Floats, count: int, seen: Floats) -> Each:
     """Return the variance of the sum of the items left. The stake is the worst that the lost scores allow."""
     return _capped(bet, where(gains[at] > 0, most[at], least[at])) * (count - seen[at])
@@ -105,6 +116,13 @@ def settled(bet: ClosingBet, wealth: float, level: float, gains: Floats, to_come
         if wealth <= ruin:
             return 0.0
     return wealth
+
+
+def settled_each(bet: ClosingBet, wealth: Floats, level: float, gain: Floats, to_come: Floats, goal: Floats) -> Floats:
+    """Do as `settled` for one item of each of many bets. One that has won or lost gets nothing more."""
+    stake = np.minimum(np.sqrt((1.0 - _PER_BIT * np.log2(wealth)) / to_come), _largest_stake(bet))
+    after = wealth + wealth * gain * stake
+    return np.where(after >= goal, math.inf, np.where(after > _RUIN * math.exp(-level), after, 0.0))
 
 
 def growth(bet: ClosingBet, wealth: float, sums: Floats, best: float, seen: int, left: int) -> float:

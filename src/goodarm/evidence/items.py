@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,11 +19,12 @@ from goodarm.core.step import count_asked
 from goodarm.core.tally import UNHEARD, Tally, keep_top
 from goodarm.designs import Design, scores
 from goodarm.designs.scores import LOST, Scores, luck, paired, shared
-from goodarm.evidence import bets, over_items
+from goodarm.evidence import bets, many_claims, over_items
 from goodarm.evidence.base import Evidence, Metric, Updates
 from goodarm.evidence.over_items import Weighing
 from goodarm.evidence.rule import OURS, Rules, Stopping
 from goodarm.goals import Goal
+from goodarm.goals.base import Test
 from goodarm.outcomes import Outcome
 from goodarm.premises.batches import each_drifts
 from goodarm.premises.sample import Doubt, Sample
@@ -229,7 +231,10 @@ class OverItems(Evidence):
         return answer
 
     def bounds(self) -> tuple[Floats, Floats]:
-        return over_items.bounds(self.views.state, self.problem)
+        return many_claims.bounds(self.views.state, self.problem)
+
+    def test_at_once(self) -> Test | None:
+        return None if self.state.scores.table else partial(many_claims.beats, self.views.state, self.problem)
 
     def means(self) -> Floats:
         held = self.state.scores

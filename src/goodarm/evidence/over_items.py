@@ -16,7 +16,7 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.core.levels import arm_level, pair_level
 from goodarm.core.pairs import PairCache, new_cache, row_of
 from goodarm.core.problem import CONTROL, Problem
-from goodarm.core.scans import At, Each, compound, fill, larger, place_of_largest, running
+from goodarm.core.scans import At, Each, compound, costly, fill, larger, place_of_largest, running
 from goodarm.core.standing import control_line
 from goodarm.core.states import viewed
 from goodarm.core.tally import Tally
@@ -24,15 +24,13 @@ from goodarm.designs import Design
 from goodarm.designs.scores import Scores, ScoreTable, add_scores, grown, is_crowded, new_scores, paired
 from goodarm.evidence import closing_bet
 from goodarm.evidence.closing_bet import ClosingBet
-from goodarm.evidence.convex import costly
 from goodarm.evidence.rule import Priors, Rule, no_state
-from goodarm.goals.differences import largest_proven
 
 # Bets fall by a ratio from the largest fraction to about 0.3/√n, and bet j has weight ∝ 1/((j + 3)(j + 4)).
 _LARGEST_BET, _RATIO, _SMALLEST_BET, _OFFSET = 0.8, 1.6, 0.3, 3
 # Beside a closing bet they keep this share of their weights, and it gets the rest and all of the smallest ones'.
 _KEPT, _KEPT_IN_A_TABLE, _REPLACED = 0.85, 0.1, 3
-_TIE = 1e-12  # means that differ by less are equal, but for rounding
+TIE = 1e-12  # means that differ by less are equal, but for rounding
 _ROUNDING = 1e-15  # of a score, as a share of its distance from 0
 _CHUNK, _MOST_GAUGED = 2048, 2**16  # items at a time, so that working arrays stay small
 _MOST_SKIPPED, _CHORDS = 64, 3
@@ -45,11 +43,11 @@ _WEALTH = _SUMS + 4
 class ItemClaim(NamedTuple):
     """That the mean of own·x_first + other·(1 − x_second) is above `least`, or if it is not `strict`, at it."""
 
-    first: int
-    second: int
-    own: float
-    other: float
-    least: float
+    first: Each
+    second: Each
+    own: Each
+    other: Each
+    least: Each
     strict: bool
 
 
@@ -99,7 +97,7 @@ def new_weighing(problem: Problem, priors: Priors, items: Design) -> Weighing:
         answered=np.zeros(1, np.int64),
         of_the_set=not items.generalize,
         only_counts=items.is_table and not items.generalize,
-        tie=_TIE + _ROUNDING * problem.origin,
+        tie=TIE + _ROUNDING * problem.origin,
         closing=closing,
         ratio=control_line(problem, problem.threshold)[0],
         odds=(fractions / (1 - fractions))[: len(weights)],
@@ -125,21 +123,25 @@ def with_scores(state: Weighing, arm: int, places: Sequence[int], values: Sequen
     return state
 
 
+def counted(state: Weighing, claim: ItemClaim) -> tuple[Each, Each]:
+    """Say whether counting alone proves a claim, and whether it leaves the bets anything to prove."""
+    first, second, own, other, least, strict = claim
+    scores, needed = state.scores, least + (state.tie if strict else -state.tie) * (own + other)
+    if not state.of_the_set:
+        return needed < 0, True
+    count, known, sums, lost = scores.items, scores.known, scores.sums, scores.lost
+    certain = own * sums[first] + other * (known[second] - sums[second])
+    to_come = own * (count - known[first] - lost[first]) + other * (count - known[second] - lost[second])
+    return (needed < 0) | (certain > needed * count), not state.only_counts and certain + to_come > needed * count
+
+
 @costly
 def proves(state: Weighing, claim: ItemClaim, level: float) -> bool:
     """Say whether a claim is certain, or its bets have reached the level at some item and it can still be true."""
-    first, second, own, other, least, strict = claim
-    scores, needed = state.scores, least + (state.tie if strict else -state.tie) * (own + other)
-    if needed < 0:
-        return True
-    if state.of_the_set:
-        count, known, sums, lost = scores.items, scores.known, scores.sums, scores.lost
-        certain = own * sums[first] + other * (known[second] - sums[second])
-        if certain > needed * count:
-            return True
-        to_come = own * (count - known[first] - lost[first]) + other * (count - known[second] - lost[second])
-        if state.only_counts or certain + to_come <= needed * count:
-            return False
+    (first, second, own, other, least, _), scores = claim, state.scores
+    is_certain, is_possible = counted(state, claim)
+    if is_certain or not is_possible:
+        return bool(is_certain)
     claims = state.work.claims
     bets = claims.rows[row_of(claims, first, 2 * second + (not own)) :]
     if not bets[_DUE] or bets[_LEAST] != least or bets[_OWN] != own or bets[_OTHER] != other:
@@ -158,24 +160,26 @@ def _open(state: Weighing, bets: Floats, claim: ItemClaim, wealth: float) -> Non
     bets[_CLOSING] = wealth * rest if state.closing else 0.0
 
 
-def _closing_bet(state: Weighing, claim: ItemClaim) -> ClosingBet:
+def closing_bet_on(state: Weighing, claim: ItemClaim) -> ClosingBet:
     """A pair's gauge weighs their scores the same at every margin and every lift."""
     if claim.first == claim.second:
-        return ClosingBet(max(claim.least, state.tie), 0.0, 1.0, 1.0)
+        return ClosingBet(larger(claim.least, state.tie), 0.0, 1.0, 1.0)
     own, other = state.ratio if claim.first == CONTROL else 1.0, state.ratio if claim.second == CONTROL else 1.0
-    return ClosingBet(max(claim.least, state.tie), -other, own, claim.own * claim.other / (own * other))
+    return ClosingBet(larger(claim.least, state.tie), -other, own, claim.own * claim.other / (own * other))
 
 
-def _value(at: At, claim: ItemClaim, ours: Floats, theirs: Floats) -> Each:
+def value_of(at: At, claim: ItemClaim, ours: Floats, theirs: Floats) -> Each:
+    """Return an item's value for a claim, with the worst in the place of a lost score."""
     return claim.own * np.fmax(ours[at], 0.0) + claim.other * np.fmax(1 - theirs[at], 0.0)
 
 
 def _gain(at: At, these: tuple[ItemClaim, Floats, Floats], least: float) -> Each:
-    return _value(at, *these) - least
+    return value_of(at, *these) - least
 
 
-def _gauge(at: At, bet: ClosingBet, claim: ItemClaim, ours: Floats, theirs: Floats) -> Each:
-    return bet.high * ours[at] + bet.low * theirs[at] if claim.own or bet.low else 1 - theirs[at]
+def gauge_of(at: At, bet: ClosingBet, claim: ItemClaim, ours: Floats, theirs: Floats) -> Each:
+    """Return an item's value in a closing bet's gauge, which is NaN if a score is lost."""
+    return bet.high * ours[at] + bet.low * theirs[at] if bet.low or claim.own else 1 - theirs[at]
 
 
 def _catch_up(state: Weighing, table: ScoreTable, bets: Floats, claim: ItemClaim, level: float) -> None:
@@ -186,7 +190,7 @@ def _catch_up(state: Weighing, table: ScoreTable, bets: Floats, claim: ItemClaim
         count = len(ours)
         if not count or claim.own * ours.mean() + claim.other * (1 - theirs.mean()) <= claim.least:
             return  # a lucky stretch proves nothing that the whole table denies
-    debut, closing = max(state.debuts[claim.first], state.debuts[claim.second]), _closing_bet(state, claim)
+    debut, closing = max(state.debuts[claim.first], state.debuts[claim.second]), closing_bet_on(state, claim)
     handover, start, last = count - int(state.closing * (count - debut)), 0, 0
     while not bets[_WON] and bets[_DONE] < len(ours):
         done = int(bets[_DONE])
@@ -197,7 +201,7 @@ def _catch_up(state: Weighing, table: ScoreTable, bets: Floats, claim: ItemClaim
         these, seen = (claim, ours[done:end], theirs[done:end]), np.asarray(work.seen)[done - start : end - start]
         goals = np.asarray(work.goals)[: end - done]
         if state.of_the_set:
-            running(np.add, work.to_come[: end - done + 1], bets[_TOTAL], _value, these)
+            running(np.add, work.to_come[: end - done + 1], bets[_TOTAL], value_of, these)
             bets[_TOTAL] = work.to_come[end - done]
         goals[:], evidence = 0.0, 0.0
         if debut <= done < handover:
@@ -234,7 +238,7 @@ def _measure(
         seen = np.asarray(work.seen)[:size]
         running(np.add, seen, done, _one, ())
         if gauged:
-            fill(work.gauge[closing_bet.VALUES][:size], _gauge, (closing, claim, ours, theirs))
+            fill(work.gauge[closing_bet.VALUES][:size], gauge_of, (closing, claim, ours, theirs))
             closing_bet.measure(closing, work.gauge, sums, seen)
     closing_bet.carry(work.gauge, sums, size)
 
@@ -244,13 +248,17 @@ def _one(at: At) -> Each:
 
 
 def _factor(at: At, bet: At, state: Weighing, seen: Floats, these: tuple[ItemClaim, Floats, Floats]) -> Each:
-    """Return what an item multiplies a constant bet's wealth by."""
-    odds, value = state.odds[bet], _value(at, *these)
+    before = state.work.to_come[at]
+    return factor(state, state.odds[bet], value_of(at, *these), these[0].least, seen[at], before)
+
+
+def factor(state: Weighing, odds: Each, value: Each, least: Each, seen: Each, before: Each) -> Each:
+    """Return what an item multiplies a constant bet's wealth by, given the count and the sum of those before it."""
     if not state.of_the_set:
-        return (1 + odds * (value / max(these[0].least, state.tie))) / (1 + odds)
+        return (1 + odds * (value / larger(least, state.tie))) / (1 + odds)
     # If the set's mean is `least`, this is that of the items left. Bets grow as they run out.
-    count, left = state.scores.items, state.scores.items - seen[at]
-    mean, raised = (count * these[0].least - state.work.to_come[at]) / left, odds * (count / left)
+    count, left = state.scores.items, state.scores.items - seen
+    mean, raised = (count * least - before) / left, odds * (count / left)
     return (1 + raised * (value / larger(mean, state.tie))) / (1 + raised)
 
 
@@ -306,22 +314,6 @@ def beats(
     """Say whether other·μ_arm ≤ own·μ_leader + ε is shown. A tie does not beat a control."""
     strict = problem.control >= 0 and arm == CONTROL
     return proves(state, ItemClaim(leader, arm, own, other, other - tolerance, strict), pair_level(problem))
-
-
-def bounds(state: Weighing, problem: Problem) -> tuple[Floats, Floats]:
-    """Return each arm's one-sided bounds. On a set, they close on its mean as the items run out."""
-    scores, level, sides = state.scores, arm_level(problem), np.zeros((2, problem.arms))
-    for arm in np.flatnonzero(scores.known).tolist():
-        known = scores.known[arm]
-        for side, total in enumerate((scores.sums[arm], known - scores.sums[arm])):
-
-            def is_proven(least: float, arm: int = arm, side: int = side) -> bool:
-                return proves(state, ItemClaim(arm, arm, 1.0 - side, float(side), least, True), level)
-
-            certain = total / scores.items if state.of_the_set else 0.0
-            is_open = total / known > certain + _TIE
-            sides[side, arm] = largest_proven(is_proven, total / known, 2 / known**0.5, certain) if is_open else certain
-    return sides[0].round(12), (1 - sides[1]).round(12)
 
 
 ARM, PAIR = Rule(no_state, label), Rule(no_state, beats)

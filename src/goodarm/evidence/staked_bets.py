@@ -8,11 +8,11 @@ import numpy as np
 
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, add_to, entry, fill, log_sum_exp, weigh_rows
+from goodarm.core.scans import At, Each, add_to, costly, entry, fill, log_sum_exp, weigh_rows
 from goodarm.core.tally import Tally
 from goodarm.evidence import bets, stakes
 from goodarm.evidence.bounded_pairs import Gains, all_below, gains_at, new_gains, stand_apart
-from goodarm.evidence.convex import costly, stays_above
+from goodarm.evidence.convex import stays_above
 from goodarm.evidence.rule import Priors, Rule
 from goodarm.evidence.stakes import Stakes, new_stakes
 

@@ -1,19 +1,19 @@
 """Evidence from comparisons within blocks, in which a block's level cancels."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from goodarm.core.arrays import Floats, Ints
+from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.core.cells import Cells, new_cells
 from goodarm.core.levels import pair_level
 from goodarm.core.pairs import PairCache, new_cache, row_of
-from goodarm.core.problem import Problem
-from goodarm.core.scans import At, Each, add_by, add_up, entry, fill, larger, log_sum_exp, smaller
+from goodarm.core.problem import CONTROL, Problem
+from goodarm.core.scans import At, Each, add_by, add_up, costly, entry, fill, larger, log_sum_exp, smaller
 from goodarm.core.tally import Tally, rounding
 from goodarm.evidence import bets
-from goodarm.evidence.convex import costly
 from goodarm.evidence.pooled_spread import SpreadBets, holds_at_every_spread, spread_bets
 from goodarm.evidence.rule import Priors, Rule, no_state
 
@@ -163,6 +163,24 @@ def _least_wealth(at: At, state: Comparisons, total: float, squares: float) -> E
     return state.log_weights[at] + state.fractions[at] * total + state.penalties[at] * squares
 
 
+def _moments(row: Floats, ours: int, theirs: int, tolerance: Each, own: Each, other: Each) -> tuple[Each, ...]:
+    """Return the weighted sum of a pair's leads with the tolerance, that of their squares, and each arm's noise."""
+    weight = row[_WEIGHT]
+    lead = own * (row[_MEANS + ours] / weight) - other * (row[_MEANS + theirs] / weight)
+    total = weight * (lead + tolerance)
+    noise, other_noise = own * own * row[_NOISES + ours], other * other * row[_NOISES + theirs]
+    squares = own * own * row[_SQUARES + ours] + other * other * row[_SQUARES + theirs]
+    scatter = squares - 2 * own * other * row[_PRODUCTS] - weight * lead * lead
+    return total, noise + other_noise + larger(scatter, 0.0) + total * (lead + tolerance), noise, other_noise
+
+
+def _is_clear(state: Comparisons, total: Each, noise: Each, other_noise: Each, sigma: Each, other_sigma: Each) -> Each:
+    """Say whether the normal mixture has reached the level, where both spreads are known."""
+    variance, other_variance = sigma**2, other_sigma**2
+    noise, prior = noise * variance + other_noise * other_variance, state.rho * (variance + other_variance) / 4
+    return total * total / (noise + prior) >= 2 * state.level + np.log1p(noise / prior)
+
+
 @costly
 def beats(
     state: Comparisons,
@@ -179,30 +197,45 @@ def beats(
         return True
     first, second, ours, theirs = (leader, arm, 0, 1) if leader < arm else (arm, leader, 1, 0)
     row = state.pairs.rows[_sums_of(state, problem.bounded, first, second) :]
-    weight = row[_WEIGHT]
-    if not weight:
+    if not row[_WEIGHT]:
         return False
-    lead = own * (row[_MEANS + ours] / weight) - other * (row[_MEANS + theirs] / weight)
-    total = weight * (lead + tolerance)
+    total, squares, noise, other_noise = _moments(row, ours, theirs, tolerance, own, other)
     if total <= 0:
         return False
-    noise, other_noise = own * own * row[_NOISES + ours], other * other * row[_NOISES + theirs]
     if problem.bounded:
-        squares = own * own * row[_SQUARES + ours] + other * other * row[_SQUARES + theirs]
-        scatter = squares - 2 * own * other * row[_PRODUCTS] - weight * lead * lead
-        squares = noise + other_noise + max(0.0, scatter) + total * (lead + tolerance)
         fill(state.wealth, _least_wealth, (state, total / (other - tolerance), squares / (other - tolerance) ** 2))
         return log_sum_exp(state.wealth) >= state.level
     if not problem.pooled:
-        variance, other_variance = problem.sigmas[leader] ** 2, problem.sigmas[arm] ** 2
-        noise, prior = noise * variance + other_noise * other_variance, state.rho * (variance + other_variance) / 4
-        return bool(total * total / (noise + prior) >= 2 * state.level + math.log1p(noise / prior))
+        return bool(_is_clear(state, total, noise, other_noise, problem.sigmas[leader], problem.sigmas[arm]))
     noise, residuals, freedom = noise + other_noise, state.residuals[0], state.residuals[1]
     square, level = total * total / (noise + state.rho / 2), state.level + math.log1p(2 * noise / state.rho) / 2
     if square * freedom < 2 * level * residuals:
         return False
     varies = residuals > (freedom + 1) * (100 * rounding(leader, problem, tally)) ** 2
     return bool(varies) and holds_at_every_spread(state.spread, residuals / square, level)
+
+
+def against_the_control(state: Comparisons, problem: Problem) -> Callable[..., Flags]:
+    """Return `beats` for many pairs that have the control on one side, unless spreads are pooled."""
+    sums, is_summed = np.zeros((_WIDTH, problem.arms)), np.zeros(problem.arms, bool)
+
+    @np.errstate(all="ignore")  # of pairs that share no block, or whose claim is settled without bets
+    def test(leaders: Ints, arms: Ints, tolerance: Floats, own: Each, other: Each) -> Flags:
+        rivals, ours = np.maximum(leaders, arms), int(leaders[0] > arms[0])
+        for arm in rivals[~is_summed[rivals]].tolist():
+            sums[:, arm] = state.pairs.rows[_sums_of(state, problem.bounded, CONTROL, arm) :][:_WIDTH]
+        is_summed[rivals] = True
+        total, squares, noise, other_noise = _moments(sums[:, rivals], ours, 1 - ours, tolerance, own, other)
+        if problem.bounded:
+            reach, whole = other - tolerance, getattr(state, "obj", state)
+            wealth = _least_wealth((slice(None), None), whole, total / reach, squares / reach**2)
+            proven = (reach <= 0) | (total > 0) & (np.exp(wealth - state.level).sum(axis=0) >= 1)
+        else:
+            sigmas = problem.sigmas[leaders], problem.sigmas[arms]
+            proven = (total > 0) & _is_clear(state, total, noise, other_noise, *sigmas)
+        return np.asarray(proven)
+
+    return test
 
 
 PAIR = Rule(no_state, beats)

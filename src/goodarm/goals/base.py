@@ -45,6 +45,7 @@ class Proof(NamedTuple):
     pair_means: Callable[[int, int], tuple[float, float]]  # two arms' means, on the results that compare them
     bad_is_proven: bool = True  # whether δ covers all the bad labels together, and not only a verdict of none
     shortcuts: Shortcuts | None = None
+    at_once: Test | None = None  # `test` for arrays of pairs, which all have the control on one and the same side
 
 
 class Steps(NamedTuple):

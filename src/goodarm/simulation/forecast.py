@@ -24,6 +24,9 @@ from goodarm.simulation.suppositions import control_first
 # Steps: for a whole plan that is interpreted, what it aims at and the most, and for each compiled study.
 _AIM, _MOST, _COMPILED = 90_000, 2 * INTERPRETED, 1_000_000
 _PILOT_RUNS, _FEWEST_RUNS, _MOST_RUNS = 5, 20, 1000
+# Beyond so many arms a pilot is one run, and a figure that would take this many times its steps gets fewer runs.
+_MANY_ARMS, _OVERDRAFT, _FEWEST_LONG_RUNS = 1000, 4, 3
+_SETTING_UP = 0.1  # the steps that each arm costs a run, tried or not
 _PLANNED = 3  # the planned study gets this many times its rivals' runs, as its 95th percentile is the advice
 _CAP, _CAP_PER_ARM, _CAP_IN_BLOCKS, _CAP_IN_LOTS = 250_000, 100, 200, 1_000_000_000
 # The lots of a typical run, for each arm and at least. They add about 7% to the median, and 3% to the 95th percentile.
@@ -59,6 +62,7 @@ class _Sampler:
         self.cap = (question.method.needs_budget and question.budget) or self.cap
         is_plain = not (self._task.is_live or question.evidence.updates or question.design.most_trials)
         self._takes_lots = is_plain and question.method.takes_lots
+        self._pilots = _PILOT_RUNS if question.max_arms <= _MANY_ARMS else 1
 
     def run(self, runs: int, cap: int) -> Simulation:
         task = self._task._replace(question=replace(self._question, budget=cap, max_cost=None))
@@ -70,22 +74,29 @@ class _Sampler:
         """Set the lot and the cap, and return the interpreted work of a run. It is ∞ if that is over the `most`."""
         question, each, cut = self._question, effort(self._question), self.cap
         if not (self._takes_lots and self._interpreted):
-            runs = self.run(_PILOT_RUNS, cut := int(min(self.cap, 2 + most / each)))
+            runs = self.run(self._pilots, cut := int(min(self.cap, 2 + most / each)))
             if runs.unfinished and cut < self.cap:
                 return math.inf
-        if self._takes_lots and (self._interpreted or runs.unfinished):
+        if self._takes_lots and (self._interpreted or (runs.unfinished and question.max_arms <= _MANY_ARMS)):
             lots = question.max_arms * (_LOTS_PER_ARM if question.goal.claims == ONE_ARM else _LOTS_PER_COMPARED_ARM)
             lots, lot = max(lots, _FEWEST_LOTS if self._interpreted else _FEWEST_COMPILED_LOTS), math.inf
             self.lot = max(_CAP_IN_LOTS // lots, 1)
             while self.lot < lot / 4:  # coarse lots are soon run, and show how fine the next should be
-                lot, runs = self.lot, self.run(_PILOT_RUNS, min(_CAP_IN_LOTS, self.lot * lots * 4))
+                lot, runs = self.lot, self.run(self._pilots, min(_CAP_IN_LOTS, self.lot * lots * 4))
                 self.lot = max(1, int(np.median(runs.trials)) // lots)
             if self._task.batch > 1 and self.lot * lots < _ROUNDS_IN_LOTS * self._task.batch:
                 self.lot, self._takes_lots = 1, False
                 return self.pilot(most)
             self.cap = max(self.cap, min(_CAP_IN_LOTS, 50 * self.lot * lots))
             each *= (1 + min(self.lot, len(in_lots(self._task.source).kept[0]))) / 2
-        return float(1 + runs.trials.mean() / self.lot) * each
+        return float(1 + runs.trials.mean() / self.lot + question.max_arms * _SETTING_UP) * each
+
+    def runs_for(self, count: float) -> int:
+        """Return how many runs to make, if the work allows that many. Long ones among many arms are much alike."""
+        fewest = _FEWEST_RUNS * (1 + (self.weight > 1))
+        if self._question.max_arms > _MANY_ARMS:
+            fewest = int(np.clip(count * _OVERDRAFT, _FEWEST_LONG_RUNS, fewest))
+        return int(np.clip(count, fewest, _MOST_RUNS))
 
 
 def costs_of(
@@ -95,7 +106,8 @@ def costs_of(
     samplers = [_Sampler(figure, seed, jobs, interpreted=True) for figure in figures]
     left, weighted = _MOST / (runs or _FEWEST_RUNS), 0.0
     for sampler in samplers:
-        left -= (work := sampler.pilot(left) if left > len(figures) * figures[0].question.max_arms / 2 else math.inf)
+        arms = figures[0].question.max_arms
+        left -= (work := sampler.pilot(left) if arms <= _MANY_ARMS and left > len(figures) * arms / 2 else math.inf)
         weighted += sampler.weight * work
     counts = [_AIM * sampler.weight / weighted for sampler in samplers]
     if note := f"(the first plan of a kind compiles twice. {COMPILING})" * (left < 0):
@@ -104,9 +116,7 @@ def costs_of(
         counts = [_COMPILED / sampler.pilot(math.inf) for sampler in samplers]
     costs: list[Cost] = []
     for figure, sampler, count in zip(figures, samplers, counts, strict=True):
-        simulation = sampler.run(
-            runs or int(np.clip(count, _FEWEST_RUNS * (1 + figure.is_planned), _MOST_RUNS)), sampler.cap
-        )
+        simulation = sampler.run(runs or sampler.runs_for(count), sampler.cap)
         costs.append(_summary(simulation, sampler.cap, sampler.lot, figure))
         update(len(costs), note)
     return costs

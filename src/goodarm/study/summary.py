@@ -145,7 +145,8 @@ class _StudyWorkings:
     def _evidence(self) -> Proof:
         evidence, is_proven = self.engine.evidence, not self.has_weak_labels
         tests = evidence.proven_test(), evidence.pair_means
-        return Proof(self.engine.problem, evidence.proof, *evidence.bounds(), *tests, is_proven, evidence.shortcuts())
+        quicker = evidence.shortcuts(), evidence.test_at_once()
+        return Proof(self.engine.problem, evidence.proof, *evidence.bounds(), *tests, is_proven, *quicker)
 
     @cached_property
     def contradicted(self) -> bool:
@@ -198,8 +199,8 @@ class _StudyWorkings:
         for arm in np.flatnonzero(slots == NO_ARM).tolist():
             rows[arm] = retired[self.names[arm]]
         if goal.control_name is not None:
-            for row, slot in zip(rows, engine.slots, strict=True):
-                row.compared(difference=_finite(math.nan if slot == NO_ARM else difference(evidence, scale, slot)))
+            for slot in np.flatnonzero(evidence.tally.results).tolist():
+                rows[engine.arm_of(slot)].compared(difference=_finite(difference(evidence, scale, slot)))
         return rows
 
     @cached_property

@@ -73,6 +73,7 @@ def _cells(summary: dict[str, Any]) -> dict[str, str]:
         "method": printable(summary["method"]),
         "runs": f"{summary['runs']:,}",
         **{heading: fixed(trials[key], 0) for heading, key in statistics.items()},
+        "mean rounds": "" if summary["rounds"] is None else fixed(summary["rounds"]["mean"], 1),
         "full run": "" if full_run is None else f"{full_run:,}",
         "share": "" if full_run is None else f"{amount(100 * trials['mean'] / full_run)}%",
         "wrong": f"{summary['error_rate']:.2%}",

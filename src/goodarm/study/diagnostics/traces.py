@@ -10,7 +10,7 @@ from goodarm.core.problem import to_core
 from goodarm.core.tally import add_results, new_tally
 from goodarm.designs import Items
 from goodarm.designs.scores import LOST
-from goodarm.evidence import over_items
+from goodarm.evidence import many_claims, over_items
 from goodarm.evidence.bounds import mean_bounds
 from goodarm.results import Trace
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD
@@ -90,7 +90,7 @@ class ItemBoundsOverTime:
         seen = np.zeros((3, len(ends)))
         for place, (first, end) in enumerate(pairwise([0, *ends])):
             weighing = over_items.with_scores(weighing, 0, places[first:end].tolist(), scores[first:end].tolist())
-            low, high = over_items.bounds(weighing, self._problem)
+            low, high = many_claims.bounds(weighing, self._problem)
             seen[:, place] = weighing.scores.sums[0] / own[end - 1], low[0], high[0]
         means, lows, highs = self._scale.origin + self._scale.unit * seen
         return Trace(clock[ends - 1], own[ends - 1], means, np.minimum(lows, highs), np.maximum(lows, highs))

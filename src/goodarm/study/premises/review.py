@@ -75,8 +75,8 @@ def _rested_on(question: Question, sample: Sample, answer: Answer) -> Ints:
     """Return the arms that an answer speaks of, led by any that the others are compared with."""
     goal = question.goal
     control = NO_ARM if goal.control_name is None else sample.names.index(goal.control_name)
+    first = np.array([arm for arm in dict.fromkeys([control, *answer.arms]) if arm != NO_ARM], np.int64)
     if answer.status in (UNDECIDED, NONE) or goal.ranks or goal.label_all or goal.cheapest:
-        arms = np.argsort(-sample.counts, kind="stable").tolist()
-    else:
-        arms = []
-    return np.array([arm for arm in dict.fromkeys([control, *answer.arms, *arms]) if arm != NO_ARM])
+        arms = np.argsort(-sample.counts, kind="stable")
+        return np.concatenate((first, arms[~np.isin(arms, first)]))
+    return first
