@@ -10,7 +10,7 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.core.levels import arm_level, pair_level
 from goodarm.core.problem import CONTROL, Problem, first_place
 from goodarm.core.ranking import Ranking, best, new_ranking, rank, rank_all
-from goodarm.core.scans import At, Each, argmax, fill, larger, reduced, root, where
+from goodarm.core.scans import At, Each, argmax, fill, larger, reduced, root, smaller, where
 from goodarm.core.standing import TINY, replicates, target
 from goodarm.core.tally import Tally
 from goodarm.factors import Factors
@@ -119,6 +119,14 @@ def _common(fit: Fit, problem: Problem) -> float:
     return 0.0 if problem.spread_known and not problem.bounded else float(fit.numbers[NOISE])
 
 
+def _rate(lead: Each, noise: Each, line: float, bounded: bool, spread_known: bool) -> Each:
+    """Return about how much log evidence a result brings. However steady they are, a bet wins no more than its odds."""
+    rate = 0.5 * lead * lead / noise
+    if bounded:
+        return smaller(rate, np.log1p(0.9 * lead / max(line, 1e-9)))
+    return rate if spread_known else 0.5 * np.log1p(2 * rate)
+
+
 def _index(at: At, state: Prospects, problem: Problem, tally: Tally) -> Each:
     """Return an arm's optimistic distance from the line, raised where little evidence is lacking."""
     fit, results, counts = state.fit, tally.results[at], tally.counts[at]
@@ -127,10 +135,11 @@ def _index(at: At, state: Prospects, problem: Problem, tally: Tally) -> Each:
     spread = root(model.posterior_variance(fit.doubts[at], own, counts / noise))
     index = (distance + state.clock[_BONUS] * spread) / math.sqrt(fit.numbers[NOISE])
     if not problem.ranks:
-        rate = larger(distance, 0.0) ** 2 / noise / (4 if problem.control >= 0 else 2)
+        rate = _rate(larger(distance, 0.0), noise, fit.numbers[LINE], problem.bounded, problem.spread_known)
+        rate = rate / 2 if problem.control >= 0 else rate
         index = where(index > 0, index / larger(state.needed - rate * results, 1.0), index)
         # Where pending trials should settle an arm, the rest of a batch goes elsewhere.
-        is_settled = (counts > results + tally.failures[at]) & (rate * counts > 1.5 * state.needed)
+        is_settled = (counts > 1.25 * results + tally.failures[at]) & (rate * counts > 1.25 * state.needed)
         index = where(is_settled, -1e3 - counts, index)
     if problem.cheapest:
         index = index / (2 + 2 * abs(index)) - problem.tiers[at]
