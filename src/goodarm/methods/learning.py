@@ -25,7 +25,8 @@ from goodarm.methods.shortfall import Shortfall
 from goodarm.methods.top_tc import TopTc
 
 FEWEST_ARMS = 24
-_TRIALS_PER_ARM, _TRIALS_PER_RANKED_ARM = 12, 3
+# A model that has found nothing by then may be misled. A ranking must rule out every arm, and so loses little by it.
+_TRIALS_PER_ARM, _TRIALS_PER_ARM_ON_ITEMS, _TRIALS_PER_RANKED_ARM = 1.0, 3.0, 5.0
 
 
 class _State(NamedTuple):
@@ -83,11 +84,11 @@ def _learning(kind: type[Method]) -> type[Learning]:
 _LEARNING = {kind: _learning(kind) for kind in (Shortfall, ApgaiMoss, Moss, Paired, OpenTc, TopTc)}
 
 
-def modelled_trials(method: Method, arms: int, *, ranks: bool, needs_all: bool) -> int:
+def modelled_trials(method: Method, arms: int, *, ranks: bool, items: bool, needs_all: bool) -> int:
     """Return for how many trials the model steers. It is of no use for few arms, or for an answer that `needs_all`."""
     if type(method) not in _LEARNING or arms < FEWEST_ARMS or needs_all:
         return 0
-    return arms * (_TRIALS_PER_RANKED_ARM if ranks else _TRIALS_PER_ARM)
+    return int(arms * (_TRIALS_PER_RANKED_ARM if ranks else _TRIALS_PER_ARM_ON_ITEMS if items else _TRIALS_PER_ARM))
 
 
 def steering(method: Method, factors: Factors, problem: Problem) -> Method:

@@ -23,6 +23,7 @@ _SWEEPS, _SWEEPS_TO_GUESS, _FEWEST_TO_FIT = 2, 12, 8
 _OPTIMISM, _PATIENCE = 1.5, 50.0  # the bonus is 1.5 √(1 + log(1 + t/50)) posterior spreads
 # The arms' variance is at least a share of the noise, 0.15/√(1 + t/100), and puts the line within two of their spreads.
 _LEAST_SHARE, _FADING, _WITHIN = 0.15, 100.0, 2.0
+_UNEXPLAINED = 0.5  # the share of an arm's variance over items that is taken to be left, once their ease is allowed for
 _OVERHEAD = 1.5  # the log evidence that a mixture costs, beyond its level
 # Places in the clock: when the next refit is due, the bonus, the sum of the demands, and how many arms were tried.
 _TRIALS, _RESULTS, _BONUS, _DEMAND, _TRIED = range(5)
@@ -55,8 +56,13 @@ def new_prospects(problem: Problem, factors: Factors) -> Prospects:
     return Prospects(terms, new_fit(terms, arms), new_fit(terms, arms), *by_arm, *rest)
 
 
-def _precision(at: At, trials: Ints, arms: Ints, sigmas: Floats, noise: float) -> Each:
-    return trials[arms[at]] / _noise(arms[at], sigmas, noise)
+def _worth(trials: Each, items: int) -> Each:
+    """Return how many independent results so many are worth. The last of a set of items leave no doubt of its mean."""
+    return trials / larger(1 - trials * (1 / items if items else 0.0), 0.01)
+
+
+def _precision(at: At, trials: Ints, arms: Ints, sigmas: Floats, noise: float, items: int) -> Each:
+    return _worth(trials[arms[at]], items) / _noise(arms[at], sigmas, noise)
 
 
 def _noise(at: At, sigmas: Floats, noise: float) -> Each:
@@ -86,7 +92,7 @@ def _without_luck(at: At, luck: Floats, notes: Floats, results: Ints, positions:
 def _refit(state: Prospects, fit: Fit, problem: Problem, tally: Tally, sweeps: int) -> None:
     """Fit the model, with the noise as it is near the line. Without a threshold or a control, that is the level."""
     size, numbers, results = int(state.clock[_TRIED]), fit.numbers, tally.results
-    some, arms, centre = max(size, 1), state.tried, 0.0
+    some, arms, centre, items = max(size, 1), state.tried, 0.0, problem.most_trials
     if not problem.stagger:  # in blocks and on items, one arm's results move the others' means
         fill(state.means, _known, (tally.means, results))
     heard = reduced(np.add, some, _moment, (state.means, results, arms, centre, 0))
@@ -100,6 +106,7 @@ def _refit(state: Prospects, fit: Fit, problem: Problem, tally: Tally, sweeps: i
         noise = rate * (1 - rate) * (squares + 0.1) / (reduced(np.add, some, _room, (tally.means, results, arms)) + 0.1)
     elif problem.spread_known:
         noise = problem.sigmas[0] * problem.sigmas[0]
+    noise *= _UNEXPLAINED if items else 1.0
     numbers[LINE], numbers[NOISE] = line, noise
     if not heard or not numbers[OWN]:
         numbers[LEVEL] = line
@@ -111,7 +118,7 @@ def _refit(state: Prospects, fit: Fit, problem: Problem, tally: Tally, sweeps: i
     fill(fit.tried[MEAN][:size], model.taken, (state.means, arms))
     for row in (HEARD, ASKED):
         trials = results if row == HEARD else tally.counts
-        fill(fit.tried[row][:size], _precision, (trials, arms, problem.sigmas, _common(fit, problem)))
+        fill(fit.tried[row][:size], _precision, (trials, arms, problem.sigmas, _common(fit, problem), items))
     model.refit(fit, state.terms, np.asarray(problem.positions), size, least, sweeps)
 
 
@@ -131,8 +138,9 @@ def _index(at: At, state: Prospects, problem: Problem, tally: Tally) -> Each:
     """Return an arm's optimistic distance from the line, raised where little evidence is lacking."""
     fit, results, counts = state.fit, tally.results[at], tally.counts[at]
     noise, own = _noise(at, problem.sigmas, _common(fit, problem)), fit.numbers[OWN]
-    distance = model.posterior_mean(fit.expected[at], own, state.means[at], results / noise) - fit.numbers[LINE]
-    spread = root(model.posterior_variance(fit.doubts[at], own, counts / noise))
+    heard, asked = _worth(results, problem.most_trials) / noise, _worth(counts, problem.most_trials) / noise
+    distance = model.posterior_mean(fit.expected[at], own, state.means[at], heard) - fit.numbers[LINE]
+    spread = root(model.posterior_variance(fit.doubts[at], own, asked))
     index = (distance + state.clock[_BONUS] * spread) / math.sqrt(fit.numbers[NOISE])
     if not problem.ranks:
         rate = _rate(larger(distance, 0.0), noise, fit.numbers[LINE], problem.bounded, problem.spread_known)
@@ -198,13 +206,14 @@ def observe(state: Prospects, problem: Problem, tally: Tally, arm: int) -> None:
         rank(state.indices, arm, float(_index(arm, state, problem, tally)))
 
 
-def _mean_if_heard(at: At, fit: Fit, means: Floats, results: Ints, sigmas: Floats, noise: float) -> Each:
-    mean = model.posterior_mean(fit.expected[at], fit.numbers[OWN], means[at], results[at] / _noise(at, sigmas, noise))
+def _mean_if_heard(at: At, fit: Fit, means: Floats, results: Ints, sigmas: Floats, noise: float, items: int) -> Each:
+    precision = _worth(results[at], items) / _noise(at, sigmas, noise)
+    mean = model.posterior_mean(fit.expected[at], fit.numbers[OWN], means[at], precision)
     return where(results[at] > 0, mean, -math.inf)
 
 
 def best_guess(state: Prospects, problem: Problem, tally: Tally) -> int:
     """Return the arm of the largest posterior mean, among those with results."""
     _refit(state, state.guess, problem, tally, _SWEEPS_TO_GUESS)
-    known = state.guess, state.means, tally.results, problem.sigmas, _common(state.guess, problem)
+    known = state.guess, state.means, tally.results, problem.sigmas, _common(state.guess, problem), problem.most_trials
     return argmax(_mean_if_heard, problem.arms, NO_ARM, known)
