@@ -25,7 +25,7 @@ from goodarm.simulation.suppositions import control_first
 _AIM, _MOST, _COMPILED = 90_000, 2 * INTERPRETED, 1_000_000
 _PILOT_RUNS, _FEWEST_RUNS, _MOST_RUNS = 5, 20, 1000
 # Beyond so many arms a pilot is one run, and a figure that would take this many times its steps gets fewer runs.
-_MANY_ARMS, _OVERDRAFT, _FEWEST_LONG_RUNS = 1000, 4, 3
+_MANY_ARMS, _OVERDRAFT = 1000, 2
 _SETTING_UP = 0.1  # the steps that each arm costs a run, tried or not
 _PLANNED = 3  # the planned study gets this many times its rivals' runs, as its 95th percentile is the advice
 _CAP, _CAP_PER_ARM, _CAP_IN_BLOCKS, _CAP_IN_LOTS = 250_000, 100, 200, 1_000_000_000
@@ -56,6 +56,7 @@ class _Sampler:
         self._question = question = figure.question
         self._task = task_of(figure.instance, question, seed, batch=figure.batch)
         self._jobs, self._interpreted = jobs, interpreted
+        self._played: dict[tuple[int, int, int], Simulation] = {}
         self.weight, self.lot = _PLANNED if figure.is_planned else 1, 1
         least = min(max(_CAP, _CAP_PER_ARM * question.max_arms), usual_budget(question, _CAP_IN_BLOCKS))
         self.cap = min(max(least, question.budget or 0), full_run(question) or DEFAULT_BUDGET)
@@ -68,7 +69,9 @@ class _Sampler:
         task = self._task._replace(question=replace(self._question, budget=cap, max_cost=None))
         if self.lot > 1:
             task = task._replace(lot=self.lot, batch=1, strata=in_lots(task.source))
-        return played(task, runs, self._jobs, self._interpreted)
+        if (key := (runs, cap, self.lot)) not in self._played:  # a pilot may be all that a figure gets
+            self._played[key] = played(task, runs, self._jobs, self._interpreted)
+        return self._played[key]
 
     def pilot(self, most: float) -> float:
         """Set the lot and the cap, and return the interpreted work of a run. It is ∞ if that is over the `most`."""
@@ -95,7 +98,7 @@ class _Sampler:
         """Return how many runs to make, if the work allows that many. Long ones among many arms are much alike."""
         fewest = _FEWEST_RUNS * (1 + (self.weight > 1))
         if self._question.max_arms > _MANY_ARMS:
-            fewest = int(np.clip(count * _OVERDRAFT, _FEWEST_LONG_RUNS, fewest))
+            fewest = int(np.clip(count * _OVERDRAFT, self.weight, fewest))
         return int(np.clip(count, fewest, _MOST_RUNS))
 
 
