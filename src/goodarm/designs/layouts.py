@@ -58,7 +58,7 @@ def even(
     block: tuple[Ints, int, Ints],
 ) -> int:
     """No open arm gets another trial in a block before all have as many: a further block tells far more."""
-    (choose, observe), (batch, _, held) = steps, block
+    (choose, observe), batch, held = steps, block[0], np.asarray(block[2])
     fill(held, _if_labelled, (tally, len(batch) + 1 if tally.labelled[UNLABELLED] else 0))
     for arm in batch:
         held[arm] += arm >= 0  # a retired arm has no slot

@@ -164,7 +164,7 @@ class Engine:
         if (layout := self.question.design.layout) is None:
             slot = next_arm(self._ask_method, *self._for_method, self.rng, self.method.waits)
         else:
-            block = [self.slots[arm] for arm in batch], size, np.empty(self.problem.arms, np.int64).data
+            block = [self.slots[arm] for arm in batch], size, np.empty(self.problem.arms, np.int64)
             slot = layout((self._ask_method, self._notify), *self._for_method, self.rng, block)
         if slot != CROWDED:
             return slot
