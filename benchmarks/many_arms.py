@@ -8,6 +8,7 @@ The random instances are from seed 0. The model's constants were chosen on the s
 import dataclasses
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -117,17 +118,18 @@ def ours(table, arms, rng):
     return places[study.result().best_guess]
 
 
-def bayes_ucb(table, arms, rng):
-    """Each arm once, and then the largest mean plus 2 × 25/√n, one well at a time (Wang et al., 2024)."""
-    left, sums, counts = [list(rng.permutation(row)) for row in table], np.zeros(len(arms)), np.zeros(len(arms))
-    for _ in range(WELLS):
-        index = np.where(counts, (sums + 50 * np.sqrt(counts)) / np.maximum(counts, 1), 1e3) + 1e-6 * rng.random(
-            len(arms)
-        )
-        arm = np.where(counts < table.shape[1], index, -np.inf).argmax()
-        sums[arm], counts[arm] = sums[arm] + left[arm].pop(), counts[arm] + 1
-    by_mean = sums / np.maximum(counts, 1)
-    return by_mean.argmax(), np.lexsort((by_mean, counts))[-1]
+def bayes_ucb(table, arms, rng, plate):
+    """Each arm once, and then the largest mean plus 2 × 25/√n, where n counts the wells that are pending."""
+    left, (sums, heard, counts) = [list(rng.permutation(row)) for row in table], np.zeros((3, len(arms)))
+    for _ in range(WELLS // plate):
+        means, chosen = np.where(heard, sums / np.maximum(heard, 1), 50) + 1e-6 * rng.random(len(arms)), []
+        for _ in range(plate):
+            index = means + 50 / np.sqrt(counts + 1e-6)
+            chosen.append(arm := np.where(counts < table.shape[1], index, -np.inf).argmax())
+            counts[arm] += 1
+        for arm in chosen:
+            sums[arm], heard[arm] = sums[arm] + left[arm].pop(), heard[arm] + 1
+    return np.lexsort((sums, heard))[-1]  # the best of the most tried
 
 
 def linear(table, arms, rng):
@@ -139,12 +141,15 @@ def linear(table, arms, rng):
 
 
 def guesses(data):
-    print("| Screen | goodarm, in plates | Bayes-UCB's best mean | Its most tried | Random wells and a linear model |")
+    print(
+        "| Screen | goodarm, in plates | Bayes-UCB, in plates | One well at a time | Random wells and a linear model |"
+    )
     for name, (file, columns, item) in SCREENS.items():
         wide = pl.read_csv(data / file).pivot(item, index=columns, values="yield")
         table, rng = wide.drop(columns).to_numpy(), np.random.default_rng(0)
         arms = {str(place): row for place, row in enumerate(wide.select(columns).to_dicts())}
-        picks = [np.hstack([way(table, arms, rng) for way in (ours, bayes_ucb, linear)]) for _ in range(RUNS)]
+        ways = ours, partial(bayes_ucb, plate=PLATE), partial(bayes_ucb, plate=1), linear
+        picks = [[way(table, arms, rng) for way in ways] for _ in range(RUNS)]
         close = (table.mean(axis=1) >= table.mean(axis=1).max() - CLOSE)[np.array(picks)].mean(axis=0)
         print(f"| {name} | {' | '.join(f'{share:.0%}' for share in close)} |", flush=True)
 

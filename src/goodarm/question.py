@@ -92,7 +92,7 @@ class Question:
         goal, scale, retired = self.goal, self.scale, len(names) - len(order)
         costs = np.ones(len(order)) if self.costs is None else np.array([self.costs[name] for name in names])[order]
         sigmas = self.outcome.sigmas(names)[order] / abs(scale.unit)
-        kind = {"ranks": goal.ranks, "items": self.design.has_items, "needs_all": goal.label_all or goal.wanted > 1}
+        needs_all = goal.label_all or goal.wanted > 1
         problem = Problem(
             arms=len(order),
             max_arms=self.max_arms,
@@ -120,7 +120,7 @@ class Question:
             pooled=self.outcome.pooled,
             blocked=self.design.blocked,
             retired=retired,
-            modelled=learning.modelled_trials(self.method, len(order), **kind),
+            modelled=learning.modelled_trials(self.method, len(order), ranks=goal.ranks, needs_all=needs_all),
             reserve=self.priors.following,
             stagger=self.priors.stagger,
             **goal.translated(scale),

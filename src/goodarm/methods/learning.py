@@ -25,8 +25,9 @@ from goodarm.methods.shortfall import Shortfall
 from goodarm.methods.top_tc import TopTc
 
 FEWEST_ARMS = 24
-# A model that has found nothing by then may be misled. A ranking must rule out every arm, and so loses little by it.
-_TRIALS_PER_ARM, _TRIALS_PER_ARM_ON_ITEMS, _TRIALS_PER_RANKED_ARM = 1.0, 3.0, 5.0
+# A model that has found nothing in the trials that would have tried every arm may be misled. It needs some to learn.
+_TRIALS_TO_LEARN, _MOST_PER_ARM = 800, 12
+_PER_RANKED_ARM = 5  # a ranking must rule out every arm, and so loses little by the model
 
 
 class _State(NamedTuple):
@@ -84,11 +85,11 @@ def _learning(kind: type[Method]) -> type[Learning]:
 _LEARNING = {kind: _learning(kind) for kind in (Shortfall, ApgaiMoss, Moss, Paired, OpenTc, TopTc)}
 
 
-def modelled_trials(method: Method, arms: int, *, ranks: bool, items: bool, needs_all: bool) -> int:
+def modelled_trials(method: Method, arms: int, *, ranks: bool, needs_all: bool) -> int:
     """Return for how many trials the model steers. It is of no use for few arms, or for an answer that `needs_all`."""
     if type(method) not in _LEARNING or arms < FEWEST_ARMS or needs_all:
         return 0
-    return int(arms * (_TRIALS_PER_RANKED_ARM if ranks else _TRIALS_PER_ARM_ON_ITEMS if items else _TRIALS_PER_ARM))
+    return arms * _PER_RANKED_ARM if ranks else max(arms, min(_TRIALS_TO_LEARN, _MOST_PER_ARM * arms))
 
 
 def steering(method: Method, factors: Factors, problem: Problem) -> Method:
