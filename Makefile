@@ -54,6 +54,7 @@ bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/trials.py $(DATA)
 	$(BIN)/python benchmarks/general.py
 	$(BIN)/python benchmarks/arms.py
+	$(BIN)/python benchmarks/many_arms.py $(DATA)
 	$(BIN)/python benchmarks/comparisons.py $(DATA)
 	$(BIN)/python benchmarks/final.py $(DATA)
 	$(BIN)/python benchmarks/items.py $(DATA)

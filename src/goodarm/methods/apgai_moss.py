@@ -64,7 +64,7 @@ class ApgaiMoss(Method):
     goals = (THRESHOLD,)
     labels_all = True
     draws, takes_lots = False, True
-    guarantee = "APGAI's anytime error bound, at a quarter of the rate."
+    guarantee = "APGAI's anytime error bound, at a quarter of the rate, among few arms."
 
     def __post_init__(self) -> None:
         checks.one_of(self.guess, "guess", ("own", "moderated"))

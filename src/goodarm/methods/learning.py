@@ -76,13 +76,14 @@ def _learning(kind: type[Method]) -> type[Learning]:
     )
     for step in steps:
         step.__qualname__ = f"{name}.{step.__name__}"
-    members: dict[str, Any] = {step.__name__: staticmethod(step) for step in steps}
+    members: dict[str, Any] = {step.__name__: staticmethod(step) for step in steps}  # type: ignore[arg-type]
     members |= {"__module__": __name__, "draws": kind.draws, "frugal": kind.frugal}
     made = globals()[name] = type(Learning)(name, (Learning,), members)  # type: ignore[misc]
     return made  # type: ignore[no-any-return]
 
 
-_LEARNING = {kind: _learning(kind) for kind in (Shortfall, ApgaiMoss, Moss, Paired, OpenTc, TopTc)}
+_OURS: tuple[type[Method], ...] = Shortfall, ApgaiMoss, Moss, Paired, OpenTc, TopTc
+_LEARNING = {kind: _learning(kind) for kind in _OURS}
 
 
 def modelled_trials(method: Method, arms: int, *, ranks: bool, needs_all: bool) -> int:

@@ -23,7 +23,7 @@ _SWEEPS, _SWEEPS_TO_GUESS, _FEWEST_TO_FIT = 2, 12, 8
 _OPTIMISM, _PATIENCE = 1.5, 50.0  # the bonus is 1.5 √(1 + log(1 + t/50)) posterior spreads
 # The arms' variance is at least a share of the noise, 0.15/√(1 + t/100), and puts the line within two of their spreads.
 _LEAST_SHARE, _FADING, _WITHIN = 0.15, 100.0, 2.0
-_UNEXPLAINED = 0.5  # the share of an arm's variance over items that is taken to be left, once their ease is allowed for
+_FIRST_ITEMS = 4  # that a compared arm meets at once. All begin with the same one, which may tell them nothing
 _OVERHEAD = 1.5  # the log evidence that a mixture costs, beyond its level
 # Places in the clock: when the next refit is due, the bonus, the sum of the demands, and how many arms were tried.
 _TRIALS, _RESULTS, _BONUS, _DEMAND, _TRIED = range(5)
@@ -51,9 +51,9 @@ def new_prospects(problem: Problem, factors: Factors) -> Prospects:
     """Allocate them, with no arm tried."""
     arms, terms = problem.arms, terms_of(factors, problem.arms + problem.retired)
     needed = (pair_level(problem) if problem.control >= 0 else arm_level(problem)) + _OVERHEAD
-    by_arm = np.zeros(arms, np.int64), np.zeros(arms), np.zeros((4, arms))
-    rest = item_luck.new_luck(), new_ranking(arms), needed, np.zeros(5)
-    return Prospects(terms, new_fit(terms, arms), new_fit(terms, arms), *by_arm, *rest)
+    fit, guess, luck = new_fit(terms, arms), new_fit(terms, arms), item_luck.new_luck()
+    tried, means, notes = np.zeros(arms, np.int64), np.zeros(arms), np.zeros((4, arms))
+    return Prospects(terms, fit, guess, tried, means, notes, luck, new_ranking(arms), needed, np.zeros(5))
 
 
 def _worth(trials: Each, items: int) -> Each:
@@ -81,7 +81,7 @@ def _moment(at: At, means: Floats, results: Ints, arms: Ints, centre: float, pow
 def _room(at: At, means: Floats, results: Ints, arms: Ints) -> Each:
     """Return the squared deviations that an arm's results would have if each were 0 or 1."""
     mean, count = means[arms[at]], results[arms[at]]
-    return where(count > 1, count * mean * (1 - mean), 0.0)
+    return where(count > 1, count * larger(mean * (1 - mean), 0.0), 0.0)
 
 
 def _without_luck(at: At, luck: Floats, notes: Floats, results: Ints, positions: Ints, stagger: int) -> Each:
@@ -103,10 +103,10 @@ def _refit(state: Prospects, fit: Fit, problem: Problem, tally: Tally, sweeps: i
     if problem.bounded:
         edge = 1 / (results[CONTROL] + 3) if problem.control >= 0 else 1 / (heard + 3) if problem.ranks else 0.0
         rate, squares = min(max(line, edge), 1 - edge), reduced(np.add, some, model.taken, (tally.squares, arms))
-        noise = rate * (1 - rate) * (squares + 0.1) / (reduced(np.add, some, _room, (tally.means, results, arms)) + 0.1)
+        room = reduced(np.add, some, _room, (tally.means, results, arms))
+        noise = rate * (1 - rate) * min((squares + 0.1) / (room + 0.1), 1.0)
     elif problem.spread_known:
         noise = problem.sigmas[0] * problem.sigmas[0]
-    noise *= _UNEXPLAINED if items else 1.0
     numbers[LINE], numbers[NOISE] = line, noise
     if not heard or not numbers[OWN]:
         numbers[LEVEL] = line
@@ -149,6 +149,8 @@ def _index(at: At, state: Prospects, problem: Problem, tally: Tally) -> Each:
         # Where pending trials should settle an arm, the rest of a batch goes elsewhere.
         is_settled = (counts > 1.25 * results + tally.failures[at]) & (rate * counts > 1.25 * state.needed)
         index = where(is_settled, -1e3 - counts, index)
+    if problem.control >= 0 and problem.most_trials:
+        index = where((counts > 0) & (counts < _FIRST_ITEMS), 1e3, index)
     if problem.cheapest:
         index = index / (2 + 2 * abs(index)) - problem.tiers[at]
     return where(tally.eligible[at] & (tally.labels[at] == UNLABELLED), index, -math.inf)
@@ -174,8 +176,8 @@ def choose(state: Prospects, problem: Problem, tally: Tally) -> int:
         return NO_ARM
     if problem.control < 0 or not tally.eligible[CONTROL]:
         return arm
-    if problem.most_trials:  # the two are compared on the items that both have
-        return CONTROL if tally.counts[CONTROL] <= tally.counts[arm] else arm
+    if problem.most_trials and tally.counts[CONTROL] <= tally.counts[arm]:  # they are compared on items that both have
+        return CONTROL
     return CONTROL if replicates(problem, tally, CONTROL) ** 2 < max(clock[_DEMAND], 1.0) else arm
 
 

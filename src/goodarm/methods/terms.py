@@ -1,9 +1,10 @@
 """The terms of the model across arms. Each parts the arms into groups, and each group has an effect."""
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goodarm.core.arrays import Floats, Ints
 from goodarm.factors import Factors
@@ -16,7 +17,7 @@ _MOST_BINS_IN_A_PAIR = 4
 class Terms(NamedTuple):
     """`groups` has a row for each term, with each arm's group. The arms are in the user's order."""
 
-    groups: Ints
+    groups: NDArray[Any]
     starts: Ints  # where each term's groups begin in a list of all, and where the last ends
     shares: Floats  # of the variance. The last is that of an arm's own effect
 
