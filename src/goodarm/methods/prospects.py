@@ -24,6 +24,7 @@ _OPTIMISM, _PATIENCE = 1.5, 50.0  # the bonus is 1.5 √(1 + log(1 + t/50)) post
 # The arms' variance is at least a share of the noise, 0.15/√(1 + t/100), and puts the line within two of their spreads.
 _LEAST_SHARE, _FADING, _WITHIN = 0.15, 100.0, 2.0
 _FIRST_ITEMS = 4  # that a compared arm meets at once. All begin with the same one, which may tell them nothing
+_UNEXPLAINED = 0.5  # the share of an arm's variance over items that is taken to be left, once their ease is allowed for
 _OVERHEAD = 1.5  # the log evidence that a mixture costs, beyond its level
 # Places in the clock: when the next refit is due, the bonus, the sum of the demands, and how many arms were tried.
 _TRIALS, _RESULTS, _BONUS, _DEMAND, _TRIED = range(5)
@@ -107,6 +108,7 @@ def _refit(state: Prospects, fit: Fit, problem: Problem, tally: Tally, sweeps: i
         noise = rate * (1 - rate) * min((squares + 0.1) / (room + 0.1), 1.0)
     elif problem.spread_known:
         noise = problem.sigmas[0] * problem.sigmas[0]
+    noise *= _UNEXPLAINED if items else 1.0
     numbers[LINE], numbers[NOISE] = line, noise
     if not heard or not numbers[OWN]:
         numbers[LEVEL] = line
