@@ -67,7 +67,8 @@ class Plan:
 
     Attributes:
         scenarios: Each `Scenario`, by its name.
-        margin, spread, baseline, batch: As given.
+        margin, spread, baseline: As given.
+        batch: How many trials are asked for at once.
         wider_tolerance: The tolerance that is tried for comparison. None if the range leaves no room for one.
 
     >>> import goodarm as ga

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 DEFAULT_BUDGET = 10_000_000
 INTERPRETED = 200_000  # of the plainest trials, which plain Python runs sooner than Numba compiles them
-COMPILING = "This can take a minute, once."
+COMPILING = "This can take a minute or two, once."
 _MOST_BLOCKS = 1000
 _MOST_RUNS = 100_000_000
 _GOALS = f"{setting('above', ...)}, {setting('below', ...)}, {setting('beats', ...)} or {setting('near_best', ...)}"
