@@ -72,7 +72,8 @@ class Question:
     @property
     def bounds_stand_alone(self) -> bool:
         """Whether an arm's bounds rest on its own results only, so that they can be followed over time."""
-        return not (self.design.blocked or self.outcome.pooled)
+        has_bounds = self.design.has_items or self.parts.lows is not None
+        return has_bounds and not (self.design.blocked or self.outcome.pooled)
 
     @property
     def parts(self) -> Stopping:

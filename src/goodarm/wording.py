@@ -104,6 +104,7 @@ class Wording:
         "bounded": "Bounded(low, high)",
         "sigma": "Normal(sigma)",
         "normal": "Normal()",
+        "number": "Number()",
         "pooled": "Normal(pooled=True)",
     }
 

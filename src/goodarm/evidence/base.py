@@ -241,6 +241,10 @@ class Evidence(ABC):
         """Say whether counting alone gives this answer, whatever the results to come."""
         return False
 
+    def waiting(self, names: Sequence[str]) -> list[str]:
+        """Say for how many results an undecided study waits, if it tests nothing before. `names` go by slots."""
+        return []
+
     def notes(self) -> list[str]:
         """Say what the user should know of results that it could not use."""
         return []

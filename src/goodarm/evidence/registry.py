@@ -15,12 +15,13 @@ from goodarm.evidence.blocks import WithinBlocks
 from goodarm.evidence.following import FOLLOWING
 from goodarm.evidence.independent import IndependentResults
 from goodarm.evidence.items import OverItems
+from goodarm.evidence.numbers import Numbers
 from goodarm.evidence.rule import OURS, Rule, Stopping, no_state
 from goodarm.goals.base import ONE_ARM, Goal, Test
 from goodarm.outcomes import Outcome
 from goodarm.wording import quote
 
-EVIDENCE: list[type[Evidence]] = [IndependentResults, MeansOfBlocks, WithinBlocks, OverItems]
+EVIDENCE: list[type[Evidence]] = [IndependentResults, MeansOfBlocks, WithinBlocks, OverItems, Numbers]
 
 NAMES = ("auto", "stakes", "mixture", "glr", "glr-tables", "heuristic", "none")
 # What `auto` has picked in any release, the present choice last. It resumes a study that has one of them.

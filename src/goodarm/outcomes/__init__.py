@@ -2,8 +2,9 @@
 
 from goodarm.outcomes.base import Outcome
 from goodarm.outcomes.normal import Normal
+from goodarm.outcomes.number import Number
 from goodarm.outcomes.ranged import Binary, Bounded
 
-__all__ = ["OUTCOMES", "Binary", "Bounded", "Normal", "Outcome"]
+__all__ = ["OUTCOMES", "Binary", "Bounded", "Normal", "Number", "Outcome"]
 
-OUTCOMES: list[type[Outcome]] = [Binary, Bounded, Normal]
+OUTCOMES: list[type[Outcome]] = [Binary, Bounded, Normal, Number]

@@ -22,6 +22,7 @@ class Outcome(ABC):
     high: float
     usage: ClassVar[str]  # how a call is written, for messages
     is_binary: ClassVar[bool] = False
+    caveat: ClassVar[str | None] = None  # what a verdict says of a premise that no check can vouch for
     pooled: bool = False
     columns: tuple[str, ...] = ()  # the further numbers that each result has, by name
 

@@ -37,6 +37,7 @@ class Normal(Outcome):
 
     low, high = -math.inf, math.inf
     usage = "Normal(sigma)"
+    caveat = "It assumes normal results."
 
     def __post_init__(self) -> None:
         sigma: Any = self.sigma

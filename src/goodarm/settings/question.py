@@ -23,7 +23,7 @@ _BEATS, _NEAR_BEST, _NORMAL = setting("beats"), setting("near_best"), setting("n
 
 
 def _any_of(*names: str) -> str:
-    *others, last = (setting(name, True if name in ("binary", "normal") else ...) for name in names)
+    *others, last = (setting(name, True if name in ("binary", "number", "normal") else ...) for name in names)
     return f"{', '.join(others)} or {last}"
 
 
@@ -97,11 +97,12 @@ class OutcomeSettings:
 
     binary: bool = _outcome("Pass or fail", "0 or 1.", default=False)
     bounded: tuple[float, float] | None = _outcome(
-        "A number within limits", "A number in this range. Cap times and money to fit.", "LOW HIGH"
+        "A number within limits", "A number in this range, of any shape.", "LOW HIGH"
     )
+    number: bool = _outcome("Any number", "Any number, such as revenue. It needs a large sample.", default=False)
     sigma: Sigma = _outcome("Standard deviation", "Normal, with this standard deviation (or one an arm).", "S[,S]")
     normal: bool = _outcome(
-        "Any number with bell-shaped noise", "Normal, with an unknown spread. Times and money are not.", default=False
+        "A number with bell-shaped noise", "Normal, with an unknown spread. Times and money are not.", default=False
     )
     pooled: bool = _outcome(
         "Unknown, but alike for all arms", f"With {_NORMAL}: all arms share one spread.", default=False
@@ -109,12 +110,14 @@ class OutcomeSettings:
 
     def optional(self) -> "Outcome | None":
         """Return the outcome, or None if nothing was chosen."""
-        from goodarm.outcomes import Binary, Bounded, Normal
+        from goodarm.outcomes import Binary, Bounded, Normal, Number
 
         if not self.normal:
             refuse_without(_NORMAL, given(self, "pooled"))
-        if only_one(given(self, "binary", "bounded", "sigma", "normal")) is None:
+        if only_one(given(self, "binary", "bounded", "number", "sigma", "normal")) is None:
             return None
+        if self.number:
+            return Number()
         if self.bounded is not None:
             return Bounded(*self.bounded)
         return Binary() if self.binary else Normal(self.sigma, pooled=self.pooled)
@@ -122,7 +125,7 @@ class OutcomeSettings:
     def required(self) -> "Outcome":
         """Return the outcome."""
         if (outcome := self.optional()) is None:
-            kinds = _any_of("binary", "bounded", "sigma", "normal")
+            kinds = _any_of("binary", "bounded", "number", "sigma", "normal")
             raise InputError(f"There is no outcome, and the proof rests on it. Say what a trial returns with {kinds}.")
         return outcome
 

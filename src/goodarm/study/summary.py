@@ -175,8 +175,13 @@ class _StudyWorkings:
     def notes(self) -> list[str]:
         engine = self.engine
         with self._lock:
-            stuck = (*too_few(engine), *run_out(engine)) if self.answer.status == UNDECIDED else ()
+            stuck = self._stuck() if self.answer.status == UNDECIDED else []
         return [*self.first_notes, *cautions(engine, self.names, self.failed), *stuck]
+
+    def _stuck(self) -> list[str]:
+        engine = self.engine
+        names = [self.names[arm] for arm in engine.problem.positions.tolist()]
+        return [*too_few(engine), *engine.evidence.waiting(names), *run_out(engine)]
 
     @cached_property
     def next(self) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from goodarm.designs import Items
+from goodarm.goals.labels import Labelling
 from goodarm.results import Result
 from goodarm.views.arms import never_tried
 from goodarm.views.decimals import decimals
@@ -10,6 +11,7 @@ from goodarm.views.effects import effects
 from goodarm.views.items import beside_full_run, only_counts
 from goodarm.views.numbers import confidence, decimals_for, fixed, money
 from goodarm.views.one_look import one_look
+from goodarm.views.shortfall import rivals, shortfall
 from goodarm.wording import action, counted, marked, named, quote
 
 _FEW_BATCHES = 2
@@ -24,6 +26,8 @@ def sentence(result: Result, found: Sequence[str]) -> str:
     speaks_of_one = not result.good or (found and (len(result.good) == 1 or not result.question.goal.label_all))
     if result.best_guess is not None and speaks_of_one and not result.contradicted:
         parts += _effect(result, result.best_guess)
+    elif result.verdict == "none" and not result.contradicted:
+        parts += _nearest(result)
     parts += beside_full_run(result)
     if result.trials and len(result.outlines) > _FEW_ARMS and result.untried:
         parts.append(never_tried(result))
@@ -42,7 +46,7 @@ def sentence(result: Result, found: Sequence[str]) -> str:
 
 def _rests_on(result: Result) -> list[str]:
     """Name the premises of a verdict that no check can vouch for."""
-    parts = ["It assumes normal results."] * (not result.question.outcome.is_bounded)
+    parts = [caveat] if (caveat := result.question.outcome.caveat) else []
     if result.batches is not None and result.batches <= _FEW_BATCHES:
         batches = "one batch" if result.batches == 1 else f"{result.batches} batches"
         parts.append(f"It rests on {batches}, and holds only if batches do not differ.")
@@ -75,7 +79,9 @@ def _run_out(result: Result) -> str | None:
 
 def _decided(result: Result, found: Sequence[str]) -> str:
     goal, scope, after = result.question.goal, result.question.design.scope, _after(result)
-    claim = goal.claim(found, result.good, result.bad)
+    opening, claim = result.verdict.capitalize(), goal.claim(found, result.good, result.bad)
+    if not found and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
+        opening, claim = "Not good enough", shortfall(result, others[0]) or f"{quote(others[0])} is {goal.what_is_bad}"
     # After a claim of several parts, the scope would seem to belong to the last.
     has_parts = found and (goal.wanted > 1 or goal.cheapest or goal.label_all)
     claim = f"{scope.lstrip()}, {claim}" if scope and has_parts else claim + scope
@@ -85,7 +91,19 @@ def _decided(result: Result, found: Sequence[str]) -> str:
     if not result.proven:
         return f"Stopped by a rule of thumb {after}, with no proof: it looks as if {claim}."
     how_sure = "for certain" if result.certain else f"with {confidence(result.question.delta)} confidence"
-    return f"{result.verdict.capitalize()}: {claim}, {how_sure}, {after}."
+    return f"{opening}: {claim}, {how_sure}, {after}."
+
+
+def _nearest(result: Result) -> list[str]:
+    """Say how far the best of the arms that failed is from the control, unless the verdict has."""
+    if not (others := rivals(result)):
+        return []
+    falls_short = shortfall(result, others[0])
+    if len(others) == 1:
+        return [] if falls_short else _effect(result, others[0])
+    if falls_short:
+        return [f"Even {falls_short}."]
+    return [f"The nearest is {quote(others[0])}.", *_effect(result, others[0])]
 
 
 def _effect(result: Result, name: str) -> list[str]:
@@ -95,26 +113,44 @@ def _effect(result: Result, name: str) -> list[str]:
     return [f"Its {', and its '.join(known)}."] if known else []
 
 
+def _listed(result: Result) -> str:
+    """Lead with the arms that are proven good, while others have no label."""
+    question, good, bad = result.question, len(result.good), len(result.bad)
+    goal, arms = question.goal, len(result.outlines) - len(result.retired) - (question.goal.control_name is not None)
+    leader = quote(result.order(among=result.good)[0])
+    which = f"{leader} is" if good == 1 else f"{good:,} of {arms:,} arms, led by {leader}, are"
+    how_sure = "for certain" if only_counts(question) else f"with {confidence(question.delta)} confidence"
+    how_sure = how_sure if question.parts.proven else "by a rule of thumb with no proof"
+    claim = f"{which} {goal.what_is_good}{question.design.scope}, {how_sure}"
+    if goal.cheapest:
+        return f"Undecided {_after(result)}: {claim}, but which good arm is the cheapest is not proven{_yet(result)}."
+    rest = [f"{bad:,} {'is' if bad == 1 else 'are'} ruled out"] * bool(bad)
+    rest.append(f"{(left := arms - good - bad):,} {'stays' if left == 1 else 'stay'} open")
+    return f"{'So far, ' * (result.seed is not None)}{claim}, {_after(result)}. Of the rest, {' and '.join(rest)}."
+
+
+def _yet(result: Result) -> str:
+    """No trial can follow a final look."""
+    return "" if result.final else " yet"
+
+
 def _undecided(result: Result) -> str:
     goal, opening = result.question.goal, f"Undecided {_after(result)}."
     if run_out := _run_out(result):
         return f"{opening} {run_out}"
-    if result.best_guess is None:
-        return f"{opening} No arm looks good so far, but that is not proven." if result.trials else opening
     if result.good:
-        arms = len(result.outlines) - len(result.retired) - (goal.control_name is not None)
-        labelled = f"{len(result.good) + len(result.bad):,} of {arms:,} arms are labelled"
-        labelled += "" if result.question.parts.proven else " by a rule of thumb, with no proof"
-        text = f"{opening} {labelled}, {len(result.good):,} of them good. The best guess is {quote(result.best_guess)}."
-        return text + " Which good arm is the cheapest is not proven yet." * goal.cheapest
+        return _listed(result)
+    if result.best_guess is None:
+        so_far = "" if result.final else " so far"
+        return f"{opening} No arm looks good{so_far}, but that is not proven." if result.trials else opening
     if goal.wanted > 1:
         top = [arm.arm for arm in result.page(0, goal.wanted) if arm.mean is not None]
         if len(top) == goal.wanted:
-            return f"{opening} The best guess is {named(top)}, which is not proven yet."
+            return f"{opening} The best guess is {named(top)}, which is not proven{_yet(result)}."
         return opening
     guess = next(arm for arm in result.outlines if arm.arm == result.best_guess)
     mean = "" if guess.mean is None else f" (mean {fixed(guess.mean, decimals(result))})"
-    text = f"{opening} The best guess is {quote(guess.arm)}{mean}, which is not proven yet."
+    text = f"{opening} The best guess is {quote(guess.arm)}{mean}, which is not proven{_yet(result)}."
     if result.gap is not None:
         gap = fixed(result.gap, decimals_for(result.gap), towards=1)
         best = "the best of those not retired" if result.retired else "the best"

@@ -59,6 +59,7 @@ class FinalTest(ABC):
     """
 
     name: str
+    approximate = False  # whether its level holds only for large samples
 
     def __init__(self, cells: CellMatrix, outcome: Outcome, names: Sequence[str], aim: float) -> None:
         self.cells, self.outcome, self.names, self.aim = cells, outcome, names, aim
@@ -95,6 +96,10 @@ class FinalTest(ABC):
 
     def cautions(self) -> list[str]:
         """Say why some claims cannot be tested, or hardly, whatever the means."""
+        return []
+
+    def waiting(self, base: int | None) -> list[str]:
+        """Say which arms have too few results to be tested, alone or against a `base`."""
         return []
 
     def pair_means(self, arm: int, other: int) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from goodarm.core.arrays import Floats, Ints
+from goodarm.core.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,11 @@ class CellMatrix:
     counts: Floats
     means: Floats
     squares: Floats
+    cubes: Floats
+    summed_up: Floats  # how many of its rows stand in for a summary, which shows no shape
 
     @classmethod
-    def of(cls, size: int, arms: Ints, values: Floats, times: Ints, blocks: Ints | None) -> Self:
+    def of(cls, size: int, arms: Ints, values: Floats, times: Ints, blocks: Ints | None, summed_up: Flags | None = None) -> Self:
         """Sum up results, each of which occurred some number of times, for `size` arms."""
         blocks = np.zeros_like(arms) if blocks is None else blocks
         # Sums in a fixed order make the result the same, to the last bit, in whatever order the rows came.
@@ -38,8 +40,12 @@ class CellMatrix:
         counts = np.bincount(at, weights).astype(float)
         means = np.bincount(at, weights * values) / counts
         means += np.bincount(at, weights * (values - means[at])) / counts
-        squares = np.bincount(at, weights * (values - means[at]) ** 2).astype(float)
-        return cls((size, width), places // width, places % width, counts, means, squares)
+        deviations = values - means[at]
+        squares = np.bincount(at, weights * deviations**2).astype(float)
+        with np.errstate(over="ignore"):  # only tests that never read them allow such large results
+            cubes = np.bincount(at, weights * deviations**2 * deviations).astype(float)
+        hidden = np.zeros(len(counts)) if summed_up is None else np.bincount(at, summed_up[order]).astype(float)
+        return cls((size, width), places // width, places % width, counts, means, squares, cubes, hidden)
 
     def block_means(self) -> Self:
         """Return the table without blocks in which an arm's mean in each block is one result."""

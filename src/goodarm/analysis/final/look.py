@@ -12,11 +12,13 @@ from goodarm.analysis.final.base import FinalTest
 from goodarm.analysis.final.bets import Bets
 from goodarm.analysis.final.cells import CellMatrix
 from goodarm.analysis.final.counts import Counts
+from goodarm.analysis.final.large_sample import LargeSample
 from goodarm.analysis.final.t_tests import Banerjee, KnownSpread, OnBlockMeans, OneSample, PooledSpread
 from goodarm.core.answers import NO_ARM, STATUS_WORDS, UNDECIDED
 from goodarm.core.arrays import Floats
 from goodarm.core.groups import stand_ins
 from goodarm.errors import InputError
+from goodarm.goals.base import ONE_ARM
 from goodarm.goals.labels import Labelling
 from goodarm.question import Question
 from goodarm.results import ArmResult, Details, FinalLook, Result
@@ -31,6 +33,7 @@ _TESTS: dict[str, tuple[type[FinalTest], type[FinalTest]]] = {
     "unknown": (OneSample, Banerjee),
     "binary": (Counts, Counts),
     "bounded": (Bets, Bets),
+    "number": (LargeSample, LargeSample),
 }
 
 
@@ -53,9 +56,8 @@ def final_result(question: Question, seen: Observations) -> Result:
         )
     sds = np.zeros(len(seen.arms)) if seen.sds is None else seen.sds
     rows, values, times = stand_ins(seen.values, seen.times, sds)
-    cells = CellMatrix.of(
-        len(names), seen.arms[rows], values, times, None if seen.blocks is None else seen.blocks[rows]
-    )
+    blocks = None if seen.blocks is None else seen.blocks[rows]
+    cells = CellMatrix.of(len(names), seen.arms[rows], values, times, blocks, np.arange(len(rows)) >= len(sds))
     test, finding = weigh(question, names, cells)
     found, counts = [names[arm] for arm in finding.answer.arms], cells.trials
     cost = None if question.costs is None else counts @ [question.costs[name] for name in names]
@@ -74,7 +76,7 @@ def final_result(question: Question, seen: Observations) -> Result:
         missing=seen.missing,
         read=seen.read,
         cost=None if cost is None else float(f"{cost:.12g}"),
-        final=FinalLook(test.name, approximate=False, assumptions=test.assumptions),
+        final=FinalLook(test.name, approximate=test.approximate, assumptions=test.assumptions),
         question=question,
         seed=None,
         _found=found,
@@ -109,6 +111,8 @@ def _uncompared(question: Question, test: FinalTest, finding: Finding) -> list[s
     if test.cells.is_blocked and (apart := [arm for arm in tried if math.isnan(test.pair_means(arm, base)[0])]):
         which = quote(names[apart[0]]) + f" and {counted(len(apart) - 1, 'more arm')}" * (len(apart) > 1)
         notes.append(f"No block links {which} with {quote(names[base])}, so they cannot be compared.")
+    if finding.answer.status == UNDECIDED:
+        notes += test.waiting(None if base == NO_ARM or question.goal.claims == ONE_ARM else base)
     if finding.lacks_base:
         notes.append(
             "The control's mean is not proven to be above 0, so a share of it is no margin. "

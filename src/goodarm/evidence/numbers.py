@@ -1,0 +1,87 @@
+"""Evidence on the means of numbers of any shape, from independent trials."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from goodarm.core.arrays import Floats, Ints
+from goodarm.core.problem import CONTROL
+from goodarm.designs import Design
+from goodarm.errors import InputError
+from goodarm.evidence import large_sample
+from goodarm.evidence.base import Metric
+from goodarm.evidence.independent import IndependentResults
+from goodarm.evidence.large_sample import Mean
+from goodarm.evidence.rule import OURS, Rules
+from goodarm.goals.base import Goal
+from goodarm.outcomes import Outcome
+from goodarm.premises.sample import Doubt, Sample
+from goodarm.wording import counted, quote, setting
+
+RULES = Rules(large_sample.ARM, large_sample.PAIR, None)
+
+
+def waiting_note(
+    names: Sequence[str], means: Sequence[Mean], level: float, base: int | None, *, one_look: bool = False
+) -> list[str]:
+    """Say how many results the arm that is nearest to its start needs, and why. Arms are compared with a `base`."""
+    rivals = [(arm, arm if base is None else base) for arm in range(len(means)) if arm != base]
+    short: dict[int, tuple[int, int]] = {}
+    for pair in rivals:
+        needed = math.ceil(large_sample.needed(level, *(means[arm] for arm in pair)))
+        cause = max(pair, key=lambda arm: max(abs(means[arm].skew), means[arm].supposed))
+        for arm in pair:
+            if means[arm].results < needed:
+                short[arm] = min(short.get(arm, (needed, cause)), (needed, cause))
+    if not short:
+        return []
+    arm = min(short, key=lambda arm: short[arm][0] - means[arm].results)
+    (needed, cause), mend = short[arm], f"{setting('bounded', ...)}, with a cap, holds at any size."
+    if needed <= math.ceil(large_sample.fewest(level)):
+        why = "fewer could easily miss a rare, large value"
+    elif means[cause].supposed > abs(means[cause].skew):
+        why = f"a summary hides the skew, so a skewness of {means[cause].supposed:,.0f} is supposed"
+        mend = "The single results would show it, and may need fewer."
+    else:
+        whose = "they" if cause == arm else f"those of {quote(names[cause])}"
+        why = f"{whose} are skewed (skewness {means[cause].skew:,.1f})"
+    verb = "cannot be tested without" if one_look else "waits for"
+    others = f" {counted(len(short) - 1, 'other arm')} also {'has' if len(short) == 2 else 'have'} too few."
+    has = f"{quote(names[arm])} has {counted(int(means[arm].results), 'result')} and {verb} about {needed:,}"
+    return [f"{has}: {why}.{others * (len(short) > 1)} {mend}"]
+
+
+class Numbers(IndependentResults):
+    """Besides the tally it keeps each arm's skew, which says when the arm's results are enough."""
+
+    serves = "number"
+
+    @classmethod
+    def rules(cls, goal: Goal, outcome: Outcome, design: Design, name: str) -> Rules | None:
+        if outcome.evidence != cls.serves:
+            return None
+        if not design.is_independent:
+            raise InputError(
+                f"{setting('number', True)} has no proof with {design.name}. Give {setting('bounded', ...)}, with a "
+                f"cap if there is no limit. Or, if each arm drew its own trials at random, leave out the {design.name}."
+            )
+        if name not in OURS:
+            raise InputError(f'The stopping rule {quote(name)} needs a known spread. Use "auto".')
+        return RULES
+
+    @classmethod
+    def noise_doubts(cls, metric: Metric, sample: Sample, suspects: Ints) -> list[Doubt]:
+        return []
+
+    def _proven_state(self) -> Any:
+        return self.views.state
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        return large_sample.bounds(self.state, self.problem, self.proof)
+
+    def waiting(self, names: Sequence[str]) -> list[str]:
+        problem, _, proof, state = self.views
+        base = CONTROL if problem.control >= 0 else proof.leader[0] if problem.ranks else None
+        means = [large_sample.arm_mean(state, problem, proof, arm) for arm in range(problem.arms)]
+        means = [mean._replace(skew=mean.skew * math.copysign(1, self.scale.unit)) for mean in means]
+        return waiting_note(names, means, state.level, base) if proof.heard[0] else []
