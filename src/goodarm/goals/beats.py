@@ -14,7 +14,7 @@ from goodarm.core.standing import control_line
 from goodarm.core.tally import Tally
 from goodarm.errors import InputError
 from goodarm.goals.base import AGAINST_CONTROL, ANY_PAIR, Line, Proof, Test, led_by
-from goodarm.goals.differences import differences
+from goodarm.goals.differences import agreeing, differences
 from goodarm.goals.labels import Labelling, affected, give_label, implied_label, is_open
 from goodarm.outcomes import Outcome
 from goodarm.wording import plain, quote, suggest
@@ -170,16 +170,17 @@ class Beats(Labelling):
             is_bad = (labels == BAD) & ~(lows > self.by) & (is_own | (~np.isnan(highs) & (not self.by)))
             columns[worst] = self.sign * np.where(is_good, np.fmax(lows, self.accepted), lows) + 0.0
             columns[best] = self.sign * np.where(is_bad, np.fmin(highs, self.by), highs) + 0.0
-        return columns
+        return agreeing(columns, "lift" if self.relative else "difference")
 
-    def _amount(self, margin: float) -> str:
+    def amount(self, margin: float) -> str:
+        """Write a margin as it was given: as a percentage, or in the outcome's units."""
         return f"{plain(round(100 * margin, 10))}%" if self.relative else plain(margin)
 
     def _worded(self, margin: float) -> str:
-        better, worse = ("lower", "higher") if self.minimize else ("better", "worse")
+        better = "lower" if self.minimize else "better"
         if margin < 0:
-            return f"less than {self._amount(-margin)} {worse} than {quote(self.control)}"
-        return f"{better} than {quote(self.control)}" + f" by more than {self._amount(margin)}" * bool(margin)
+            return f"at most {self.amount(-margin)} worse than {quote(self.control)}"
+        return f"{better} than {quote(self.control)}" + f" by more than {self.amount(margin)}" * bool(margin)
 
     @property
     def what_is_good(self) -> str:
@@ -190,8 +191,18 @@ class Beats(Labelling):
         return self._worded(self.by)
 
     @property
+    def what_is_bad(self) -> str:
+        if self.by < 0:
+            return f"at least {self.amount(-self.by)} worse than {quote(self.control)}"
+        return super().what_is_bad
+
+    @property
+    def _none_is_good(self) -> str:
+        return f"every other arm is {self.what_is_bad}" if self.by < 0 else super()._none_is_good
+
+    @property
     def _tolerance_text(self) -> str:
-        return self._amount(self.tolerance)
+        return self.amount(self.tolerance)
 
     def mean_to_beat(self, control: float, margin: float) -> float:
         """Return the mean that lies a margin beyond the control's."""
@@ -205,7 +216,7 @@ class Beats(Labelling):
         """`leader` is the control's mean."""
         if leader is None:
             return []
-        margin = Line(self.mean_to_beat(leader, self.accepted), "margin", self._amount(self.accepted))
+        margin = Line(self.mean_to_beat(leader, self.accepted), "margin", self.amount(self.accepted))
         return [Line(leader, "control's mean"), margin]
 
     @property

@@ -33,6 +33,17 @@ def differences(proof: Proof, scale: Scale, arms: Ints) -> dict[str, Floats]:
     return dict(zip(COLUMNS, np.where(np.isfinite(table), table, math.nan).T, strict=True))
 
 
+def agreeing(columns: dict[str, Floats], stated: str) -> dict[str, Floats]:
+    """Give the other effect the sign that is proven of the `stated` one. Where there is a lift, they share a sign."""
+    other = "lift" if stated == "difference" else "difference"
+    has_lift = ~(np.isnan(columns["lift_low"]) & np.isnan(columns["lift_high"]))
+    for inwards, end, far in ((1, "low", "high"), (-1, "high", "low")):
+        own, bound = inwards * columns[f"{stated}_{end}"], inwards * columns[f"{other}_{end}"]
+        is_proven = has_lift & (own >= 0) & ~(inwards * columns[f"{other}_{far}"] < 0)
+        columns[f"{other}_{end}"] = inwards * np.where(is_proven, np.fmax(bound, 0.0), bound) + 0.0
+    return columns
+
+
 def difference(proof: Proof, scale: Scale, arm: int) -> float:
     """Return an arm's first column alone, which takes no search."""
     if arm == CONTROL or not (proof.tally.results[arm] and proof.tally.results[CONTROL]):

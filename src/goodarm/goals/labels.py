@@ -121,6 +121,15 @@ class Labelling(Goal):
         """What a bad arm is proven not to be."""
 
     @property
+    def what_is_bad(self) -> str:
+        """What a bad arm is proven to be."""
+        return f"not {self.what_is_strictly_good}"
+
+    @property
+    def _none_is_good(self) -> str:
+        return f"no arm is {self.what_is_strictly_good}"
+
+    @property
     def _tolerance_text(self) -> str:
         return plain(self.tolerance)
 
@@ -139,15 +148,15 @@ class Labelling(Goal):
         good, strictly = self.what_is_good, self.what_is_strictly_good
         arms -= self.control_name is not None
         if arms == 1:
-            return f"Show that the arm is {good}, or that it is not {strictly}"
+            return f"Show that the arm is {good}, or that it is {self.what_is_bad}"
         if self.label_all:
-            return f"Label each of {arms:,} arms as {good}, or not {strictly}"
+            return f"Label each of {arms:,} arms as {good}, or {self.what_is_bad}"
         which = "the cheapest" if self.cheapest else "one"
         return f"Among {arms:,} arms, find {which} {good} or show that none is {strictly}"
 
     def claim(self, found: Sequence[str], good: Sequence[str], bad: Sequence[str]) -> str:
         if not found:
-            return f"no arm is {self.what_is_strictly_good}"
+            return self._none_is_good
         claim = super().claim(found, good, bad)
         if self.cheapest:
             return f"{claim}, and no cheaper arm is" + f" {self.what_is_strictly_good}" * bool(self.tolerance)
@@ -155,5 +164,5 @@ class Labelling(Goal):
             claim = f"{len(good):,} arms, led by {quote(found[0])}, are {self.what_is_good}"
         if self.label_all and bad:
             others = "the other is" if len(bad) == 1 else f"the other {len(bad):,} are"
-            claim += f", and {others} not {self.what_is_strictly_good}"
+            claim += f", and {others} {self.what_is_bad}"
         return claim

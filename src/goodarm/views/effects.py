@@ -22,7 +22,8 @@ class Effect(NamedTuple):
 
     def of(self, arm: ArmResult) -> ArmResult:
         """Return the arm with this effect and its bounds in the place of its mean and theirs."""
-        values = (getattr(arm, self.name + suffix) for suffix in ("", "_low", "_high"))
+        ends = ("_low", "_high") if self.factor > 0 else ("_high", "_low")
+        values = (getattr(arm, self.name + suffix) for suffix in ("", *ends))
         return ArmResult(arm.arm, arm.trials, *(None if value is None else self.factor * value for value in values))
 
     def figures(self, arm: ArmResult) -> list[str]:
@@ -33,9 +34,13 @@ class Effect(NamedTuple):
     def phrase(self, arm: ArmResult) -> str:
         """Write them for a sentence."""
         (value, low, high), own = self.figures(arm), self.of(arm)
-        if own.low is None:
+        if own.low is None or self.is_vacuous(own.low):
             return value if own.high is None else f"{value} (at most {high})"
         return f"{value} (at least {low})" if own.high is None else f"{value} ({low} to {high})"
+
+    def is_vacuous(self, bound: float) -> bool:
+        """Say whether a bound reads as a lift of −100%, which says only that a mean is not negative."""
+        return self.name == "lift" and 0 <= bound + 100 < 10**-self.places
 
     def _signed(self, value: float | None, towards: int) -> str:
         text = fixed(value, self.places, towards=towards)

@@ -83,7 +83,7 @@ def _decided(result: Result, found: Sequence[str]) -> str:
     if not found and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
         opening, claim = "Not good enough", shortfall(result, others[0]) or f"{quote(others[0])} is {goal.what_is_bad}"
     # After a claim of several parts, the scope would seem to belong to the last.
-    has_parts = found and (goal.wanted > 1 or goal.cheapest or goal.label_all)
+    has_parts = (goal.wanted > 1 or goal.cheapest or goal.label_all) if found else opening != "None"
     claim = f"{scope.lstrip()}, {claim}" if scope and has_parts else claim + scope
     if result.retired:
         retired = quote(result.retired[0]) if len(result.retired) == 1 else f"{len(result.retired):,} arms"
