@@ -105,6 +105,7 @@ class Wording:
         "sigma": "Normal(sigma)",
         "normal": "Normal()",
         "number": "Number()",
+        "quantile": "Quantile(q)",
         "pooled": "Normal(pooled=True)",
     }
 

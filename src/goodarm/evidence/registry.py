@@ -16,12 +16,13 @@ from goodarm.evidence.following import FOLLOWING
 from goodarm.evidence.independent import IndependentResults
 from goodarm.evidence.items import OverItems
 from goodarm.evidence.numbers import Numbers
+from goodarm.evidence.quantiles import Quantiles
 from goodarm.evidence.rule import OURS, Rule, Stopping, no_state
 from goodarm.goals.base import ONE_ARM, Goal, Test
 from goodarm.outcomes import Outcome
 from goodarm.wording import quote
 
-EVIDENCE: list[type[Evidence]] = [IndependentResults, MeansOfBlocks, WithinBlocks, OverItems, Numbers]
+EVIDENCE: list[type[Evidence]] = [IndependentResults, MeansOfBlocks, WithinBlocks, OverItems, Numbers, Quantiles]
 
 NAMES = ("auto", "stakes", "mixture", "glr", "glr-tables", "heuristic", "none")
 # What `auto` has picked in any release, the present choice last. It resumes a study that has one of them.
@@ -62,6 +63,8 @@ def stopping_for(
     if (rule := rules.for_claims(goal.claims)) is None:
         raise InputError(f'The stopping rule {quote(name)} is for a threshold only. Use "auto" or "glr".')
     if by_bounds and rule.test is glr.beats:
+        if goal.is_relative:
+            raise InputError('This method\'s own stop has no relative tolerance. Use the stopping rule "auto".')
         rule = rule._replace(test=glr.clears_bounds)
     rule = FOLLOWING[rule] if following else rule
     steps, proven = goal.steps, name != "heuristic"

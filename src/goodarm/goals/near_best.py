@@ -11,15 +11,51 @@ import numpy as np
 from goodarm import checks
 from goodarm.core.answers import FOUND, NO_ARM, UNDECIDED, Answer
 from goodarm.core.arrays import Floats
-from goodarm.core.problem import Problem
+from goodarm.core.problem import Problem, Scale
 from goodarm.core.scans import place_of_largest
+from goodarm.core.standing import control_line
 from goodarm.core.tally import Tally, keep_top
 from goodarm.errors import InputError
 from goodarm.goals.base import ANY_PAIR, LEADER, NEAR_BEST, TOP, Goal, Line, Proof, Steps, Test, led_by, misses
 from goodarm.outcomes import Outcome
-from goodarm.wording import counted, named, plain
+from goodarm.wording import counted, named, plain, setting
 
 _FIRST_RIVALS = 8  # tested one by one for a gap, before the rest are screened
+
+
+def _is_near(test: Test, state: Any, problem: Problem, tally: Tally, arm: int, rival: int) -> bool:
+    """Say whether an arm is proven to be within the tolerance of a rival, by a test that takes weights."""
+    if tally.results[arm] == 0 or tally.results[rival] == 0:
+        return False
+    ratio, offset = control_line(problem, problem.threshold - problem.tolerance)
+    return bool(test(state, problem, tally, arm, rival, -offset, 1.0, ratio))
+
+
+def _falls_short(mean: float, best: float, problem: Problem) -> bool:
+    """Say whether a true mean is further from the best than the tolerance allows."""
+    if not problem.relative:
+        return misses(mean, best, problem.tolerance)
+    return misses(mean, best, abs(problem.threshold * (best - problem.zero)))
+
+
+def review_win(test: Test, state: Any, problem: Problem, tally: Tally, arm: int) -> None:
+    """Note if the leader has beaten an arm, so that the method can leave it alone. A win stays."""
+    leader = int(tally.leader[0])
+    if arm != leader and tally.beaten_by[arm] != leader and _is_near(test, state, problem, tally, leader, arm):
+        tally.beaten_by[arm] = leader
+
+
+def decide_by_wins(test: Test, state: Any, problem: Problem, tally: Tally) -> int:
+    """The leader is the answer once it has beaten every other arm, now or before. The last failure goes first."""
+    leader, arm = int(tally.leader[0]), int(tally.rival[0])
+    for _ in range(problem.arms):
+        review_win(test, state, problem, tally, arm)
+        if arm != leader and tally.beaten_by[arm] != leader:
+            tally.rival[0] = arm
+            return UNDECIDED
+        arm = arm + 1 if arm + 1 < problem.arms else 0
+    tally.selected[0] = leader
+    return FOUND
 
 
 def _decide_top(test: Test, state: Any, problem: Problem, tally: Tally) -> int:
@@ -28,11 +64,7 @@ def _decide_top(test: Test, state: Any, problem: Problem, tally: Tally) -> int:
     rival, member = int(tally.rival[0]), int(tally.rival[1])
     for _ in range(problem.arms):
         for _ in range(problem.arms if tally.is_top[member] else 0):
-            if not tally.is_top[rival] and not (
-                tally.results[member] > 0
-                and tally.results[rival] > 0
-                and test(state, problem, tally, member, rival, problem.tolerance)
-            ):
+            if not tally.is_top[rival] and not _is_near(test, state, problem, tally, member, rival):
                 tally.rival[0], tally.rival[1] = rival, member
                 return UNDECIDED
             rival = rival + 1 if rival + 1 < problem.arms else 0
@@ -57,7 +89,7 @@ def _top_is_wrong(means: Floats, problem: Problem, tally: Tally, status: int, ar
             weakest = min(weakest, means[other])
         else:
             strongest = max(strongest, means[other])
-    return misses(weakest, strongest, problem.tolerance)
+    return _falls_short(weakest, strongest, problem)
 
 
 def _least_tolerance(passes: Callable[[float], bool], gap: float, problem: Problem) -> float:
@@ -83,6 +115,7 @@ class NearBest(Goal):
         tolerance: The largest loss that does not matter. With 0, two arms that tie for best never give a verdict.
         minimize: Whether the lowest mean is the best.
         top: Find this many arms, such that no arm left out exceeds any of them by more than the tolerance.
+        relative: Whether the tolerance is a share of the best, as 0.02 is 2%. It is meant for results above 0.
 
     >>> import goodarm as ga
     >>> yields = {"a": [41, 43, 40], "b": [62, 60, 63], "c": [58, 61, 60]}
@@ -94,6 +127,7 @@ class NearBest(Goal):
     _: KW_ONLY
     minimize: bool = False
     top: int = 1
+    relative: bool = False
 
     tie = "arms that tie for best"
     usage = "NearBest(tolerance)"
@@ -104,6 +138,24 @@ class NearBest(Goal):
         object.__setattr__(self, "tolerance", checks.positive(self.tolerance, "The tolerance", or_zero=True))
         object.__setattr__(self, "minimize", checks.flag(self.minimize, "minimize"))
         object.__setattr__(self, "top", checks.whole(self.top, "top", most=checks.MOST_ARMS))
+        object.__setattr__(self, "relative", checks.flag(self.relative, "relative"))
+        if self.relative and not self.minimize and self.tolerance >= 1:
+            cause = f"A tolerance of {self._tolerance_text} takes away all of the best"
+            raise InputError(f"{cause}. Give a smaller one: 2% is a share of 0.02.")
+
+    @property
+    def _tolerance_text(self) -> str:
+        return f"{plain(round(100 * self.tolerance, 10))}%" if self.relative else plain(self.tolerance)
+
+    @property
+    def is_relative(self) -> bool:
+        return self.relative
+
+    def translated(self, scale: Scale) -> dict[str, Any]:
+        """A share is no distance that a method could use, so it goes where the margin of a control would."""
+        if not self.relative:
+            return super().translated(scale)
+        return {"threshold": -self.tolerance, "tolerance": 0.0, "relative": self.sign}
 
     @property
     def kind(self) -> str:
@@ -111,11 +163,13 @@ class NearBest(Goal):
 
     @property
     def claims(self) -> str:
-        return ANY_PAIR if self.top > 1 else LEADER
+        return ANY_PAIR if self.top > 1 or self.relative else LEADER
 
     @property
     def steps(self) -> Steps:
-        return Steps(self.review, _decide_top, _top_is_wrong) if self.top > 1 else super().steps
+        if self.top > 1:
+            return Steps(self.review, _decide_top, _top_is_wrong)
+        return Steps(review_win, decide_by_wins, self.is_wrong) if self.relative else super().steps
 
     @property
     def wanted(self) -> int:
@@ -140,6 +194,12 @@ class NearBest(Goal):
         return -1 if self.minimize else 1
 
     def check(self, outcome: Outcome, problem: Problem) -> None:
+        mend = "Give a tolerance in the outcome's own units"
+        if self.relative and problem.blocked:
+            cause = "Blocks have levels of their own, so the best has no one size to take a share of"
+            raise InputError(f"{cause}. {mend}, or leave out {setting('blocks')}.")
+        if self.relative and outcome.is_bounded and outcome.low < 0:
+            raise InputError(f"In a range of {outcome.span} the best may be 0 or less, and has no share. {mend}.")
         if outcome.is_bounded and problem.tolerance >= 1:
             span = f"the outcome's range of {outcome.span}"
             raise InputError(f"The tolerance of {plain(self.tolerance)} covers {span}. Give a smaller one.")
@@ -160,7 +220,7 @@ class NearBest(Goal):
 
     @staticmethod
     def is_wrong(means: Floats, problem: Problem, tally: Tally, status: int, arm: int) -> bool:
-        return arm == NO_ARM or misses(means[arm], means[place_of_largest(means)], problem.tolerance)
+        return arm == NO_ARM or _falls_short(means[arm], means[place_of_largest(means)], problem)
 
     def outlasts_new_arm(self, answer: Answer) -> bool:
         return False
@@ -170,9 +230,12 @@ class NearBest(Goal):
         problem, tally, lows, highs, beats, *_ = proof
         rest = ~np.isin(np.arange(problem.arms), answer.arms)
         margin = problem.tolerance + 1e-11 * problem.bounded  # a set of items can tie exactly, but for rounding
+        ratio, offset = control_line(problem, problem.threshold)
+        claim = (offset - margin, ratio, 1.0) if self.relative else (-margin,)
         for arm in answer.arms:
-            ahead = np.flatnonzero(rest & (tally.means > tally.means[arm] + margin)).tolist()
-            if (lows[rest] > highs[arm] + margin).any() or any(beats(other, arm, -margin) for other in ahead):
+            ahead = np.flatnonzero(rest & (ratio * tally.means + offset > tally.means[arm] + margin)).tolist()
+            is_apart = (ratio * lows[rest] + offset > highs[arm] + margin).any()
+            if is_apart or any(beats(other, arm, *claim) for other in ahead):
                 return True
         return False
 
@@ -203,8 +266,8 @@ class NearBest(Goal):
     def what_is_good(self) -> str:
         best = ("the lowest" if self.minimize else "the best") + f" {self.top:,}" * (self.top > 1)
         if self.top > 1:
-            return best + f", to within {plain(self.tolerance)}" * bool(self.tolerance)
-        return f"within {plain(self.tolerance)} of {best}" if self.tolerance else best
+            return best + f", to within {self._tolerance_text}" * bool(self.tolerance)
+        return f"within {self._tolerance_text} of {best}" if self.tolerance else best
 
     @property
     def question(self) -> str:
@@ -221,7 +284,8 @@ class NearBest(Goal):
     def lines(self, leader: float | None) -> list[Line]:
         if leader is None:
             return []
-        eased = Line(leader + self.sign * self.tolerance, "better than it by", plain(self.tolerance))
+        best = leader / (1 - self.sign * self.tolerance) if self.relative else leader + self.sign * self.tolerance
+        eased = Line(best, "better than it by", self._tolerance_text)
         return [Line(leader, "leader's mean" if self.top == 1 else "last leader's mean"), eased]
 
     @property
@@ -236,8 +300,13 @@ class NearBest(Goal):
     def scenarios(self, arms: int, centre: float, step: float) -> dict[str, Floats]:
         leaders = {"one best" if self.top == 1 else "a clear top": self.top}
         leaders |= {"several best": max(self.top + 1, arms // 4)} if arms > self.top + 1 else {}
+        step *= centre if self.relative else 1
         means = {name: led_by(count, arms, centre + step / 2, centre - step / 2) for name, count in leaders.items()}
         return means | ({"all tied": np.full(arms, centre)} if arms > 1 else {})
+
+    def distances(self, means: Floats) -> Floats:
+        best = abs(float((self.sign * means).max()))
+        return super().distances(means) / (best if self.relative and best else 1)
 
     def is_endless(self, means: Floats) -> bool:
         ranked = np.sort(-self.sign * means)

@@ -3,8 +3,9 @@
 from goodarm.outcomes.base import Outcome
 from goodarm.outcomes.normal import Normal
 from goodarm.outcomes.number import Number
+from goodarm.outcomes.quantile import Quantile
 from goodarm.outcomes.ranged import Binary, Bounded
 
-__all__ = ["OUTCOMES", "Binary", "Bounded", "Normal", "Number", "Outcome"]
+__all__ = ["OUTCOMES", "Binary", "Bounded", "Normal", "Number", "Outcome", "Quantile"]
 
-OUTCOMES: list[type[Outcome]] = [Binary, Bounded, Normal, Number]
+OUTCOMES: list[type[Outcome]] = [Binary, Bounded, Normal, Number, Quantile]

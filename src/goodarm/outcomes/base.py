@@ -67,6 +67,21 @@ class Outcome(ABC):
         return self.high < math.inf
 
     @property
+    def quantile(self) -> float | None:
+        """Which quantile a goal speaks of, or None for the mean."""
+        return None
+
+    @property
+    def statistic(self) -> str:
+        """What a goal speaks of, in a word."""
+        return "mean"
+
+    @property
+    def scope(self) -> str:
+        """The same as the end of a claim, unless it goes without saying."""
+        return ""
+
+    @property
     def span(self) -> str:
         """The range in words."""
         return f"{plain(self.low)} to {plain(self.high)}"

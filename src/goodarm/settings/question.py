@@ -45,7 +45,7 @@ class GoalSettings:
     cheapest: bool = _goal(
         "Stop when", "The good arm of least cost.", choices={True: "the cheapest good arm is found"}, default=False
     )
-    near_best: float | None = _goal("The best", "An arm within this of the best.", "EPS")
+    near_best: Amount = _goal("The best", "An arm within this of the best, as 2 or 5%.", "EPS|EPS%")
     top: int | None = _goal("How many to pick", f"With {_NEAR_BEST}: this many of the best.", "M")
     minimize: bool = _goal(
         "Lower results are better", f"With {_BEATS} or {_NEAR_BEST}: lower is better.", default=False
@@ -73,7 +73,8 @@ class GoalSettings:
         refuse_without(needed, given(self, "tolerance", "label_all", "cheapest"))
         if self.near_best is None:
             return None
-        return NearBest(self.near_best, minimize=self.minimize, top=1 if self.top is None else self.top)
+        within, is_share = number_or_share(self.near_best, "near_best")
+        return NearBest(within, minimize=self.minimize, top=1 if self.top is None else self.top, relative=is_share)
 
     def required(self) -> "Goal":
         """Return the goal."""
@@ -100,6 +101,9 @@ class OutcomeSettings:
         "A number within limits", "A number in this range, of any shape.", "LOW HIGH"
     )
     number: bool = _outcome("Any number", "Any number, such as revenue. It needs a large sample.", default=False)
+    quantile: float | None = _outcome(
+        "A time, by its median or p95", "Any number, such as a time, judged by this quantile: 0.5 or 0.95.", "Q"
+    )
     sigma: Sigma = _outcome("Standard deviation", "Normal, with this standard deviation (or one an arm).", "S[,S]")
     normal: bool = _outcome(
         "A number with bell-shaped noise", "Normal, with an unknown spread. Times and money are not.", default=False
@@ -110,14 +114,16 @@ class OutcomeSettings:
 
     def optional(self) -> "Outcome | None":
         """Return the outcome, or None if nothing was chosen."""
-        from goodarm.outcomes import Binary, Bounded, Normal, Number
+        from goodarm.outcomes import Binary, Bounded, Normal, Number, Quantile
 
         if not self.normal:
             refuse_without(_NORMAL, given(self, "pooled"))
-        if only_one(given(self, "binary", "bounded", "number", "sigma", "normal")) is None:
+        if only_one(given(self, "binary", "bounded", "number", "quantile", "sigma", "normal")) is None:
             return None
         if self.number:
             return Number()
+        if self.quantile is not None:
+            return Quantile(self.quantile)
         if self.bounded is not None:
             return Bounded(*self.bounded)
         return Binary() if self.binary else Normal(self.sigma, pooled=self.pooled)
@@ -125,7 +131,7 @@ class OutcomeSettings:
     def required(self) -> "Outcome":
         """Return the outcome."""
         if (outcome := self.optional()) is None:
-            kinds = _any_of("binary", "bounded", "number", "sigma", "normal")
+            kinds = _any_of("binary", "bounded", "number", "quantile", "sigma", "normal")
             raise InputError(f"There is no outcome, and the proof rests on it. Say what a trial returns with {kinds}.")
         return outcome
 

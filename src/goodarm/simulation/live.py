@@ -11,7 +11,7 @@ from goodarm.core.problem import to_core
 from goodarm.core.seeds import generators
 from goodarm.simulation.record import new_run_results, regret, score_checkpoints, score_run
 from goodarm.simulation.task import Task
-from goodarm.simulation.world import renew
+from goodarm.simulation.world import quantiles_of, renew
 from goodarm.study.log.applying import apply
 from goodarm.study.log.asking import ask
 from goodarm.study.log.events import Ask, Told
@@ -45,6 +45,9 @@ class LivePlayer:
                 task.strata.renew(world, problem, outcomes)
             slots, configs = np.argsort(problem.positions), [None] * len(task.names)
             means = np.array(list(map(task.question.outcome.truth, self._rows))) if self._rows else world.means[slots]
+            if (quantile := task.question.outcome.quantile) is not None and not self._rows:
+                # One that is exactly on a threshold is not beyond it, and ties can prove that.
+                means = np.nextafter(quantiles_of(world, problem, quantile)[slots], -task.question.goal.sign * np.inf)
             state = StudyState(Settings(task.question, task.names, configs, int(seeds.integers(2**63)), False, ""))
             yield from self._run(run, state, drawn, means)
         yield runs

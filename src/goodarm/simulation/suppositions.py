@@ -1,6 +1,7 @@
 """The arms that a plan supposes: where their means lie, and how noisy they are."""
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +67,8 @@ def control_first(means: Floats, names: list[str], goal: Goal) -> Floats:
 
 def instance_with(means: Floats, outcome: Outcome, spread: float | None, names: list[str] | None = None) -> Instance:
     """Return arms of these means. Without a spread, those in a range return only its ends: the noisiest case."""
+    if outcome.quantile is not None and spread:  # the `means` are then the arms' quantiles
+        means = means - spread * NormalDist().inv_cdf(outcome.quantile)
     if not outcome.is_bounded:
         arms = means if names is None else dict(zip(names, means.tolist(), strict=True))
         return Instance.normal(arms, spread or outcome.sigmas([""] * len(means)).tolist())

@@ -1,6 +1,7 @@
 """Simulated arms, and drawing their outcomes."""
 
 import math
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,6 +74,14 @@ def listed(starts: Ints, chances: Floats, place: int, chance: float) -> int:
         else:
             low = middle + 1
     return int(low)
+
+
+def quantiles_of(world: World, problem: Problem, share: float) -> Floats:
+    """Return each arm's true quantile in the current run. Not for compiled code."""
+    source = world.source
+    if len(source.values) == 0:
+        return world.means + world.noise * NormalDist().inv_cdf(share)
+    return source.values[[listed(source.starts, source.chances, place, share - 1e-13) for place in problem.positions]]
 
 
 def draw_lot(world: World, problem: Problem, arm: int, size: int, outcomes: np.random.Generator) -> int:

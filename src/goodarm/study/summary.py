@@ -52,7 +52,7 @@ def summarise(
         np.sort(engine.problem.positions[engine.evidence.proof.labels == label]).tolist() for label in (GOOD, BAD)
     )
     failed = ledger.trials_with[FAILED] + ledger.trials_with[DROPPED]
-    retired = [ArmResult(name, *ledger.results_of(state.numbers[name]), None, None) for name in state.retired]
+    retired = [_retired(state, name) for name in state.retired]
     if state.watch.delayed:
         notes = (*notes, f"The verdict waits for a few more results, to settle a doubt. {state.watch.delayed}")
     if state.substituted:
@@ -93,6 +93,15 @@ def summarise(
     if state.is_decided and workings.contradicted:
         return result._withholding(_CONTRADICTED.format(state.question.goal.claim(found, result.good, result.bad)))
     return result._withholding(overturned(state) if state.is_decided else None)
+
+
+def _retired(state: StudyState, name: str) -> ArmResult:
+    ledger, outcome, arm = state.ledger, state.question.outcome, state.numbers[name]
+    trials, estimate = ledger.results_of(arm)
+    if trials and outcome.quantile is not None:
+        rows = np.flatnonzero((np.array(ledger.arms) == arm) & np.isin(ledger.statuses, (TOLD, RECORDED)))
+        estimate = outcome.truth(ledger.records(rows.tolist()))
+    return ArmResult(name, trials, estimate, None, None)
 
 
 def _in_strata(state: StudyState) -> Rows | None:
@@ -162,7 +171,8 @@ class _StudyWorkings:
         engine, goal = self.engine, self.engine.question.goal
         with self._lock:
             gap = goal.gap(self._evidence, engine.slots[self.guess]) if self.guess >= 0 else math.inf
-        if goal.ranks and len(self.answer.arms) == 1 and engine.evidence.parts.proven and not self.contradicted:
+        is_bound = goal.ranks and not goal.is_relative and len(self.answer.arms) == 1  # by the tolerance
+        if is_bound and engine.evidence.parts.proven and not self.contradicted:
             gap = min(gap, engine.problem.tolerance)
         return gap * engine.problem.unit if math.isfinite(gap) else None
 

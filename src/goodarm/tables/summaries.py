@@ -76,6 +76,8 @@ def _check_spreads(
         raise InputError(f"{table.at(row)}: {quote(sources[1])} is {plain(sds[row])}, and {cause}. Correct the row.")
     if outcome is None:
         return
+    if outcome.quantile is not None:
+        raise InputError(f"{table.place} has summaries, which show no {outcome.statistic}. Give the single results.")
     for row in np.flatnonzero(~outcome.accepts(means) & (times > 0) & ~np.isnan(means))[:1]:
         raise InputError(f"{table.at(row)}: {quote(sources[0])} is {plain(means[row])}, {outcome.complaint()}")
     if outcome.is_bounded:

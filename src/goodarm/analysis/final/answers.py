@@ -78,8 +78,11 @@ def by_rank(test: FinalTest, question: Question) -> Finding:
     top, rest = ranked[: goal.wanted], ranked[goal.wanted :]
     bonferroni = delta / max(1, goal.pairs(size, 0))
 
+    slack = -goal.sign * goal.tolerance
+    ratio, offset = (1 + slack, 0.0) if goal.is_relative else (1.0, slack)
+
     def near(arm: int, rival: int) -> Claim:
-        return _better(goal.sign, arm, rival, 1.0, -goal.sign * goal.tolerance)
+        return _better(goal.sign, arm, rival, ratio, offset)
 
     def holds(arm: int, rival: int) -> bool:
         if test.proves(claim := near(arm, rival), bonferroni):
@@ -87,13 +90,13 @@ def by_rank(test: FinalTest, question: Question) -> Finding:
         if len(top) > 1 or not test.proves(claim, delta):
             return False
         # Were the rival the best arm, the wrong answers would be a family with it as their control (Hsu).
-        return test.proves(claim, test.levels(Family(np.delete(np.arange(size), rival), rival), delta)[0])
+        return test.proves(claim, test.levels(Family(np.delete(np.arange(size), rival), rival, ratio), delta)[0])
 
     found = all(holds(arm, rival) for rival in rest for arm in reversed(top))
     guess = top[0] if test.model.connects(top[0]) else NO_ARM
 
     def bounds() -> Bounds:
-        if len(top) > 1:
+        if len(top) > 1 or goal.is_relative:
             return own_bounds(test, question)
         leads = [test.largest(near(top[0], rival), "offset", bonferroni, tested=not found) for rival in rest]
         gap = -float(np.min(leads, initial=0.0)) + 0.0

@@ -13,10 +13,12 @@ from goodarm.analysis.final.bets import Bets
 from goodarm.analysis.final.cells import CellMatrix
 from goodarm.analysis.final.counts import Counts
 from goodarm.analysis.final.large_sample import LargeSample
+from goodarm.analysis.final.quantiles import Signs
 from goodarm.analysis.final.t_tests import Banerjee, KnownSpread, OnBlockMeans, OneSample, PooledSpread
 from goodarm.core.answers import NO_ARM, STATUS_WORDS, UNDECIDED
 from goodarm.core.arrays import Floats
-from goodarm.core.groups import stand_ins
+from goodarm.core.groups import NO_STRATUM, stand_ins
+from goodarm.core.records import Records
 from goodarm.errors import InputError
 from goodarm.goals.base import ONE_ARM
 from goodarm.goals.labels import Labelling
@@ -44,6 +46,11 @@ def weigh(question: Question, names: Sequence[str], cells: CellMatrix) -> tuple[
     if question.design.averages:
         kind, cells = Bets if question.outcome.is_bounded else OnBlockMeans, cells.block_means()
     test = kind(cells, question.outcome, names, question.delta / max(1, goal.pairs(len(names), 0)))
+    return _applied(test, question)
+
+
+def _applied(test: FinalTest, question: Question) -> tuple[FinalTest, Finding]:
+    goal = question.goal
     return test, by_rank(test, question) if goal.ranks else by_labels(test, question, cast(Labelling, goal))
 
 
@@ -58,7 +65,11 @@ def final_result(question: Question, seen: Observations) -> Result:
     rows, values, times = stand_ins(seen.values, seen.times, sds)
     blocks = None if seen.blocks is None else seen.blocks[rows]
     cells = CellMatrix.of(len(names), seen.arms[rows], values, times, blocks, np.arange(len(rows)) >= len(sds))
-    test, finding = weigh(question, names, cells)
+    if question.outcome.quantile is None:
+        test, finding = weigh(question, names, cells)
+    else:
+        results = Records.of(seen.arms, seen.values, seen.times, NO_STRATUM)
+        test, finding = _applied(Signs(question, names, cells, results), question)
     found, counts = [names[arm] for arm in finding.answer.arms], cells.trials
     cost = None if question.costs is None else counts @ [question.costs[name] for name in names]
     return Result(

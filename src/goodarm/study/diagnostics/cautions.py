@@ -19,7 +19,7 @@ _ENOUGH, _STALLED = 5, 100
 def stalled(state: StudyState) -> str | None:
     """Say why more trials will bring no verdict, if the arm just tried keeps giving one value."""
     engine = state.engine
-    if engine.problem.spread_known or not len(state.ledger):
+    if not _estimates_spread(engine) or not len(state.ledger):
         return None
     arm = state.ledger.arms[-1]
     slot = engine.slots[arm]
@@ -34,6 +34,10 @@ def stalled(state: StudyState) -> str | None:
     if others_may_decide and len(set(state.ledger.arms[-_STALLED:])) > 1:
         return None
     return _all_equal(state.names[arm], int(engine.evidence.proof.results[slot]))
+
+
+def _estimates_spread(engine: Engine) -> bool:
+    return not engine.problem.spread_known and engine.question.outcome.quantile is None
 
 
 def _all_equal(name: str, results: int) -> str:
@@ -70,13 +74,13 @@ def cautions(engine: Engine, names: Sequence[str], failed: int) -> list[str]:
     notes += engine.evidence.notes()
     if (
         engine.problem.relative
+        and engine.problem.control >= 0
         and tally.results[CONTROL]
         and engine.evidence.scale.origin + engine.evidence.scale.unit * tally.means[CONTROL] <= 0
     ):
-        notes.append(
-            "The control's mean is not above 0, so a share of it is no margin. Give one in the outcome's units."
-        )
-    if engine.problem.spread_known:
+        whose = f"The control's {engine.question.outcome.statistic}"
+        notes.append(f"{whose} is not above 0, so a share of it is no margin. Give one in the outcome's units.")
+    if not _estimates_spread(engine):
         return notes
     constant = np.where(all_equal(slice(None), engine.problem, tally), tally.results, 0)
     if constant.max() >= _ENOUGH and not engine.problem.blocked:
