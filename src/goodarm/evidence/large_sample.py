@@ -17,6 +17,7 @@ from goodarm.evidence.unknown_spread import all_equal
 _FEWEST = 100
 _SURELY_SEEN = 0.03  # by the start, a value this frequent has been missed with no more than a claim's share of δ
 _PER_SQUARED_SKEW = 10
+_COCHRAN = 25  # the estimate's own skewness must be down to 1/5
 _PRIOR_RESULTS = 100  # the mixture is tightest at some eight times as many
 _LEAST_SUPPOSED, _SUPPOSED_PER_VARIATION = 10.0, 5.0
 
@@ -27,14 +28,18 @@ class Mean(NamedTuple):
     results: float
     variance: float  # of one result, or 0 if all are equal
     skew: float
-    supposed: float  # a skewness of either sign, where summaries hide it; else 0
+    supposed: float  # a skewness of either sign, where the results' own may mislead; else 0
 
 
-def mean_of(results: float, squares: float, cubes: float, size: float, summed_up: bool) -> Mean:
+# What stands in for the second arm of a claim about one.
+NO_MEAN = Mean(math.inf, 1.0, 0.0, 0.0)
+
+
+def mean_of(results: float, squares: float, cubes: float, size: float, summed_up: bool, supposed: float = 0.0) -> Mean:
     """Describe results by their sums of squared and cubed deviations. `size` is their mean's distance from 0."""
     if squares <= 0 or results < 2:
         return Mean(results, 0.0, 0.0, 0.0)
-    variance, supposed = squares / (results - 1), 0.0
+    variance = squares / (results - 1)
     if summed_up:
         variation = math.sqrt(variance) / max(size, 1e-6 * math.sqrt(variance))
         supposed = max(_LEAST_SUPPOSED, _SUPPOSED_PER_VARIATION * variation)
@@ -46,14 +51,26 @@ def fewest(level: float) -> float:
     return max(float(_FEWEST), level / _SURELY_SEEN)
 
 
+def _estimate(first: Mean, second: Mean, own: float, other: float) -> tuple[float, float, float]:
+    """Return the standard error of own·m_first − other·m_second, its skewness, and how much more may be hidden."""
+    above, below = own * math.sqrt(first.variance / first.results), other * math.sqrt(second.variance / second.results)
+    error = math.hypot(above, below)
+    above, below = (above / error) ** 3 / math.sqrt(first.results), (below / error) ** 3 / math.sqrt(second.results)
+    return error, above * first.skew - below * second.skew, abs(above * first.supposed - below * second.supposed)
+
+
 def needed(level: float, first: Mean, second: Mean) -> float:
     """Return how many results each of two arms needs. Either may yet show the skew that the other has shown."""
     skew = max(abs(first.skew), abs(second.skew), first.supposed, second.supposed)
-    return max(fewest(level), _PER_SQUARED_SKEW * skew * skew)
+    enough = max(fewest(level), _PER_SQUARED_SKEW * skew * skew)
+    if first.variance <= 0 or second.variance <= 0:
+        return enough
+    _, seen, hidden = _estimate(first, second, 1.0, 1.0)
+    return max(enough, _COCHRAN * max(abs(seen), hidden) ** 2 * min(first.results, second.results))
 
 
 def has_started(level: float, first: Mean, second: Mean) -> bool:
-    """Say whether two arms can be compared. For a claim about one arm, give it twice."""
+    """Say whether two arms can be compared. For a claim about one arm, the other is NO_MEAN."""
     both_vary = first.variance > 0 and second.variance > 0
     return both_vary and min(first.results, second.results) >= needed(level, first, second)
 
@@ -64,16 +81,14 @@ def shortfall(critical: float, first: Mean, second: Mean, own: float, other: flo
     A sample that lacks its share of a long tail has a small spread too. So the bound on that side is moved out by the
     first term of the Cornish–Fisher expansion of Student's statistic. The other is never moved in.
     """
-    above, below = own * math.sqrt(first.variance / first.results), other * math.sqrt(second.variance / second.results)
-    error = math.hypot(above, below)
-    above, below = (above / error) ** 3 / math.sqrt(first.results), (below / error) ** 3 / math.sqrt(second.results)
-    skew = below * second.skew - above * first.skew + abs(below * second.supposed - above * first.supposed)
-    return error * (critical + max(skew, 0.0) * (2 * critical * critical + 1) / 6)
+    error, seen, hidden = _estimate(first, second, own, other)
+    return error * (critical + max(hidden - seen, 0.0) * (2 * critical * critical + 1) / 6)
 
 
 def anytime_shortfall(level: float, first: Mean, second: Mean, own: float, other: float) -> float:
     """Return `shortfall` at the boundary of a normal mixture, whose clock is the estimate's precision."""
-    if not has_started(level, first if own else second, second if other else first):
+    first, second = first if own else NO_MEAN, second if other else NO_MEAN
+    if not has_started(level, first, second):
         return math.inf
     above, below = own * own * first.variance, other * other * second.variance
     clock = (above + below) / (above / first.results + below / second.results) / _PRIOR_RESULTS
@@ -86,10 +101,11 @@ class State(NamedTuple):
     level: float
     moments: Floats
     summed_up: Flags
+    supposed: Floats
 
 
 def _start_arm(problem: Problem, priors: Priors) -> State:
-    return State(arm_level(problem), np.zeros((problem.arms, 4)), np.zeros(problem.arms, bool))
+    return State(arm_level(problem), np.zeros((problem.arms, 4)), np.zeros(problem.arms, bool), np.zeros(problem.arms))
 
 
 def _start_pair(problem: Problem, priors: Priors) -> State:
@@ -124,7 +140,7 @@ def arm_mean(state: State, problem: Problem, tally: Tally, arm: int) -> Mean:
     """Describe an arm's results. Those that differ by no more than rounding have no spread."""
     squares = 0.0 if all_equal(arm, problem, tally) else tally.squares[arm]
     results, size = float(tally.results[arm]), abs(tally.means[arm] - problem.zero)
-    return mean_of(results, squares, float(state.moments[arm, 3]), size, state.summed_up[arm])
+    return mean_of(results, squares, float(state.moments[arm, 3]), size, state.summed_up[arm], state.supposed[arm])
 
 
 def label(state: State, problem: Problem, tally: Tally, arm: int) -> int:

@@ -11,7 +11,7 @@ from goodarm.errors import InputError
 from goodarm.evidence import large_sample
 from goodarm.evidence.base import Metric
 from goodarm.evidence.independent import IndependentResults
-from goodarm.evidence.large_sample import Mean
+from goodarm.evidence.large_sample import NO_MEAN, Mean
 from goodarm.evidence.rule import OURS, Rules
 from goodarm.goals.base import Goal
 from goodarm.outcomes import Outcome
@@ -22,33 +22,35 @@ RULES = Rules(large_sample.ARM, large_sample.PAIR, None)
 
 
 def waiting_note(
-    names: Sequence[str], means: Sequence[Mean], level: float, base: int | None, *, one_look: bool = False
+    outcome: Outcome, names: Sequence[str], means: Sequence[Mean], level: float, base: int | None
 ) -> list[str]:
     """Say how many results the arm that is nearest to its start needs, and why. Arms are compared with a `base`."""
-    rivals = [(arm, arm if base is None else base) for arm in range(len(means)) if arm != base]
-    short: dict[int, tuple[int, int]] = {}
-    for pair in rivals:
-        needed = math.ceil(large_sample.needed(level, *(means[arm] for arm in pair)))
-        cause = max(pair, key=lambda arm: max(abs(means[arm].skew), means[arm].supposed))
+    short: dict[int, tuple[int, int]] = {}  # what each arm needs, and whose skew asks for it
+    for rival in range(len(means)):
+        pair = (rival,) if base is None else () if rival == base else (rival, base)
+        needed = math.ceil(large_sample.needed(level, means[rival], NO_MEAN if base is None else means[base]))
         for arm in pair:
             if means[arm].results < needed:
+                cause = max(pair, key=lambda each: max(abs(means[each].skew), means[each].supposed))
                 short[arm] = min(short.get(arm, (needed, cause)), (needed, cause))
     if not short:
         return []
     arm = min(short, key=lambda arm: short[arm][0] - means[arm].results)
-    (needed, cause), mend = short[arm], f"{setting('bounded', ...)}, with a cap, holds at any size."
+    needed, cause = short[arm]
+    whose, (_, _, skew, supposed) = f"of {quote(names[cause])}", means[cause]
+    mend = "" if outcome.columns else f" {setting('bounded', ...)}, with a cap, holds at any size."
     if needed <= math.ceil(large_sample.fewest(level)):
         why = "fewer could easily miss a rare, large value"
-    elif means[cause].supposed > abs(means[cause].skew):
-        why = f"a summary hides the skew, so a skewness of {means[cause].supposed:,.0f} is supposed"
-        mend = "The single results would show it, and may need fewer."
+    elif abs(skew) >= supposed:
+        why = f"{'they' if cause == arm else f'those {whose}'} are skewed (skewness {skew:,.1f})"
+    elif outcome.columns:
+        why = f"a few units {whose} have much of its {quote(outcome.columns[0])}"
     else:
-        whose = "they" if cause == arm else f"those of {quote(names[cause])}"
-        why = f"{whose} are skewed (skewness {means[cause].skew:,.1f})"
-    verb = "cannot be tested without" if one_look else "waits for"
+        why = f"a summary hides the skew, so a skewness of {supposed:,.0f} is supposed"
+        mend = " The single results would show it, and may need fewer."
     others = f" {counted(len(short) - 1, 'other arm')} also {'has' if len(short) == 2 else 'have'} too few."
-    has = f"{quote(names[arm])} has {counted(int(means[arm].results), 'result')} and {verb} about {needed:,}"
-    return [f"{has}: {why}.{others * (len(short) > 1)} {mend}"]
+    has = f"{quote(names[arm])} has {counted(int(means[arm].results), 'result')}"
+    return [f"{has}, and a verdict on it waits for about {needed:,}: {why}.{others * (len(short) > 1)}{mend}"]
 
 
 class Numbers(IndependentResults):
@@ -62,7 +64,7 @@ class Numbers(IndependentResults):
             return None
         if not design.is_independent:
             raise InputError(
-                f"{setting('number', True)} has no proof with {design.name}. Give {setting('bounded', ...)}, with a "
+                f"A large-sample verdict has no proof with {design.name}. Give {setting('bounded', ...)}, with a "
                 f"cap if there is no limit. Or, if each arm drew its own trials at random, leave out the {design.name}."
             )
         if name not in OURS:
@@ -84,4 +86,4 @@ class Numbers(IndependentResults):
         base = CONTROL if problem.control >= 0 else proof.leader[0] if problem.ranks else None
         means = [large_sample.arm_mean(state, problem, proof, arm) for arm in range(problem.arms)]
         means = [mean._replace(skew=mean.skew * math.copysign(1, self.scale.unit)) for mean in means]
-        return waiting_note(names, means, state.level, base) if proof.heard[0] else []
+        return waiting_note(self.metric.outcome, names, means, state.level, base) if proof.heard[0] else []

@@ -9,8 +9,11 @@ import numpy as np
 
 from goodarm.core.arrays import Floats
 from goodarm.core.problem import Scale
+from goodarm.core.records import Records
+from goodarm.errors import InputError
 from goodarm.outcomes.base import Outcome
 from goodarm.outcomes.normal import Normal
+from goodarm.wording import plain, quote
 
 _UNBOUNDED = Normal()
 
@@ -51,3 +54,44 @@ class Number(Outcome):
 
     def planned_spread(self, guess: object) -> float | None:
         return _UNBOUNDED.planned_spread(guess)
+
+
+@dataclass(frozen=True)
+class Ratio(Number):
+    """A ratio of sums over users or other units, such as clicks per session. Each result is one unit's numerator.
+
+    Args:
+        per: The name of the denominator: a table's column, or one of a `Score`'s `columns`.
+
+    >>> import goodarm as ga
+    >>> study = ga.Study(["new"], goal=ga.Above(0.2), outcome=ga.Ratio("sessions"))
+    >>> for clicks, sessions in [(1, 1), (2, 9)]:
+    ...     _ = study.tell(study.ask(), ga.Score(clicks, columns={"sessions": sessions}))
+    >>> round(study.result().arms[0].mean, 3)
+    0.3
+    """
+
+    per: str
+
+    usage = "Ratio(per)"
+    evidence = "ratio"
+    sums_units = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.per, str) or not self.per.strip():
+            raise InputError(f'The denominator is {quote(self.per)}. Give the name of its column, such as "sessions".')
+        object.__setattr__(self, "columns", (self.per,))
+        object.__setattr__(self, "description", f"a ratio of sums, per {quote(self.per)}")
+
+    @property
+    def statistic(self) -> str:
+        return "ratio"
+
+    @property
+    def scope(self) -> str:
+        return f", as a ratio to {quote(self.per)}"
+
+    def truth(self, results: Records) -> float:
+        if (below := float(results.times @ results.columns[self.per])) <= 0:
+            raise InputError(f"An arm's {quote(self.per)} add up to {plain(below)}, so it has no ratio. Leave it out.")
+        return float(results.times @ results.values) / below

@@ -25,9 +25,12 @@ class CellMatrix:
     squares: Floats
     cubes: Floats
     summed_up: Floats  # how many of its rows stand in for a summary, which shows no shape
+    supposed: Floats  # a skewness of either sign that is to be allowed for besides its own
 
     @classmethod
-    def of(cls, size: int, arms: Ints, values: Floats, times: Ints, blocks: Ints | None, summed_up: Flags | None = None) -> Self:
+    def of(
+        cls, size: int, arms: Ints, values: Floats, times: Ints, blocks: Ints | None, summed_up: Flags | None = None
+    ) -> Self:
         """Sum up results, each of which occurred some number of times, for `size` arms."""
         blocks = np.zeros_like(arms) if blocks is None else blocks
         # Sums in a fixed order make the result the same, to the last bit, in whatever order the rows came.
@@ -45,7 +48,8 @@ class CellMatrix:
         with np.errstate(over="ignore"):  # only tests that never read them allow such large results
             cubes = np.bincount(at, weights * deviations**2 * deviations).astype(float)
         hidden = np.zeros(len(counts)) if summed_up is None else np.bincount(at, summed_up[order]).astype(float)
-        return cls((size, width), places // width, places % width, counts, means, squares, cubes, hidden)
+        shape = cubes, hidden, np.zeros(len(counts))
+        return cls((size, width), places // width, places % width, counts, means, squares, *shape)
 
     def block_means(self) -> Self:
         """Return the table without blocks in which an arm's mean in each block is one result."""

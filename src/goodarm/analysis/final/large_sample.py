@@ -7,13 +7,24 @@ import numpy as np
 
 from goodarm.analysis.final import dunnett
 from goodarm.analysis.final.base import Claim, FinalTest, Margin
+from goodarm.analysis.final.cells import CellMatrix
 from goodarm.core.answers import NO_ARM
-from goodarm.evidence import large_sample
-from goodarm.evidence.large_sample import Mean
+from goodarm.core.records import Records
+from goodarm.evidence import large_sample, ratios
+from goodarm.evidence.large_sample import NO_MEAN, Mean
 from goodarm.evidence.numbers import waiting_note
 from goodarm.goals.differences import largest_proven
 
 _LEAST_RATIO = 1e-9
+
+
+def ratio_cells(arms: int, results: Records, per: str) -> CellMatrix:
+    """Return the table in which each arm's ratio of sums stands for its mean. An arm without one is left out."""
+    tables = ratios.tables_of(arms, results, per)
+    present = np.flatnonzero(tables[:, 0, 1] > 0)
+    counts, means, squares, cubes, supposed = np.reshape([ratios.linearised(tables[arm]) for arm in present], (-1, 5)).T
+    none = np.zeros_like(counts)
+    return CellMatrix((arms, 1), present, np.zeros_like(present), counts, means, squares, cubes, none, supposed)
 
 
 class LargeSample(FinalTest):
@@ -27,19 +38,18 @@ class LargeSample(FinalTest):
         cells = self.cells
         squares, cubes, sizes = (cells.by_arm(each) for each in (cells.squares, cells.cubes, np.abs(cells.means)))
         squares *= squares > [cells.rounding(cells.own(arm)) for arm in range(len(squares))]
-        columns = cells.trials, squares, cubes, sizes, cells.by_arm(cells.summed_up) > 0
+        columns = cells.trials, squares, cubes, sizes, cells.by_arm(cells.summed_up) > 0, cells.by_arm(cells.supposed)
         return list(map(large_sample.mean_of, *(column.tolist() for column in columns)))
 
     def _lead(self, claim: Claim, level: float) -> float:
         """Return the lower bound on μ_higher − ratio·μ_lower, or NaN before the start."""
         higher, lower, ratio, _ = claim
-        first, second = self._means[lower if higher == NO_ARM else higher], self._means[higher if lower == NO_ARM else lower]
+        first, second = (NO_MEAN if arm == NO_ARM else self._means[arm] for arm in (higher, lower))
         if not large_sample.has_started(-math.log(self.aim), first, second):
             return math.nan
         critical = max(dunnett.critical_value(level, min(first.results, second.results) - 1), 0.0)
         above, below = self.pair_means(higher, lower)
-        weights = float(higher != NO_ARM), ratio * (lower != NO_ARM)
-        return above - ratio * below - large_sample.shortfall(critical, first, second, *weights)
+        return above - ratio * below - large_sample.shortfall(critical, first, second, 1.0, ratio)
 
     def proves(self, claim: Claim, level: float) -> bool:
         return self._lead(claim, level) > claim.offset
@@ -55,4 +65,4 @@ class LargeSample(FinalTest):
         return largest_proven(lambda ratio: self.proves(Claim(higher, lower, ratio), level), start, start / 8, 0.0)
 
     def waiting(self, base: int | None) -> list[str]:
-        return waiting_note(self.names, self._means, -math.log(self.aim), base, one_look=True)
+        return waiting_note(self.outcome, self.names, self._means, -math.log(self.aim), base)
