@@ -17,7 +17,7 @@ from goodarm.evidence.unknown_spread import all_equal
 _FEWEST = 100
 _SURELY_SEEN = 0.03  # by the start, a value this frequent has been missed with no more than a claim's share of δ
 _PER_SQUARED_SKEW = 10
-_COCHRAN = 25  # the estimate's own skewness must be down to 1/5
+_COCHRAN = 25  # the estimate's own skewness, against a claim, must be down to 1/5
 _PRIOR_RESULTS = 100  # the mixture is tightest at some eight times as many
 _LEAST_SUPPOSED, _SUPPOSED_PER_VARIATION = 10.0, 5.0
 
@@ -60,13 +60,16 @@ def _estimate(first: Mean, second: Mean, own: float, other: float) -> tuple[floa
 
 
 def needed(level: float, first: Mean, second: Mean) -> float:
-    """Return how many results each of two arms needs. Either may yet show the skew that the other has shown."""
+    """Return how many results each arm needs to show that the first exceeds the second.
+
+    Either may yet show the skew that the other has shown. A long tail that works against the claim takes more.
+    """
     skew = max(abs(first.skew), abs(second.skew), first.supposed, second.supposed)
     enough = max(fewest(level), _PER_SQUARED_SKEW * skew * skew)
     if first.variance <= 0 or second.variance <= 0:
         return enough
     _, seen, hidden = _estimate(first, second, 1.0, 1.0)
-    return max(enough, _COCHRAN * max(abs(seen), hidden) ** 2 * min(first.results, second.results))
+    return max(enough, _COCHRAN * max(-seen, hidden) ** 2 * min(first.results, second.results))
 
 
 def has_started(level: float, first: Mean, second: Mean) -> bool:

@@ -28,7 +28,8 @@ def waiting_note(
     short: dict[int, tuple[int, int]] = {}  # what each arm needs, and whose skew asks for it
     for rival in range(len(means)):
         pair = (rival,) if base is None else () if rival == base else (rival, base)
-        needed = math.ceil(large_sample.needed(level, means[rival], NO_MEAN if base is None else means[base]))
+        both = means[rival], NO_MEAN if base is None else means[base]
+        needed = math.ceil(max(large_sample.needed(level, *both), large_sample.needed(level, *both[::-1])))
         for arm in pair:
             if means[arm].results < needed:
                 cause = max(pair, key=lambda each: max(abs(means[each].skew), means[each].supposed))
@@ -50,7 +51,7 @@ def waiting_note(
         mend = " The single results would show it, and may need fewer."
     others = f" {counted(len(short) - 1, 'other arm')} also {'has' if len(short) == 2 else 'have'} too few."
     has = f"{quote(names[arm])} has {counted(int(means[arm].results), 'result')}"
-    return [f"{has}, and a verdict on it waits for about {needed:,}: {why}.{others * (len(short) > 1)}{mend}"]
+    return [f"{has}, and a verdict on it may wait for about {needed:,}: {why}.{others * (len(short) > 1)}{mend}"]
 
 
 class Numbers(IndependentResults):
