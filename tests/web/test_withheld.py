@@ -35,7 +35,7 @@ def table(*rows, header="arm,value"):
     [
         (lopsided, "split", "Say what was intended"),
         (spoiled, "blanks", "results that they deserve, in the Results tab"),
-        (too_noisy, None, "let it be estimated: “Any number"),
+        (too_noisy, None, "let it be estimated: “A number with bell"),
         (contradicted, None, "Correct any slip, or else start a new study."),
     ],
 )
@@ -180,10 +180,13 @@ MENDS = {
     "Say what was intended with “Intended shares”. If": (TRAFFIC, RATES),
     "or 0: “Empty results”. Or, if being empty": (TIMEOUTS, TIMES),
     '“Blocks are named in” "plate". For a verdict on these batches alone, give “Leave out a column”': (PLATES, TIMES),
-    "Cap times and costs": (table(*(("a", 1.1**n) for n in range(80))), NORMAL),
+    "give “Any number” for the mean": (table(*(("a", 1.1**n) for n in range(80))), NORMAL),
     "which hold for any shape": (table(*(("a", n % 2) for n in range(40))), NORMAL),
     "let it be estimated: “Any number": (table(*(("a", 9 * noise) for noise in NOISE)), {"above": 0, "sigma": 1}),
-    "Otherwise cap the results": (table(*(("a", each) for each in [*NOISE * 90, 9])), {"above": 0, "sigma": 1}),
+    "Otherwise ask anew with “Any number”": (
+        table(*(("a", each) for each in [*NOISE * 90, 9])),
+        {"above": 0, "sigma": 1},
+    ),
     "ask anew without “Unknown, but alike for all arms”": (
         table(*((arm, spread * noise) for arm, spread in (("a", 1), ("b", 30)) for noise in NOISE)),
         NORMAL | {"pooled": True},

@@ -11,8 +11,8 @@ from goodarm.wording import setting
 _LEAST_SKEW = 0.5  # with very many results any skew is clear, and one below this does no harm
 _FEWEST, _COARSE = 10, 0.6  # results, and the share of their spread by which a few distinct values lie apart
 _MEND = (
-    f"Ask anew with {setting('binary', True)} or {setting('bounded', ...)}, which hold for any shape. "
-    "Cap times and costs to give them a range."
+    f"Ask anew with {setting('binary', True)} or {setting('bounded', ...)}, which hold for any shape. Without a range, "
+    f"give {setting('number', True)} for the mean of a large sample, or {setting('quantile', ...)} for a median."
 )
 
 

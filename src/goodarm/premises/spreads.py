@@ -39,7 +39,8 @@ def wider_than_stated(sample: Sample, sigmas: Floats, left: float = 1.0) -> list
     distances = np.abs(sample.deviations) / sigmas[sample.arms]
     far, name = float(distances.max()), quote(sample.names[sample.arms[distances.argmax()]])
     cause = f"A result of {name} lies {far:.3g} sigmas from its mean, which a bell curve does not allow."
-    mend = f"Correct it if it is a slip. Otherwise cap the results, and ask anew with {setting('bounded', ...)}."
+    others = f"{setting('number', True)}, {setting('quantile', ...)} or, with a cap, {setting('bounded', ...)}"
+    mend = f"Correct it if it is a slip. Otherwise ask anew with {others}."
     return [*doubts, Doubt(2 * sample.counts.sum() * math.exp(-far * far / 2), f"{cause} {mend}")]
 
 
