@@ -40,6 +40,7 @@ export function offerArms(form, names) {
 
 function outcomeOf({ outcome, low, high, noise, sigma }) {
   if (outcome === "binary") return { binary: true };
+  if (outcome === "number") return { number: true };
   if (outcome === "bounded") return { bounded: [Number(low), Number(high)] };
   return noise === "known" ? { sigma: Number(sigma) } : { normal: true, pooled: noise === "pooled" };
 }
