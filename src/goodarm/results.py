@@ -42,6 +42,7 @@ class _Arm(NamedTuple):
 class ArmResult(_Arm):
     """One arm's results. `low` and `high` are one-sided bounds on its true mean, valid however often one looks.
 
+    Under `Quantile`, `mean` holds the sample's quantile, and all the other figures are about that quantile too.
     Under `Beats`, `difference` is its mean less the control's, and `lift` is that as a share of the control's. Each has
     such bounds too. In blocks, `mean` is adjusted for their levels. What is not known or not bounded is None.
     """
@@ -188,6 +189,7 @@ class Result:
     _replay: Callable[[Sequence[int]], list[Trace]] | None = field(kw_only=True)
     _work_out: Callable[[], Workings] = field(kw_only=True)
     _in_strata: Rows | None = field(default=None, kw_only=True)  # the results, if the arms have factors too
+    _scope: str | None = field(default=None, kw_only=True)  # the design's, in the words of a table's own columns
     _wording: Wording = field(default=PYTHON, kw_only=True)
 
     def __post_init__(self) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from goodarm import checks
 from goodarm.analysis.item_tables import empty_cells, on_other_items, with_absent_items
+from goodarm.analysis.units import by_units, scope_of
 from goodarm.core.answers import STATUS_WORDS, Answer
 from goodarm.costs import Costs
 from goodarm.designs.items import ItemTable, item_set
@@ -72,6 +73,7 @@ def analyze(
             With `block_column`, arms are compared within its blocks only, and a threshold speaks of a typical block.
             With `item_column`, arms are paired by item, and an arm's repeats of an item are averaged.
             With `unit_column`, the rows of one user or plot make one result: `per_unit` is "mean", "sum" or "any".
+            If every unit meets several arms, as a site or a passage does, they are paired by it.
             With `mean_column`, `sd_column` and `total_column`, each row is a summary of some results.
 
     >>> import goodarm as ga
@@ -110,6 +112,11 @@ def analysis(
             "does not hold for those. Use the study's own verdict. If all trials were fixed beforehand, delete the "
             'column "asked_at".'
         )
+    if seen.units is not None:
+        seen, changed = by_units(seen, settings["goal"], outcome)
+        settings |= changed
+        # Units that are paired as items get one look already.
+        outcome, final = settings["outcome"], final and seen.items is None
     if seen.items is None:
         item_set(None, generalize=generalize)
     elif final:
@@ -129,7 +136,7 @@ def analysis(
     question = pose(names, method="auto", budget=None, one_look=True, factors=seen.factors(names), **settings)
     shares, notes = table_split(split, seen, names), [*seen.notes, *uneven_shares(seen)]
     seen = seen._replace(names=names, arms=np.argsort(order)[seen.arms], blanks=seen.blanks[order], notes=notes)
-    result = _verdict(question, seen, final=final)
+    result = replace(_verdict(question, seen, final=final), _scope=scope_of(seen, question.design))
     if question.stopping == "none":
         return result
     found = [] if result.arm is None else result.good if question.goal.ranks or final else [result.arm]

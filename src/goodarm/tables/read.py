@@ -67,6 +67,7 @@ class Observations(NamedTuple):
         items: If they were asked for, the items, and each one's among them.
         left_out: The columns that have no role, and that the user did not dismiss.
         parts: If several columns name the arms, each arm's cells in them, by its name.
+        units: If they were asked for, the units, and each one's among them. Those that pair the arms are `items` too.
     """
 
     names: list[str]
@@ -96,6 +97,7 @@ class Observations(NamedTuple):
     blanks: Ints
     columns: dict[str, Floats]
     parts: dict[str, dict[str, str]]
+    units: ItemNumbers | None
 
     def factors(self, names: Sequence[str]) -> Factors:
         """Return the factors of its arms, in this order."""
@@ -117,12 +119,14 @@ def read_observations(
     keep_extra: bool = False,
     sole_arm: str | None = None,
     check: bool = True,
+    fractions: bool = False,
     trace: ReadingTrace | None = None,
 ) -> Observations:
     """Read a long table, a wide one, successes and totals, counts of ratings, summaries, or a tool's logs.
 
     `sole_arm` is the arm of every row, if the table has no column of arms. A `trace` is filled in on the way.
-    Without `check`, the caller sees to the columns that are left out.
+    Without `check`, the caller sees to the columns that are left out. With `fractions`, a unit's mean of passes and
+    fails may be one.
     """
     trace = trace or ReadingTrace()
     shapes.check_reading(how)
@@ -282,11 +286,18 @@ def read_observations(
     # The checks of time and of a study's blocks see to the columns that tell when a row was collected.
     times_shown = timing_columns(table, free)
     doubted = [] if trusted else [name for name in free if name not in times_shown]
+    of_units = numbered = None
     if unit_columns:
-        firsts = units.first_of_units(table, unit_columns, at, shape.arms, block_columns, arms)
-        each_row = LeftOut.of(table, doubted, [], shape.sources, at)
-        check_left_out(table.place, Results(arms, values, times, read_rows, sds, None), each_row, repeats=False)
-        values, starts = units.per_unit(table, at, firsts, values, times, how.per_unit, outcome), np.unique(firsts)
+        by_unit = numbered_items(item_cells(table, unit_columns, at, "unit"))
+        starts = np.unique(firsts := units.first_of_units(table, by_unit, unit_columns, at, block_columns, arms))
+        of_units = by_unit._replace(numbers=by_unit.numbers[starts])
+        if units.are_paired(table.place, of_units, unit_columns, shape.arms):
+            numbered = of_units
+            notes += units.uneven_items(by_unit, firsts) if how.item_column is not None else []
+        each_row, pairs = LeftOut.of(table, doubted, [], shape.sources, at), numbered and by_unit.numbers
+        check_left_out(table.place, Results(arms, values, times, read_rows, sds, pairs), each_row, repeats=False)
+        is_free = fractions and outcome is not None and outcome.is_binary and how.per_unit in (None, "mean")
+        values = units.per_unit(table, at, firsts, values, times, how.per_unit, None if is_free else outcome)
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
         at, columns, arms = at[starts], columns[starts], arms[starts]
         times, sds, are_counts = np.ones_like(at), None, False
@@ -312,8 +323,7 @@ def read_observations(
     blocks, held = None, "summaries" if how.mean_column is not None else "counts" if are_counts else "results"
     if how.block_column is not None:
         blocks = numbered_blocks(block_cells(table, block_columns, at), len(at), table.place, how.similar_names)
-    numbered = None
-    if how.item_column is not None:
+    if how.item_column is not None and not unit_columns:
         across = not item_columns and shape.arms
         ids = pl.Series(shape.sources).gather(columns) if across else item_cells(table, item_columns, at)
         numbered = numbered_items(ids)
@@ -355,6 +365,7 @@ def read_observations(
         np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
         {name: further_numbers(table, column, at, how) for name, column in further.items()},
         parts_of_names(table, shape.arms, names, by_row) if len(shape.arms) > 1 else {},
+        of_units,
     )
     if check:
         seen.check_left_out(table.place)

@@ -1,6 +1,5 @@
 """Results from several files as one set."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Callable
@@ -19,13 +18,14 @@ from goodarm.settings import Reading
 from goodarm.tables.arms import settle_names
 from goodarm.tables.blocks import numbered_blocks
 from goodarm.tables.grid import fold
-from goodarm.tables.items import numbered_items
+from goodarm.tables.items import ItemNumbers, numbered_items
 from goodarm.tables.logs import recognised
 from goodarm.tables.prices import joined_costs
 from goodarm.tables.read import Observations, read_observations
 from goodarm.tables.repeats import averaged
 from goodarm.tables.sources import Upload, is_file, opened
 from goodarm.tables.trace import ReadingTrace
+from goodarm.tables.units import are_paired
 from goodarm.wording import counted, quote
 
 _TOLD = 3
@@ -40,7 +40,8 @@ def read_several(
 
     With items, an arm's repeats of an item are averaged into one result.
     """
-    return averaged(_read(sources, how, partial(read_observations, how=how, outcome=outcome, trace=trace)))
+    read_one = partial(read_observations, how=how, outcome=outcome, fractions=True, trace=trace)
+    return averaged(_read(sources, how, read_one))
 
 
 def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> Observations:
@@ -81,10 +82,11 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> 
     if parts[0].blocks is not None:
         joined["blocks"], block_notes = _blocks(parts, joined["arms"], how.similar_names)
         notes += block_notes
-    if items := [part.items for part in parts if part.items is not None]:
-        ids = [pl.Series(each.ids, dtype=pl.String) for each in items]
-        cells = [some.gather(each.numbers) for some, each in zip(ids, items, strict=True)]
-        joined["items"] = numbered_items(pl.concat(cells), pl.concat(ids))
+    if how.unit_column:
+        joined["units"] = units = _joined([part.units for part in parts if part.units is not None])
+        joined["items"] = units if are_paired("In these files", units, parts[0].key_columns, []) else None
+    elif items := [part.items for part in parts if part.items is not None]:
+        joined["items"] = _joined(items)
     if parts[0].costs is not None:
         prices = [cost for part in parts for cost in (part.costs or {}).values()]
         joined["costs"] = joined_costs(zip(places, [arms[index] for index in indices], prices, strict=True))
@@ -125,15 +127,22 @@ def _padded(parts: list[Observations]) -> dict[str, pl.Series]:
     return pl.concat(files, how="diagonal").drop("").to_dict()
 
 
+def _joined(files: list[ItemNumbers]) -> ItemNumbers:
+    ids = [pl.Series(each.ids, dtype=pl.String) for each in files]
+    cells = [some.gather(each.numbers) for some, each in zip(ids, files, strict=True)]
+    return numbered_items(pl.concat(cells), pl.concat(ids))
+
+
 def _check_units(parts: list[Observations]) -> None:
-    """Refuse a unit that has rows in two files. A key ends with the arm."""
-    first: dict[tuple[str, ...], str] = {}
+    """Refuse a unit that has rows of one arm in two files."""
+    first: dict[tuple[int, str], str] = {}
     for part in parts:
-        for unit in (tuple(json.loads(key)[: len(part.key_columns)]) for key in part.keys or ()):
-            if first.setdefault(unit, part.place) != part.place:
+        assert part.units is not None
+        for arm, number in zip(part.arms.tolist(), part.units.numbers.tolist(), strict=True):
+            if (place := first.setdefault((arm, unit := part.units.ids[number]), part.place)) != part.place:
                 raise InputError(
-                    f"{first[unit]} and {part.place} both have the unit {quote(', '.join(unit))}. Put their rows in "
-                    "one file, or name different units differently."
+                    f"{place} and {part.place} both have the unit {quote(unit)}. Put their rows in one file, or name "
+                    "different units differently."
                 )
 
 

@@ -6,10 +6,10 @@ from goodarm.core.arrays import Floats, Ints
 from goodarm.errors import ChoiceError, InputError
 from goodarm.outcomes import Outcome
 from goodarm.settings import Reading, only_one
-from goodarm.tables.items import item_cells, numbered_items
+from goodarm.tables.items import ItemNumbers
 from goodarm.tables.roles import codes
 from goodarm.tables.table import Table
-from goodarm.wording import plain, quote, setting
+from goodarm.wording import counted, plain, quote, setting
 
 
 def check_unit_settings(how: Reading, outcome: Outcome | None) -> None:
@@ -18,34 +18,52 @@ def check_unit_settings(how: Reading, outcome: Outcome | None) -> None:
         if how.per_unit is not None:
             raise InputError(f"{setting('per_unit')} needs units. Name their column with {setting('unit_column')}.")
         return
-    others = {setting("item_column"): how.item_column is not None, setting("cumulative"): bool(how.cumulative)}
-    only_one({setting("unit_column"): True, **others})
+    only_one({setting("unit_column"): True, setting("cumulative"): bool(how.cumulative)})
     if outcome is not None and outcome.columns:
         raise InputError(f"Each result needs its own {quote(next(iter(outcome.columns)))}. Give one row for each unit.")
 
 
-def first_of_units(table: Table, columns: list[str], at: Ints, arms: list[str], blocks: list[str], of: Ints) -> Ints:
-    """Return, for each result in the rows `at`, the index of its unit's first. `of` is each one's arm."""
-    ids = item_cells(table, columns, at, "unit")
-    _, firsts, units = np.unique(numbered_items(ids).numbers, return_index=True, return_inverse=True)
-    firsts = firsts[units]
-    for stray in np.flatnonzero(of != of[firsts])[:1].tolist():
-        ways = {"Pair the arms within each": {"unit_column": [], "item_column": columns}}
-        ways |= (
-            {"Each arm has its own, named alike": {"arm_column": arms, "unit_column": [*arms, *columns]}}
-            if arms
-            else {}
-        )
-        raise ChoiceError(f"{table.at(at[stray])}: the unit {quote(ids[stray])} is in two arms.", ways)
+def first_of_units(table: Table, units: ItemNumbers, columns: list[str], at: Ints, blocks: list[str], of: Ints) -> Ints:
+    """Return, for each result in the rows `at`, the index of its unit's first in the same arm. `of` is that arm."""
+    _, firsts, cells = np.unique(of * len(units.ids) + units.numbers, return_index=True, return_inverse=True)
+    firsts = firsts[cells]
     for name in blocks:
         block = codes(table.labels(name).gather(at))
         for stray in np.flatnonzero(block != block[firsts])[:1].tolist():
             raise ChoiceError(
-                f"{table.at(at[stray])}: the unit {quote(ids[stray])} is in two blocks. If it is one unit, leave out "
-                f"{setting('block_column')}.",
+                f"{table.at(at[stray])}: the unit {quote(units.ids[units.numbers[stray]])} is in two blocks. If it is "
+                f"one unit, leave out {setting('block_column')}.",
                 {"Each block has its own, named alike": {"unit_column": [*blocks, *columns]}},
             )
     return firsts
+
+
+def are_paired(place: str, units: ItemNumbers, columns: list[str], arm_columns: list[str]) -> bool:
+    """Say whether every unit meets several arms, given one result for each unit and arm. Refuse if only some do."""
+    is_shared = np.bincount(units.numbers) > 1
+    if is_shared.all() or not is_shared.any():
+        return bool(is_shared.any())
+    shared, single = (quote(units.ids[int(flags.argmax())]) for flags in (is_shared, ~is_shared))
+    ways = {"Pair the arms within each": {"unit_column": [], "item_column": columns}}
+    if arm_columns:
+        ways["Each arm has its own, named alike"] = {"arm_column": arm_columns, "unit_column": [*arm_columns, *columns]}
+    raise ChoiceError(
+        f"{place}: the unit {shared} is in two arms ({is_shared.sum():,} of {len(is_shared):,} are), and {single} in "
+        "one only. If each was meant for one arm, give all its rows the arm that it was first assigned.",
+        ways,
+    )
+
+
+def uneven_items(units: ItemNumbers, firsts: Ints) -> list[str]:
+    """Say in how many units the arms have different numbers of rows, so that their means are of different items."""
+    starts, sizes = np.unique(firsts, return_counts=True)
+    kinds = np.unique(np.column_stack((units.numbers[starts], sizes)), axis=0)
+    if not (count := int((np.bincount(kinds[:, 0]) > 1).sum())):
+        return []
+    return [
+        f"In {counted(count, 'unit')} the arms have different numbers of results. That biases the answer, unless "
+        "what is missing is unrelated to what it would have been."
+    ]
 
 
 def per_unit(

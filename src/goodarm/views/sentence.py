@@ -78,7 +78,7 @@ def _run_out(result: Result) -> str | None:
 
 
 def _decided(result: Result, found: Sequence[str]) -> str:
-    goal, scope, after = result.question.goal, result.question.design.scope, _after(result)
+    goal, scope, after = result.question.goal, _scope(result), _after(result)
     opening, claim = result.verdict.capitalize(), goal.claim(found, result.good, result.bad)
     if not found and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
         opening, claim = "Not good enough", shortfall(result, others[0]) or f"{quote(others[0])} is {goal.what_is_bad}"
@@ -121,7 +121,7 @@ def _listed(result: Result) -> str:
     which = f"{leader} is" if good == 1 else f"{good:,} of {arms:,} arms, led by {leader}, are"
     how_sure = "for certain" if only_counts(question) else f"with {confidence(question.delta)} confidence"
     how_sure = how_sure if question.parts.proven else "by a rule of thumb with no proof"
-    claim = f"{which} {goal.what_is_good}{question.design.scope}, {how_sure}"
+    claim = f"{which} {goal.what_is_good}{_scope(result)}, {how_sure}"
     if goal.cheapest:
         return f"Undecided {_after(result)}: {claim}, but which good arm is the cheapest is not proven{_yet(result)}."
     rest = [f"{bad:,} {'is' if bad == 1 else 'are'} ruled out"] * bool(bad)
@@ -149,15 +149,23 @@ def _undecided(result: Result) -> str:
             return f"{opening} The best guess is {named(top)}, which is not proven{_yet(result)}."
         return opening
     guess = next(arm for arm in result.outlines if arm.arm == result.best_guess)
-    mean = "" if guess.mean is None else f" (mean {fixed(guess.mean, decimals(result))})"
+    mean = "" if guess.mean is None else f" ({result.question.outcome.statistic} {fixed(guess.mean, decimals(result))})"
     text = f"{opening} The best guess is {quote(guess.arm)}{mean}, which is not proven{_yet(result)}."
     if result.gap is not None:
         gap = fixed(result.gap, decimals_for(result.gap), towards=1)
         best = "the best of those not retired" if result.retired else "the best"
         question = result.question
         how_sure = "For certain," if only_counts(question) else f"With {confidence(question.delta)} confidence"
-        text += f" {how_sure} it is within {gap} of {best}{question.design.scope}."
+        text += f" {how_sure} it is within {gap} of {best}{_scope(result)}."
     return text
+
+
+def _scope(result: Result) -> str:
+    return result.question.outcome.scope + result.question.design.scope
+
+
+def _scope(result: Result) -> str:
+    return result._scope or result.question.design.scope
 
 
 def _after(result: Result) -> str:

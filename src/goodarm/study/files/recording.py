@@ -42,6 +42,10 @@ _SAYINGS = ("replace", "update", "new")
 _LABELS = ("key_column", "block_column", "item_column")
 # These are about one file's cells, and would misread the next one's in silence.
 _FORGOTTEN = {"decimal", "encoding", "clip", "sheet"}
+_STILL_CHANGING = (
+    "Some units' results have changed. The guarantee for repeated looks needs each to be final, so export a unit only "
+    "once a fixed time since its first row has passed, and only its rows of that time."
+)
 
 
 def record_table(
@@ -117,6 +121,7 @@ def record_table(
     like = ", ".join(setting(key, recalled[key]) for key in sorted(recalled, key="where".__eq__))
     hidden = len(trace.fates.get("filtered", ())) * ("where" in recalled)
     like += f", which leaves out {counted(hidden, 'row')} of this one" * bool(hidden)
+    remarks += [_STILL_CHANGING] * bool(seen.units is not None and event and event.amended)
     notes = [*[f"Read like the last file, with {like}."] * bool(like), *remarks, *seen.notes, *cautions]
     return Receipt(added, int(seen.times.sum()) - added, seen.missing, notes, replaced=gone, read=seen.read)
 
@@ -182,6 +187,12 @@ def _check_blocks(seen: Observations, *, blocked: bool) -> None:
 def _items(seen: Observations, design: Design) -> Ints | None:
     if isinstance(design, Items):
         return study_items(seen, design)
+    if seen.items is not None and seen.units is not None:
+        raise InputError(
+            f"In {seen.place} each unit meets several arms, and this study takes its results to be independent. Weigh "
+            f"it {action('analyze')}, which pairs the arms. If each arm numbers its own units, add the column of arms "
+            f"to {setting('unit_column')}."
+        )
     if seen.items is not None:
         raise InputError(
             f"{seen.place} has items, and this study was made without. Record it in a study made with "
