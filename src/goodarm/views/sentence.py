@@ -161,11 +161,7 @@ def _undecided(result: Result) -> str:
 
 
 def _scope(result: Result) -> str:
-    return result.question.outcome.scope + result.question.design.scope
-
-
-def _scope(result: Result) -> str:
-    return result._scope or result.question.design.scope
+    return result.question.outcome.scope + (result._scope or result.question.design.scope)  # noqa: SLF001
 
 
 def _after(result: Result) -> str:
