@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +13,9 @@ from goodarm.core.arrays import Floats
 from goodarm.core.problem import Scale
 from goodarm.core.records import Records
 from goodarm.errors import InputError
-from goodarm.wording import plain
+from goodarm.wording import plain, setting
+
+COVARIATE = "covariate"  # the name of its column
 
 
 class Outcome(ABC):
@@ -24,6 +27,7 @@ class Outcome(ABC):
     is_binary: ClassVar[bool] = False
     caveat: ClassVar[str | None] = None  # what a verdict says of a premise that no check can vouch for
     pooled: bool = False
+    covariate: bool = False
     columns: tuple[str, ...] = ()  # the further numbers that each result has, by name
 
     @property
@@ -90,6 +94,13 @@ class Outcome(ABC):
         """Return what a goal speaks of, for an arm that draws from these results."""
         return float(np.average(results.values, weights=results.times))
 
+    def with_covariate(self, covariate: bool = True) -> "Outcome":
+        """Return the same outcome for results that come with a covariate, or without."""
+        if covariate:
+            mend = f"Give {setting('number', True)} for the mean, or leave out the covariate."
+            raise InputError(f"A covariate has no proof for the {self.statistic}. {mend}")
+        return self
+
     def check_new_arm(self, names: Sequence[str], name: str) -> None:  # noqa: B027
         """Refuse an arm of which the outcome knows too little."""
 
@@ -107,3 +118,22 @@ class Outcome(ABC):
         if not self.accepts(checked):
             raise InputError(f"{what} is {checked!r}, {self.complaint()}")
         return checked
+
+
+@dataclass(frozen=True, repr=False)
+class Adjustable(Outcome):
+    """An outcome whose results may come with a covariate."""
+
+    covariate: bool = field(default=False, kw_only=True, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "covariate", checks.flag(self.covariate, "covariate"))
+        if self.covariate:
+            object.__setattr__(self, "columns", (COVARIATE,))
+
+    def __repr__(self) -> str:
+        shown = [f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr]
+        return f"{type(self).__name__}({', '.join(shown + ['covariate=True'] * self.covariate)})"
+
+    def with_covariate(self, covariate: bool = True) -> Outcome:
+        return replace(self, covariate=covariate)

@@ -11,12 +11,12 @@ from goodarm import checks
 from goodarm.core.arrays import Floats
 from goodarm.core.problem import Scale
 from goodarm.errors import InputError
-from goodarm.outcomes.base import Outcome
+from goodarm.outcomes.base import Adjustable
 from goodarm.wording import plain, quote, setting
 
 
-@dataclass(frozen=True)
-class Normal(Outcome):
+@dataclass(frozen=True, repr=False)
+class Normal(Adjustable):
     """A number with bell-shaped noise.
 
     Args:
@@ -24,6 +24,7 @@ class Normal(Outcome):
             arm's name. The proof then covers any σ-sub-Gaussian noise. Without it the spread is estimated, and the
             proof holds for normal noise only.
         pooled: All arms share one unknown spread. A few replicates of each arm are then enough to estimate it.
+        covariate: Each result comes with a number that predicts it, and that its arm cannot have affected.
 
     >>> import goodarm as ga
     >>> yields = {"a": [41, 43, 40, 42], "b": [62, 60, 63, 61], "c": [44, 41, 42, 45]}
@@ -40,6 +41,7 @@ class Normal(Outcome):
     caveat = "It assumes normal results."
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         sigma: Any = self.sigma
         if isinstance(sigma, Mapping):
             sigma = {checks.arm_name(name): self._checked(one) for name, one in sigma.items()}

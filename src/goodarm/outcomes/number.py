@@ -11,18 +11,21 @@ from goodarm.core.arrays import Floats
 from goodarm.core.problem import Scale
 from goodarm.core.records import Records
 from goodarm.errors import InputError
-from goodarm.outcomes.base import Outcome
+from goodarm.outcomes.base import Adjustable
 from goodarm.outcomes.normal import Normal
 from goodarm.wording import plain, quote
 
 _UNBOUNDED = Normal()
 
 
-@dataclass(frozen=True)
-class Number(Outcome):
+@dataclass(frozen=True, repr=False)
+class Number(Adjustable):
     """Any number, such as revenue or a cost. The goal speaks of its mean, and the verdict is a large-sample one.
 
     An arm needs at least 100 results, and more if they are skewed. No sample shows a value too rare to be in it.
+
+    Args:
+        covariate: Each result comes with a number that predicts it, and that its arm cannot have affected.
 
     >>> import goodarm as ga
     >>> spent = {"old": [0, 0, 0, 20] * 200, "new": [0, 0, 10, 30] * 200}

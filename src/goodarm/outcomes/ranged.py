@@ -11,11 +11,11 @@ from goodarm import checks
 from goodarm.core.arrays import Floats
 from goodarm.core.problem import Scale
 from goodarm.errors import InputError
-from goodarm.outcomes.base import Outcome
+from goodarm.outcomes.base import Adjustable
 from goodarm.wording import setting
 
 
-class _Ranged(Outcome):
+class _Ranged(Adjustable):
     def scale(self, sign: int, centre: float) -> Scale:
         """Map the range to [0, 1], with the good end at 1."""
         return Scale(self.low if sign > 0 else self.high, sign * (self.high - self.low))
@@ -25,9 +25,12 @@ class _Ranged(Outcome):
         return np.full(len(names), (self.high - self.low) / 2)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Binary(_Ranged):
     """A pass or a fail: 1 or 0, True or False. An arm's mean is its pass rate.
+
+    Args:
+        covariate: Each result comes with a prediction of it, from 0 to 1, that its arm cannot have affected.
 
     >>> import goodarm as ga
     >>> ga.analyze({"new": [True] * 19 + [False]}, goal=ga.Above(0.5), outcome=ga.Binary()).arms[0].mean
@@ -53,12 +56,13 @@ class Binary(_Ranged):
             raise InputError(f"A pass rate already fixes the spread. Leave out {setting('spread')}.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Bounded(_Ranged):
     """Any number from `low` to `high`, with any distribution: a yield, a score, a rating.
 
     Args:
         low, high: The least and the most that a trial can return, and not merely those seen so far.
+        covariate: Each result comes with a prediction of it, in that range, that its arm cannot have affected.
 
     >>> import goodarm as ga
     >>> ga.analyze({"XPhos": [71.5, 80.2, 76.0] * 5}, goal=ga.Above(40), outcome=ga.Bounded(0, 100)).verdict
@@ -72,6 +76,7 @@ class Bounded(_Ranged):
     evidence = "bounded"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "low", checks.number(self.low, "The low end of the range"))
         object.__setattr__(self, "high", checks.number(self.high, "The high end of the range"))
         if not 0 < self.high - self.low < math.inf:
