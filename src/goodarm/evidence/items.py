@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from goodarm.core.answers import UNDECIDED, UNLABELLED, Answer
+from goodarm.core.answers import NO_ARM, UNDECIDED, UNLABELLED, Answer
 from goodarm.core.arrays import Floats, Ints
 from goodarm.core.problem import CONTROL, Problem, to_core
 from goodarm.core.records import NO_RECORDS, Records
@@ -253,6 +253,7 @@ class OverItems(Evidence):
         twin.refresh()
         problem, _, proof, state = twin.views
         twin.proof.labels[:], twin.proof.labelled[:] = UNLABELLED, (problem.arms, 0, 0)
+        twin.proof.beaten_by[:] = NO_ARM
         for slot in np.flatnonzero(self.proof.results).tolist():
             self.parts.review(self.test, state, problem, proof, slot)
         is_same = twin.decide() == answer

@@ -100,7 +100,9 @@ def beats(
     level = pair_level(problem)
     if problem.most_trials or not (own and other):
         # Results on the same items are not independent. Else this is a single bound, which the product implies.
-        level, unstaked = (level + math.log(2), 0.0) if problem.most_trials else (level - math.log(_UNSTAKED), _UNSTAKED)
+        level, unstaked = (
+            (level + math.log(2), 0.0) if problem.most_trials else (level - math.log(_UNSTAKED), _UNSTAKED)
+        )
         high = other and other * state.high(arm, level, unstaked)
         return is_less(high, own and own * state.low(leader, level, unstaked), tolerance, or_equal=or_equal)
     sides = (state.arms[leader], state.above(leader, _UNSTAKED)), (state.arms[arm], state.below(arm, _UNSTAKED))
@@ -132,6 +134,15 @@ def followed(metric: Metric, problem: Problem, values: Floats, times: Ints, ends
     return seen
 
 
+def sides(outcome: Outcome, sample: Sample) -> Sample:
+    """Return on which side of its arm's quantile each result lies. How far out it is does not matter to the proof."""
+    order, signs = np.argsort(sample.arms, kind="stable"), np.zeros(len(sample.arms))
+    for rows in np.split(order, np.flatnonzero(np.diff(sample.arms[order])) + 1):
+        values = sample.values[rows]
+        signs[rows] = np.sign(values - outcome.truth(Records(rows, values, sample.times[rows], rows)))
+    return replace(sample, values=signs)
+
+
 class Quantiles(Evidence):
     """Keeps every result. A tally's `means` are the arms' quantiles, and its `squares` give their standard errors.
 
@@ -140,32 +151,37 @@ class Quantiles(Evidence):
 
     effort = 12
 
+    @staticmethod
+    def serves(design: Design) -> bool:
+        """Say whether its proof is for this design."""
+        return design.is_independent
+
     @classmethod
     def rules(cls, goal: Goal, outcome: Outcome, design: Design, name: str) -> Rules | None:
         if outcome.quantile is None:
             return None
-        if not design.is_independent:
+        if design.blocked:
             raise InputError(
-                f"A {outcome.statistic} has no proof with {design.name}. Leave them out, if the arms' trials are "
-                f"independent and take turns. Or cap the results, and ask about their mean: {setting('bounded', ...)}."
+                f"A {outcome.statistic} has no proof in blocks. Leave them out, if conditions are steady and the arms "
+                f"take turns. Or cap the results, and ask about their mean: {setting('bounded', ...)}."
             )
+        if not design.generalize:
+            cause = f"A {outcome.statistic} is proven of items like these, and not of one run"
+            raise InputError(f"{cause}. Leave out {setting('generalize', False)}.")
         if name not in OURS:
             raise InputError(f'The stopping rule {quote(name)} is for means. For a {outcome.statistic}, use "auto".')
-        return RULES
+        return RULES if cls.serves(design) else None
 
     @classmethod
     def order_doubts(cls, metric: Metric, sample: Sample, suspects: Ints, mend: str, *, steered: bool) -> list[Doubt]:
-        """Only the side of its arm's quantile on which a result lies matters to the proof, however far out it is."""
-        outcome, sides = cast(Quantile, metric.outcome), np.zeros(len(sample.arms))
-        order = np.argsort(sample.arms, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(sample.arms[order])) + 1):
-            values = sample.values[rows]
-            cut = outcome.truth(Records(rows, values, sample.times[rows], rows))
-            sides[rows] = np.sign(values - cut)
         compared = () if metric.goal.claims == ONE_ARM else suspects.tolist()
-        mend = "Find out what changed, and start a new study in which the arms take turns under steady conditions."
-        doubts = batches_differ(replace(sample, values=sides), compared, mend, steered=steered)
-        return [Doubt(chance, text.replace("one mean", f"one {outcome.statistic}")) for chance, text in doubts]
+        mend = "Find out what changed, and start anew under steady conditions, with the arms taking turns."
+        return cls.reworded(metric, batches_differ(sides(metric.outcome, sample), compared, mend, steered=steered))
+
+    @staticmethod
+    def reworded(metric: Metric, doubts: list[Doubt]) -> list[Doubt]:
+        """Let doubts speak of the quantile."""
+        return [Doubt(chance, text.replace("one mean", f"one {metric.outcome.statistic}")) for chance, text in doubts]
 
     @staticmethod
     def start(metric: Metric, parts: Stopping, problem: Problem) -> Counted:

@@ -80,7 +80,9 @@ class Ranks:
             return recent[rank - 1]
         before = bisect_left(range(len(recent)), rank, key=lambda at: totals[bisect_right(values, recent[at])] + at + 1)
         place = bisect_left(totals, rank - before) - 1
-        return min(values[place] if place < len(values) else math.inf, recent[before] if before < len(recent) else math.inf)
+        return min(
+            values[place] if place < len(values) else math.inf, recent[before] if before < len(recent) else math.inf
+        )
 
     def lower_bound(self, score: Score, level: float) -> float:
         """Return the least cut that the quantile is not proven to exceed."""

@@ -14,6 +14,7 @@ from goodarm.evidence.block_means import MeansOfBlocks
 from goodarm.evidence.blocks import WithinBlocks
 from goodarm.evidence.following import FOLLOWING
 from goodarm.evidence.independent import IndependentResults
+from goodarm.evidence.item_quantiles import QuantilesOverItems
 from goodarm.evidence.items import OverItems
 from goodarm.evidence.numbers import Numbers
 from goodarm.evidence.quantiles import Quantiles
@@ -22,7 +23,15 @@ from goodarm.goals.base import ONE_ARM, Goal, Test
 from goodarm.outcomes import Outcome
 from goodarm.wording import quote
 
-EVIDENCE: list[type[Evidence]] = [IndependentResults, MeansOfBlocks, WithinBlocks, OverItems, Numbers, Quantiles]
+EVIDENCE: list[type[Evidence]] = [
+    IndependentResults,
+    MeansOfBlocks,
+    WithinBlocks,
+    OverItems,
+    Numbers,
+    Quantiles,
+    QuantilesOverItems,
+]
 
 NAMES = ("auto", "stakes", "mixture", "glr", "glr-tables", "heuristic", "none")
 # What `auto` has picked in any release, the present choice last. It resumes a study that has one of them.

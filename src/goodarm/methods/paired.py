@@ -116,7 +116,11 @@ def _unbeaten(state: Progress, problem: Problem, tally: Tally) -> int:
         if most == -math.inf:
             return WAIT
         member = members[hardest]
-        if not state.test(state.evidence, problem, tally, member, rival, problem.tolerance):
+        if problem.relative and problem.wanted == 1:  # the goal keeps note of its wins
+            is_won = tally.beaten_by[rival] == member
+        else:
+            is_won = bool(state.test(state.evidence, problem, tally, member, rival, problem.tolerance))
+        if not is_won:
             return int(member if fronts[member] <= fronts[rival] else rival)
         own.barred[hardest, rival] = own.indices[hardest, rival] = -math.inf
 

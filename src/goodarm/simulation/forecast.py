@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from goodarm.core.arrays import Floats
 from goodarm.core.step import affordable
 from goodarm.goals.base import ONE_ARM
 from goodarm.question import Question
@@ -41,11 +42,13 @@ class Figure(NamedTuple):
     question: Question
     is_planned: bool
     batch: int = 1
+    truth: Floats | None = None  # what the goal speaks of, if that is not the instance's means
 
     @property
     def is_endless(self) -> bool:
         """Whether its verdict hangs on an exact tie. A set of items settles one by counting."""
-        goal, means = self.question.goal, control_first(self.instance.means, self.instance.names, self.question.goal)
+        goal, truth = self.question.goal, self.instance.means if self.truth is None else self.truth
+        means = control_first(truth, self.instance.names, goal)
         return self.question.design.generalize and not goal.tolerance and goal.is_endless(means)
 
 

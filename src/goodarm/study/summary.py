@@ -106,7 +106,8 @@ def _retired(state: StudyState, name: str) -> ArmResult:
 
 def _in_strata(state: StudyState) -> Rows | None:
     """Return the results with their items or blocks, which a fit of the factors must allow for."""
-    if state.question.design.is_independent or not state.question.factors.names:
+    question = state.question
+    if question.design.is_independent or not question.factors.names or question.outcome.quantile is not None:
         return None
     ledger = state.ledger
     rows = np.isin(ledger.statuses, (TOLD, RECORDED))

@@ -51,7 +51,7 @@ def table(result: Result, arms: Sequence[ArmResult], *, brief: bool = False) -> 
     columns = [["trials", *(f"{arm.trials:,}" for arm in arms)]]
     if question.costs is not None:
         columns.append(["price", *(money((result.prices or question.costs)[arm.arm]) for arm in arms)])
-    columns.append(["mean", *(fixed(mean, places) for mean in means)])
+    columns.append([question.outcome.statistic, *(fixed(mean, places) for mean in means)])
     if not against and not question.design.cancels_levels:
         columns.append(["low", *(fixed(arm.low, places, towards=-1) for arm in arms)])
         columns.append(["high", *(fixed(arm.high, places, towards=1) for arm in arms)])
@@ -84,23 +84,26 @@ def lines(result: Result) -> list[Line]:
     """Return the threshold, or the mean of the control or the last leader, then where a margin moves it."""
     goal = result.question.goal
     anchor = result.page(goal.wanted - 1, 1)[0] if goal.control_name is None else result.row(goal.control_name)
-    marks = goal.lines(anchor.mean)
+    statistic = result.question.outcome.statistic
+    marks = [mark._replace(name=mark.name.replace("'s mean", f"'s {statistic}")) for mark in goal.lines(anchor.mean)]
     marks = marks[:1] + [mark for mark in marks[1:] if mark.value != marks[0].value]
     return [mark._replace(text=mark.text or fixed(mark.value, decimals(result))) for mark in marks]
 
 
 def how_to_read(result: Result) -> str:
     """Say what a table's columns mean."""
-    question, parts = result.question, []
+    question, parts, word = result.question, [], result.question.outcome.statistic
     valid = "valid at this one look" if result.final else "valid however often one looks"
     bounds = "the ends of an interval on" if result.final else "each a one-sided bound on"
     valid = "whatever any missing scores are" if only_counts(question) else valid
     value, mean = (
-        ("the full run's value", "mean in the full run") if is_of_a_set(question) else ("the true value", "true mean")
+        ("the full run's value", "mean in the full run")
+        if is_of_a_set(question)
+        else ("the true value", f"true {word}")
     )
     if (control := question.goal.control_name) is not None:
         parts.append(
-            f"The difference is an arm's mean less that of {quote(control)}, and the lift is that as a share of it. "
+            f"The difference is an arm's {word} less that of {quote(control)}, and the lift is that as a share of it. "
             f"Low and high are {bounds} {value}, {valid}."
         )
     elif not question.design.cancels_levels:
@@ -111,10 +114,10 @@ def how_to_read(result: Result) -> str:
         )
     if question.design.averages:
         parts.append("An arm's mean in a block counts as one result.")
-    if question.design.has_items and control is not None:
+    if question.design.has_items and control is not None and question.outcome.quantile is None:
         parts.append("A mean is over the items that its arm has met, and a difference over those that both have.")
     elif question.design.has_items:
-        parts.append("A mean is over the items that its arm has met, which may be easier or harder than the rest.")
+        parts.append(f"A {word} is over the items that its arm has met, which may be easier or harder than the rest.")
     if question.costs is not None:
         parts.append("The price is that of one trial.")
     return " ".join([*parts, "A dash means that nothing is known yet."])
@@ -182,5 +185,6 @@ def the_rest(result: Result, shown: Sequence[ArmResult]) -> str:
     parts = [f"{kinds[kind]:,} {kind}" for kind in ("good", "bad", "untried", "retired") if kinds[kind]]
     if means := [arm.mean for arm in rest if arm.mean is not None]:
         low, high = (fixed(mean, decimals(result)) for mean in (min(means), max(means)))
-        parts.append(f"mean {low}" if low == high else f"means {low} to {high}")
+        word = result.question.outcome.statistic
+        parts.append(f"{word} {low}" if low == high else f"{word}s {low} to {high}")
     return f"{counted(len(rest), 'more arm')}: {', '.join(parts)}"

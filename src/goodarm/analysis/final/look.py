@@ -126,7 +126,7 @@ def _uncompared(question: Question, test: FinalTest, finding: Finding) -> list[s
         notes += test.waiting(None if base == NO_ARM or question.goal.claims == ONE_ARM else base)
     if finding.lacks_base:
         notes.append(
-            "The control's mean is not proven to be above 0, so a share of it is no margin. "
+            f"The control's {question.outcome.statistic} is not proven to be above 0, so a share of it is no margin. "
             "Give one in the outcome's units."
         )
     return notes

@@ -10,7 +10,7 @@ from goodarm.core.problem import to_core
 from goodarm.core.tally import add_results, new_tally
 from goodarm.designs import Items
 from goodarm.designs.scores import LOST
-from goodarm.evidence import many_claims, over_items
+from goodarm.evidence import many_claims, over_items, quantiles
 from goodarm.evidence.bounds import mean_bounds
 from goodarm.results import Trace
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD
@@ -52,7 +52,9 @@ class BoundsOverTime:
         problem = self._problem._replace(arms=1, sigmas=self._problem.sigmas[[self._slots[arm]]])
         tally = new_tally(1, question.priors.points if problem.bounded else 0)
         scaled, seen = to_core(scale, values), np.zeros((3, len(ends)))
-        for place, (first, end) in enumerate(pairwise([0, *ends])):
+        if is_ranked := question.outcome.quantile is not None:
+            seen = quantiles.followed(question.metric, problem, scaled, times, ends)
+        for place, (first, end) in enumerate(() if is_ranked else pairwise([0, *ends])):
             order = first + np.argsort(scaled[first:end])
             add_results(problem, tally, 0, scaled[order], times[order])
             tally.total[0] = clock[end - 1]  # some rules' levels grow with the results of all arms
@@ -101,6 +103,8 @@ def replay_of(state: StudyState) -> Callable[[Sequence[int]], list[Trace]] | Non
     if not state.question.bounds_stand_alone or state.ledger.sds:
         return None
     design = state.question.design
+    if design.has_items and state.question.outcome.quantile is not None:
+        return None
     return ItemBoundsOverTime(state, design).traces if isinstance(design, Items) else BoundsOverTime(state).traces
 
 

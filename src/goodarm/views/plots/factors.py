@@ -34,7 +34,12 @@ def factors_plot(result: Result) -> Plot:
             axes.barh(range(len(levels)), effects, 0.66, color=colours)
             axes.axvline(0, color=MARKS["control"].colour, lw=0.8)
             axes.set_xlim(-1.08 * reach, 1.08 * reach)
-            name_rows(axes, result, [str(level.level) for level in levels], "Effect on the mean" * is_last)
+            name_rows(
+                axes,
+                result,
+                [str(level.level) for level in levels],
+                f"Effect on the {result.question.outcome.statistic}" * is_last,
+            )
             number_axis(axes, "x")
             axes.tick_params(labelbottom=is_last)
             for row, level in enumerate(levels):
@@ -50,7 +55,8 @@ def factors_plot(result: Result) -> Plot:
         )
 
     caption = (
-        "A bar is what a level seems to add to an arm's mean, against its factor's average level and allowing for the "
+        f"A bar is what a level seems to add to an arm's {result.question.outcome.statistic}, "
+        "against its factor's average level and allowing for the "
         f"other factors. Blue is better, which here is {'higher' if sign > 0 else 'lower'}. These are estimates, and "
         "no verdict rests on them: levels may help only together, and few tried arms say little."
     )

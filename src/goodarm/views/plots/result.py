@@ -86,7 +86,8 @@ def _intervals(result: Result) -> Plot:
         how = f"a {against[0].name} of {against[0].phrase(first)}"
     else:
         low, high = fixed(first.low, places, towards=-1), fixed(first.high, places, towards=1)
-        how = f"a mean of {fixed(first.mean, places)}" + f" and bounds of {low} and {high}" * (first.low is not None)
+        how = f"a {result.question.outcome.statistic} of {fixed(first.mean, places)}"
+        how += f" and bounds of {low} and {high}" * (first.low is not None)
     alt = f"{quote(first.arm)} comes first, with {how}. The table of arms has every figure."
     height = 1.15 + ROW * len(arms)
     return Plot(f"{who} against the {goal.against}", height, draw, caption, alt if result.trials else "No results yet.")
@@ -97,7 +98,7 @@ def _about_intervals(result: Result) -> tuple[str, str]:
     goal, whose = result.question.goal, "the full run's" if is_of_a_set(result.question) else "the true"
     for effect in effects(result)[:1]:
         axis = "Lift over the control, in %" if effect.unit else "Difference from the control"
-        return axis, (
+        return axis + result.question.outcome.scope, (
             f"A dot is an arm's {effect.name} against {quote(goal.control_name)} so far, and its bar runs between the "
             f"bounds on {whose} {effect.name}. An arm is good once its bar lies wholly "
             f"{'right' if goal.sign > 0 else 'left'} of the {'dashed line' if goal.tolerance else 'orange line'}."
@@ -107,8 +108,9 @@ def _about_intervals(result: Result) -> tuple[str, str]:
             "A dot is the mean so far, adjusted for the blocks' levels. It has no bounds of its own: "
             "a verdict weighs two arms at a time, within the blocks that held both."
         )
-    caption = f"A dot is the mean so far, and its bar runs between the bounds on {whose} mean."
-    return "Mean result, with its bounds", f"{caption} {goal.how_to_read}"
+    word = result.question.outcome.statistic
+    caption = f"A dot is the {word} so far, and its bar runs between the bounds on {whose} {word}."
+    return f"{word.capitalize()} result, with its bounds", f"{caption} {goal.how_to_read}"
 
 
 def _evidence(result: Result) -> Plot:
@@ -152,7 +154,8 @@ def _evidence(result: Result) -> Plot:
         add_key(figure, handles)
 
     caption = (
-        "The mean and bounds of the leading arms, in the order in which trials were asked for or recorded. "
+        f"The {result.question.outcome.statistic} and bounds of the leading arms, "
+        "in the order in which trials were asked for or recorded. "
         "A band narrows as its arm's results come in. A batch is judged only as a whole, so a band that clears "
         "the line in the middle of one proves nothing."
     ) + f" {result.question.goal.how_to_read}" * (result.question.goal.control_name is not None)
