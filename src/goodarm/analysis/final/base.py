@@ -59,6 +59,7 @@ class FinalTest(ABC):
     """
 
     name: str
+    balanced = False  # whether, well away from the margin, an interval has half of its risk at each end
     approximate = False  # whether its level holds only for large samples
 
     def __init__(self, cells: CellMatrix, outcome: Outcome, names: Sequence[str], aim: float) -> None:

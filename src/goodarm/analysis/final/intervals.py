@@ -12,6 +12,8 @@ from goodarm.core.arrays import Floats
 from goodarm.goals.differences import COLUMNS
 from goodarm.question import Question
 
+_FAR = 0.05  # of the reserve. A test at that level rejects the means near the margin too, which have no more to spare
+
 
 class Bounds(NamedTuple):
     """What is proven of the arms' means, in the user's units. What is not known is NaN."""
@@ -75,7 +77,7 @@ def _towards_good(test: FinalTest, good: Tested, kind: Margin, share: float) -> 
         return test.largest(good.claim, kind, share / 2)
     if good.passed:
         return max(test.largest(good.claim, kind, good.level / 2), margin)
-    return min(test.largest(good.claim, kind, good.level, tested=True), margin)
+    return min(test.largest(good.claim, kind, good.level / (1 + test.balanced), tested=True), margin)
 
 
 def _towards_bad(test: FinalTest, good: Tested, bad: Tested, kind: Margin, share: float) -> float:
@@ -88,6 +90,8 @@ def _towards_bad(test: FinalTest, good: Tested, bad: Tested, kind: Margin, share
         bound = bound if margin is None else max(bound, margin)
         if eased is None or not bound >= eased:
             return bound
+    elif test.balanced and test.proves(bad.claim, _FAR * RESERVE * share):
+        return max(test.largest(bad.claim, kind, bad.level), eased)
     return max(test.largest(bad.claim, kind, RESERVE * share), eased)
 
 

@@ -31,7 +31,7 @@ class LargeSample(FinalTest):
     """Each arm has its own spread and skew, and a difference is bounded as one quantity."""
 
     name = "Welch's large-sample test, corrected for skew"
-    approximate = True
+    approximate = balanced = True
 
     @cached_property
     def _means(self) -> list[Mean]:
