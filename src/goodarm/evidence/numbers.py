@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from goodarm.core.arrays import Floats, Ints
-from goodarm.core.problem import CONTROL
+from goodarm.core.problem import CONTROL, Problem
+from goodarm.core.tally import Tally
 from goodarm.designs import Design
 from goodarm.errors import InputError
 from goodarm.evidence import large_sample
@@ -54,6 +55,16 @@ def waiting_note(
     return [f"{has}, and a verdict on it may wait for about {needed:,}: {why}.{others * (len(short) > 1)}{mend}"]
 
 
+def waiting_in(
+    metric: Metric, names: Sequence[str], state: large_sample.State, problem: Problem, proof: Tally
+) -> list[str]:
+    """Return the `waiting_note` of a study."""
+    base = CONTROL if problem.control >= 0 else proof.leader[0] if problem.ranks else None
+    means = [large_sample.arm_mean(state, problem, proof, arm) for arm in range(problem.arms)]
+    means = [mean._replace(skew=mean.skew * math.copysign(1, metric.scale.unit)) for mean in means]
+    return waiting_note(metric.outcome, names, means, state.level, base) if proof.heard[0] else []
+
+
 class Numbers(IndependentResults):
     """Besides the tally it keeps each arm's skew, which says when the arm's results are enough."""
 
@@ -84,7 +95,4 @@ class Numbers(IndependentResults):
 
     def waiting(self, names: Sequence[str]) -> list[str]:
         problem, _, proof, state = self.views
-        base = CONTROL if problem.control >= 0 else proof.leader[0] if problem.ranks else None
-        means = [large_sample.arm_mean(state, problem, proof, arm) for arm in range(problem.arms)]
-        means = [mean._replace(skew=mean.skew * math.copysign(1, self.scale.unit)) for mean in means]
-        return waiting_note(self.metric.outcome, names, means, state.level, base) if proof.heard[0] else []
+        return waiting_in(self.metric, names, state, problem, proof)
