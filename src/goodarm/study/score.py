@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any, TypeAlias
 
 from goodarm import checks
 from goodarm.errors import InputError
 from goodarm.outcomes import Normal
+from goodarm.outcomes.base import COVARIATE
 from goodarm.outcomes.typed import CLOSINGS, read_typed
 from goodarm.question import Question
-from goodarm.wording import PYTHON, printable, quote, term
+from goodarm.wording import PYTHON, printable, quote, setting, term
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Score:
         cost: What the trial really cost. It takes the place of the arm's price in `Result.cost` and `max_cost`.
         info: What to keep for the export, as text. A mapping gives a column for each key, and anything else is `info`.
         columns: The further numbers that the study's outcome reads of each result, by name.
+        covariate: A number that predicts the value, and that the arm cannot have affected. The outcome must say
+            `covariate=True`. It is kept among the `columns`.
 
     >>> import goodarm as ga
     >>> study = ga.Study(["old", "new"], goal=ga.Above(0.5), outcome=ga.Binary())
@@ -34,6 +37,11 @@ class Score:
     cost: float | None = None
     info: Any = None
     columns: Mapping[str, float] = field(default_factory=dict, hash=False)
+    covariate: InitVar[float | None] = field(default=None, kw_only=True)
+
+    def __post_init__(self, covariate: float | None) -> None:
+        if covariate is not None and isinstance(columns := self.columns or {}, Mapping):
+            object.__setattr__(self, "columns", {**columns, COVARIATE: covariate})
 
 
 class Substitute(Score):
@@ -95,6 +103,9 @@ def typed_result(
 
 def _checked_columns(given: Mapping[str, object], names: Sequence[str], what: str) -> dict[str, float]:
     """Return a result's further numbers, if it has just those that are read."""
+    if COVARIATE in given and COVARIATE not in names:
+        mend = f"Leave it out, or start a study whose outcome has {setting('covariate', True)}."
+        raise InputError(f"{what} has a covariate, and the study was made without. {mend}")
     for name in given.keys() - set(names):
         raise InputError(f"{what} has {quote(name)}, which the study does not read. Leave it out, or keep it as info.")
     for name in (name for name in names if name not in given):
