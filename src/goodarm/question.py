@@ -12,21 +12,24 @@ from goodarm.core.levels import good_share
 from goodarm.core.problem import Problem, Scale, to_core
 from goodarm.costs import Costs, checked_costs, checked_limit
 from goodarm.designs import DESIGNS, Design, Independent, Items
+from goodarm.designs.blocks import Blocks
 from goodarm.errors import InputError
 from goodarm.evidence.base import Evidence, Metric
 from goodarm.evidence.following import FOLLOWING, reserve_for
 from goodarm.evidence.registry import evidence_for, resolved, stopping_for
-from goodarm.evidence.rule import PRIORS, Priors, Stopping
+from goodarm.evidence.rule import OURS, PRIORS, Priors, Stopping
 from goodarm.factors import NO_FACTORS, Factors
 from goodarm.goals import GOALS, Goal
 from goodarm.goals.base import ONE_ARM
+from goodarm.goals.guards import Guard, Guards, checked_guards, control_of
 from goodarm.methods import learning
 from goodarm.methods.base import Method
 from goodarm.methods.registry import resolve
 from goodarm.outcomes import OUTCOMES, Outcome
-from goodarm.wording import quote, setting
+from goodarm.wording import marked, quote, setting
 
 _STAGGER = 16
+_GUARDED = ("auto", "uniform")  # the methods that can follow several metrics
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,32 @@ class Question:
     costs: Mapping[str, float] | None = None
     max_cost: float | None = None
     factors: Factors = field(default=NO_FACTORS, compare=False, repr=False)
+    guards: tuple[Guard, ...] = ()
+
+    @property
+    def control_name(self) -> str | None:
+        """The arm that the goal or a guard compares the others with, if there is one."""
+        return control_of(self.goal, self.guards)
+
+    @property
+    def metrics(self) -> list["Question"]:
+        """The goal and each guard, as a question by itself."""
+        if not self.guards:
+            return [self]
+        return [own := replace(self, guards=()), *map(own._about, self.guards)]
+
+    def _about(self, guard: Guard) -> "Question":
+        design = self.design
+        if isinstance(design, Blocks):
+            design = _design(design.size or True, None, guard.goal)
+        priors = evidence_for(guard.goal, guard.outcome, design).priors(self.priors._replace(reserve=0.0, following=0.0))
+        method = resolve("auto", guard.goal.kind, design.name, guard.outcome.evidence)
+        return replace(self, goal=guard.goal, outcome=guard.outcome, design=design, priors=priors, method=method)
+
+    @property
+    def text(self) -> str:
+        """The question in words."""
+        return f"{self.goal.question.removesuffix('?')}{self.outcome.scope}?"
 
     @property
     def scale(self) -> Scale:
@@ -67,7 +96,7 @@ class Question:
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the numbers that each result has besides its value."""
-        return self.outcome.columns
+        return *self.outcome.columns, *(guard.name for guard in self.guards)
 
     @property
     def bounds_stand_alone(self) -> bool:
@@ -146,6 +175,7 @@ def pose(
     items: Items | None = None,
     one_look: bool = False,
     factors: Factors = NO_FACTORS,
+    guards: Guards = None,
 ) -> Question:
     """Check settings, alone and against each other."""
     _check_kind(goal, GOALS, "goal")
@@ -191,7 +221,32 @@ def pose(
         raise InputError(f'The method {name} is for a study with {" or ".join(designs)}. Use "auto".')
     if question.method.needs_budget and budget is None:
         raise InputError(f'The method {name} plans for a fixed number of trials. Give a budget, or use "auto".')
-    return _for_many_arms(question, problem) if problem.modelled and not one_look else question
+    question = _for_many_arms(question, problem) if problem.modelled and not one_look else question
+    return _with_guards(question, checked, names) if (checked := checked_guards(guards)) else question
+
+
+def _with_guards(question: Question, guards: tuple[Guard, ...], names: Sequence[str]) -> Question:
+    """Check guards against the other settings. All metrics share the trials, so all arms begin at the first item."""
+    goal, outcome = question.goal, question.outcome
+    control_of(goal, guards)
+    if goal.wanted > 1:
+        raise InputError(f"With guards, only one arm can be near the best. Leave out {setting('top')}.")
+    if question.stopping not in (*OURS, "none"):
+        raise InputError(f'The stopping rule {quote(question.stopping)} is for one metric. With guards, use "auto".')
+    if question.method not in (resolve(name, goal.kind, question.design.name, outcome.evidence) for name in _GUARDED):
+        raise InputError(f'The method {quote(str(question.method))} steers by one metric. With guards, use "auto".')
+    question = replace(question, guards=guards, priors=question.priors._replace(stagger=0))
+    for guard in guards:
+        try:
+            if guard.name in outcome.columns:
+                raise InputError("The outcome has a column of that name. Give it another.")
+            guard.goal.check_arms(names)
+            own = question._about(guard)
+            stopping_for(own.stopping, own.goal, own.outcome, own.design)
+            own.goal.check(own.outcome, own.problem(names, np.arange(len(names))))
+        except InputError as error:
+            raise InputError(f"The guard {quote(guard.name)}: {marked(error)}") from None
+    return question
 
 
 def _for_many_arms(question: Question, problem: Problem) -> Question:

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from goodarm.core.answers import CROWDED, NO_ARM, UNLABELLED, WAIT, Answer
 from goodarm.core.arrays import Ints
+from goodarm.core.problem import Problem
 from goodarm.core.records import Records
 from goodarm.core.seeds import generators, shuffle
 from goodarm.core.states import arrays_of, copied, viewed, with_arrays
 from goodarm.core.step import count_asked, next_arm, observe_tried, review_arm
+from goodarm.evidence.base import Evidence
 from goodarm.methods.base import impossible_choice
 from goodarm.methods.registry import is_built_in
 from goodarm.question import Question
@@ -29,7 +31,7 @@ class Engine:
         self._rng_state: Sequence[int] = ()
         self._has_answer = np.zeros(1, bool)
         order = np.zeros(len(names), np.int64)
-        control = question.goal.control_name
+        control = question.control_name
         shuffle(order, self.rng, -1 if control is None else names.index(control))
         self._set_up(question, names, order)
         self.restart_method(question)
@@ -41,14 +43,35 @@ class Engine:
         self.slots: list[int] = self._slots.tolist()
         self._arms: list[int] = order.tolist()
         self.schedule = question.design.schedule(problem, self._seed)
-        self.evidence = question.evidence(question.metric, question.parts, problem)
         self._unseen = NO_ARM
+        self._set_up_evidence(question, names)
+
+    def _set_up_evidence(self, question: Question, names: Sequence[str]) -> None:
+        self.evidence = question.evidence(question.metric, question.parts, self.problem)
+
+    @property
+    def _all(self) -> list[Evidence]:
+        """All its evidence, the goal's first."""
+        return [self.evidence]
+
+    @property
+    def labels(self) -> Ints:
+        """Each slot's label."""
+        return self.evidence.proof.labels
+
+    def metrics(self) -> list["Engine"]:
+        """Return the engine as the goal and each guard see it, to be read only."""
+        return [self]
+
+    def _method_problem(self) -> Problem:
+        return self.problem
 
     def restart_method(self, question: Question) -> None:
         """Start the method afresh on the tally so far, after the arms or the budget have changed."""
         self.question, self.method = question, question.steering(self.problem)
-        self.problem = self.evidence.problem = self.problem._replace(budget=question.budget or 0)
-        self.method_state = self.method.start(self.problem)
+        self.problem = self.problem._replace(budget=question.budget or 0)
+        self.evidence.problem = self.evidence.problem._replace(budget=self.problem.budget)
+        self.method_state = self.method.start(self._method_problem())
         self._refresh()
         observe_tried(self._notify, None, self._problem, self._steering)
 
@@ -60,20 +83,21 @@ class Engine:
 
     def widen(self, question: Question, names: Sequence[str]) -> None:
         """Make room for arms that were added at the end. All evidence is kept."""
-        schedule, evidence, known = self.schedule, self.evidence, len(self.slots)
+        schedule, earlier, known = self.schedule, self._all, len(self.slots)
         self._set_up(question, names, np.concatenate((self.problem.positions, np.arange(known, len(names)))))
-        for before, after in zip(arrays_of(evidence.arrays), arrays_of(self.evidence.arrays), strict=True):
-            after[: len(before)] = before
-        self.evidence.proof.labelled[UNLABELLED] += len(names) - known
+        for old, new in zip(earlier, self._all, strict=True):
+            for before, after in zip(arrays_of(old.arrays), arrays_of(new.arrays), strict=True):
+                after[: len(before)] = before
+            new.proof.labelled[UNLABELLED] += len(names) - known
+            new.load(old.saved())
         self.schedule.load(schedule.saved())
-        self.evidence.load(evidence.saved())
         self.restart_method(question)
 
     def admit(self, arm: int) -> None:
         """Take note of the moment at which an arm is added. There may be no room for it yet."""
         slot = self.slots[arm] if arm < len(self.slots) else self.problem.arms + arm - len(self.slots)
-        if slot != NO_ARM:
-            self.evidence.admit(slot, self.schedule.shown)
+        for evidence in self._all if slot != NO_ARM else ():
+            evidence.admit(slot, self.schedule.shown)
 
     def _refresh(self) -> None:
         self.evidence.refresh()
@@ -87,13 +111,17 @@ class Engine:
     def copy(self) -> Self:
         """Return an engine that later results leave alone."""
         twin = copy.copy(self)
-        twin.schedule, twin.evidence = self.schedule.copy(), self.evidence.copy()
+        twin.schedule = self.schedule.copy()
+        twin._copy_evidence()
         twin.method_state, twin._has_answer = copied((self.method_state, self._has_answer))
         twin._refresh()
         twin._catch_up()
         twin.rng = np.random.Generator(np.random.PCG64(0))
         twin.rng.bit_generator.state = self.rng.bit_generator.state
         return twin
+
+    def _copy_evidence(self) -> None:
+        self.evidence = self.evidence.copy()
 
     def saved(self) -> list[NDArray[Any]]:
         """Return all its arrays, for `load`. That changes nothing, not even when the method sees the last trial."""
@@ -232,10 +260,14 @@ class Engine:
 
     def look_again(self) -> Answer:
         """Forget what earlier looks proved, and return the answer that all the results give now."""
-        proof = self.evidence.proof
+        return self._judge(self._forget(self.evidence))
+
+    def _forget(self, evidence: Evidence) -> list[int]:
+        """Take back all labels and wins, and return the slots that have results."""
+        proof = evidence.proof
         proof.labels[:], proof.beaten_by[:], proof.reviewed[0] = UNLABELLED, NO_ARM, -1
         proof.labelled[:] = self.problem.arms, 0, 0
-        return self._judge(np.flatnonzero(proof.results).tolist())
+        return list(np.flatnonzero(proof.results).tolist())
 
     def _in_slots(self, results: Records) -> Records:
         results = results._replace(arms=self._slots[results.arms])

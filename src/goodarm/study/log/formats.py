@@ -11,6 +11,7 @@ from goodarm.evidence.registry import resolved
 from goodarm.evidence.rule import Priors
 from goodarm.factors import fields_of, telling
 from goodarm.goals import GOALS
+from goodarm.goals.guards import checked_guards
 from goodarm.methods.registry import is_built_in, resolve
 from goodarm.outcomes import OUTCOMES
 from goodarm.question import Question
@@ -56,6 +57,7 @@ def settings_entry(settings: Settings) -> Entry:
     """Return the settings as a log's first entry."""
     question, method = settings.question, settings.question.method
     parameters = {key: value for key in method.defaults() if (value := getattr(method, key)) is not None}
+    guards = [[name, _described(goal), _described(outcome)] for name, goal, outcome in question.guards]
     return {
         "kind": "study",
         "format": FORMAT,
@@ -77,7 +79,7 @@ def settings_entry(settings: Settings) -> Entry:
         "max_cost": question.max_cost,
         "priors": question.priors._asdict(),
         "seed": settings.seed,
-    }
+    } | ({"guards": guards} if guards else {})
 
 
 def read_settings(entry: Entry, place: str) -> Settings:
@@ -92,6 +94,8 @@ def read_settings(entry: Entry, place: str) -> Settings:
         method = AbsentMethod(entry["method"]) if entry["own_method"] else resolve(entry["method"], goal.kind)
         limits = {key: entry[key] for key in ("delta", "budget", "max_arms", "max_cost")}
         limits["costs"] = entry["costs"] and dict(zip(entry["arms"], entry["costs"], strict=True))
+        guards = entry.get("guards", ())
+        limits["guards"] = checked_guards({name: (_made(**asked), _made(**kind)) for name, asked, kind in guards})
         stopping, priors = resolved(entry["stopping"]), Priors(**entry["priors"])
         names, configs = entry["arms"], entry["configs"]
         fields = stored_factors.read(entry["factors"], len(names)) if "factors" in entry else fields_of(configs)

@@ -40,6 +40,8 @@ def differences(given: Settings, stored: Settings, state: StudyState, unstated: 
         "the stopping rule": (new.stopping, old.stopping),
         f"{setting('delta')}, or 1 − {setting('confidence')}": (new.delta, old.delta),
     }
+    wanted, held = ({name: tuple(asked) for name, *asked in each.guards} for each in (new, old))
+    pairs |= {f"the guard {quote(name)}": (wanted.get(name), held.get(name)) for name in wanted | held}
     if "stopping" in unstated and old.stopping in AUTO:
         del pairs["the stopping rule"]
     if not (given.auto and stored.auto):

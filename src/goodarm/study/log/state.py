@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from goodarm.core.answers import NO_ARM, UNDECIDED, Answer
 from goodarm.factors import extended, telling
 from goodarm.study.engine import Engine
+from goodarm.study.guarded import new_engine
 from goodarm.study.ledger import CANCELLED, PENDING, RECORDED, STATUS_NAMES, TOLD, Ledger
 from goodarm.study.log.events import ArmAdded, BudgetSet, Disposition
 from goodarm.study.log.revisions import UNREVISED, Revisions
@@ -39,9 +40,9 @@ class StudyState:
         self.retired: list[str] = []
         self.substituted: set[int] = set()  # the rows whose values stand in for failures
         self.spending = Spending(self.question, self.names)
-        joins_arms = self.question.evidence.joins_arms(self.question.metric)
+        joins_arms = any(each.evidence.joins_arms(each.metric) for each in self.question.metrics)
         self.ledger = Ledger(self.question.columns, one_queue=joins_arms, blocks=self.question.design.blocked)
-        self._engine = Engine(self.question, self.names, self.seed)
+        self._engine = new_engine(self.question, self.names, self.seed)
         self._added: list[ArmAdded] = []
         self._foreseen = revisions.added
         if revisions.retired:

@@ -9,11 +9,12 @@ import numpy as np
 
 from goodarm.core.answers import BAD, UNDECIDED, Answer
 from goodarm.designs import Items
-from goodarm.outcomes import Normal
+from goodarm.outcomes import Normal, Outcome
 from goodarm.premises.sample import Doubt, Sample
 from goodarm.premises.spreads import is_confirmed
 from goodarm.question import Question
 from goodarm.study.engine import Engine
+from goodarm.study.guarded import new_engine
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD, Ledger
 from goodarm.study.premises.review import Tallies, of_the_counts, of_the_order, of_the_outcome, worst
 from goodarm.study.spending import Spending
@@ -80,16 +81,24 @@ def gravest_doubt(state: Live, answer: Answer) -> Doubt:
 
 def needs_replicates(state: Live, answer: Answer) -> bool:
     """Say whether an answer hangs on a stated sigma that too few replicates have tested."""
-    question, engine = state.question, state.engine
-    tally, problem = engine.evidence.proof, engine.problem
-    if problem.bounded or not problem.spread_known or problem.blocked or tally.residuals[1] > 100:
+    question = state.question
+    own, *others = (_cautious_outcome(metric, state.names) for metric in state.engine.metrics())
+    guards = tuple(guard._replace(outcome=outcome) for guard, outcome in zip(question.guards, others, strict=True))
+    if (wider := replace(question, outcome=own, guards=guards)) == question:
         return False
-    if is_confirmed(float((tally.squares / problem.sigmas**2).sum()), tally.residuals[1]):
-        return False
-    wider = replace(question, outcome=Normal((_SAFETY * question.outcome.sigmas(state.names)).tolist()))
-    cautious, ledger = Engine(wider, state.names, 0), state.ledger
+    cautious, ledger = new_engine(wider, state.names, 0), state.ledger
     rows = np.flatnonzero(np.isin(ledger.statuses, (TOLD, RECORDED))).tolist()
     return cautious.look(ledger.records(rows)).status != answer.status
+
+
+def _cautious_outcome(engine: Engine, names: list[str]) -> Outcome:
+    """Return the outcome, with a wider sigma if it states one that is still untested."""
+    tally, problem, outcome = engine.evidence.proof, engine.problem, engine.question.outcome
+    if problem.bounded or not problem.spread_known or problem.blocked or tally.residuals[1] > 100:
+        return outcome
+    if is_confirmed(float((tally.squares / problem.sigmas**2).sum()), tally.residuals[1]):
+        return outcome
+    return Normal((_SAFETY * outcome.sigmas(names)).tolist())
 
 
 def _followed(state: Live, sample: Sample, answer: Answer) -> Sample:
@@ -101,7 +110,7 @@ def _followed(state: Live, sample: Sample, answer: Answer) -> Sample:
         return sample
     is_followed = np.zeros(len(sample.names), bool)
     is_followed[[*np.argsort(-sample.counts, kind="stable")[:_MOST_FOLLOWED], *answer.arms]] = True
-    if (control := state.question.goal.control_name) is not None:
+    if (control := state.question.control_name) is not None:
         is_followed[state.numbers[control]] = True
     return sample.only(is_followed[sample.arms])
 
@@ -113,8 +122,8 @@ def _prices(state: Live, answer: Answer) -> list[Doubt]:
     found, engine = answer.arms[0], state.engine
     prices, errors = state.spending.measured()
     slots = np.array(engine.slots[: len(prices)])
-    is_open = (slots >= 0) & (engine.evidence.proof.labels[slots] != BAD)
-    if (control := state.question.goal.control_name) is not None:
+    is_open = (slots >= 0) & (engine.labels[slots] != BAD)
+    if (control := state.question.control_name) is not None:
         is_open[state.numbers[control]] = False
     savings = np.where(is_open, prices[found] / _DEARER - prices - 3 * np.hypot(errors, errors[found]), 0.0)
     if savings[other := int(savings.argmax())] <= 0:

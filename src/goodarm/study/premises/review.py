@@ -1,6 +1,7 @@
 """Which checks a question's proof calls for, and how a table is judged by them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from goodarm.goals.base import ONE_ARM
 from goodarm.premises.counts import uneven_blanks, uneven_split
 from goodarm.premises.sample import Doubt, Sample
 from goodarm.question import Question
-from goodarm.wording import setting
+from goodarm.wording import marked, quote, setting
 
 CLEAR = 0.006  # the chance below which a check that is made once withholds a verdict
 
@@ -32,8 +33,21 @@ def worst(doubts: Sequence[Doubt]) -> Doubt:
 
 def of_the_outcome(question: Question, sample: Sample, answer: Answer) -> list[Doubt]:
     """Check what the evidence supposes of the noise."""
-    suspects = _rested_on(question, sample, answer)
-    return question.evidence.noise_doubts(question.metric, sample, suspects) if len(sample.arms) else []
+    return _of_each_metric(question, sample, answer, lambda own, *data: own.evidence.noise_doubts(own.metric, *data))
+
+
+def _of_each_metric(
+    question: Question, sample: Sample, answer: Answer, check: Callable[[Question, Sample, Ints], list[Doubt]]
+) -> list[Doubt]:
+    """Run a check on the goal's results and on each guard's. More checks must not withhold more sound verdicts."""
+    if not len(sample.arms):
+        return []
+    (own, *others), suspects = question.metrics, _rested_on(question, sample, answer)
+    doubts = check(own, sample, suspects)
+    for guard, other in zip(question.guards, others, strict=True):
+        found = check(other, replace(sample, values=sample.columns[guard.name], columns={}), suspects)
+        doubts += [Doubt(chance, f"On the guard {quote(guard.name)}: {marked(text)}") for chance, text in found]
+    return [Doubt(chance * (1 + len(others)), text) for chance, text in doubts]
 
 
 def of_the_order(
@@ -43,18 +57,15 @@ def of_the_order(
     how = f"{setting('blocks', True)}, in a new study" if column is None else setting("block_column", column)
     mend = f"Take each plate, day or batch as a block: give {how}."
     mend += f" For a verdict on these batches alone, give {setting('ignore', column)}." * (column is not None)
-    suspects = _rested_on(question, sample, answer)
-    return (
-        question.evidence.order_doubts(question.metric, sample, suspects, mend, steered=steered)
-        if len(sample.arms)
-        else []
+    return _of_each_metric(
+        question, sample, answer, lambda own, *data: own.evidence.order_doubts(own.metric, *data, mend, steered=steered)
     )
 
 
 def of_the_counts(question: Question, sample: Sample, answer: Answer, tallies: Tallies) -> list[Doubt]:
     """Check that no arm has lost more trials than another."""
     doubts, arms = [], _rested_on(question, sample, answer)
-    if question.goal.claims != ONE_ARM or tallies.split is not None:
+    if question.goal.claims != ONE_ARM or question.control_name is not None or tallies.split is not None:
         doubts += uneven_split(sample.names, tallies.unasked, tallies.split)
     doubts += uneven_blanks(sample.names, sample.counts, tallies.blanks, arms, tallies.of_blanks)
     return doubts + _fails_as_blanks(question, sample, answer, tallies)
@@ -74,7 +85,7 @@ def _fails_as_blanks(question: Question, sample: Sample, answer: Answer, tallies
 def _rested_on(question: Question, sample: Sample, answer: Answer) -> Ints:
     """Return the arms that an answer speaks of, led by any that the others are compared with."""
     goal = question.goal
-    control = NO_ARM if goal.control_name is None else sample.names.index(goal.control_name)
+    control = NO_ARM if question.control_name is None else sample.names.index(question.control_name)
     first = np.array([arm for arm in dict.fromkeys([control, *answer.arms]) if arm != NO_ARM], np.int64)
     if answer.status in (UNDECIDED, NONE) or goal.ranks or goal.label_all or goal.cheapest:
         arms = np.argsort(-sample.counts, kind="stable")
