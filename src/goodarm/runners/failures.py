@@ -12,6 +12,8 @@ from goodarm.study.score import Substitute
 from goodarm.wording import quote, setting, suggest
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from goodarm.outcomes import Outcome
     from goodarm.study import Study, Trial
 
@@ -20,10 +22,10 @@ _LONGEST_RUN = 50
 _ON_FAILURE, _RETRIES = setting("on_failure"), setting("retries")
 
 
-def stand_in(on_failure: str | float, outcome: Outcome) -> float | None:
+def stand_in(on_failure: str | float, outcome: Outcome, guards: Iterable[str] = ()) -> float | None:
     """Check `on_failure`, and return the value that it counts for a failed trial, if any."""
     if not isinstance(on_failure, str):
-        for name in outcome.columns:
+        for name in (*outcome.columns, *guards):
             raise InputError(f"{_ON_FAILURE} is a number, and each result needs its {quote(name)}. Give stop or skip.")
         return outcome.check(on_failure, _ON_FAILURE)
     if on_failure not in ("stop", "skip"):
@@ -39,7 +41,7 @@ class FailurePolicy:
     def __init__(self, study: Study, on_failure: str | float) -> None:
         self._study = study
         self._skip = on_failure == "skip"
-        value = stand_in(on_failure, study.question.outcome)
+        value = stand_in(on_failure, study.question.outcome, study.question.columns)
         self.stand_in = None if value is None else Substitute(value)  # the score to tell for a failed trial
         self._has_items = study.question.design.has_items
         self._failed: set[int] = set()  # by id, since one may be noted again after an outage

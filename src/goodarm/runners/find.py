@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     from goodarm.costs import Costs
     from goodarm.goals import Goal
+    from goodarm.goals.guards import Guards
     from goodarm.methods import Method
     from goodarm.outcomes import Outcome
     from goodarm.results import Result
@@ -41,6 +42,7 @@ def find(
     *,
     goal: Goal,
     outcome: Outcome,
+    guards: Guards = None,
     items: Iterable[Any] | Mapping[Any, Any] | int | None = None,
     generalize: bool | None = None,
     blocks: bool | int = False,
@@ -71,7 +73,7 @@ def find(
 
     Args:
         evaluate: Runs one trial and returns its outcome, or a `Score`. It may be an `async def`.
-        arms, goal, outcome, items, generalize, blocks, costs, max_cost: As for `Study`.
+        arms, goal, outcome, guards, items, generalize, blocks, costs, max_cost: As for `Study`.
         method, stopping, confidence, delta, budget, max_arms, storage, resume, seed: As for `Study`.
         jobs: How many trials are in flight at once, on threads unless `evaluate` is async or there is an `executor`.
             By default 1, or the number of cores with an `executor` (a Dask cluster's threads). Only with 1 does
@@ -116,7 +118,7 @@ async def afind(*arguments: Any, **keywords: Any) -> Result:
 
     Args:
         evaluate: An `async def` that runs one trial and returns its outcome, or a `Score`.
-        arms, goal, outcome, items, generalize, blocks, costs, max_cost: As for `Study`.
+        arms, goal, outcome, guards, items, generalize, blocks, costs, max_cost: As for `Study`.
         method, stopping, confidence, delta, budget, max_arms, storage, resume, seed: As for `Study`.
         jobs, executor, retries, retry_on, timeout, on_failure, progress: As for `find`.
 

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 from goodarm.errors import InputError, StorageError, TrialError, WaitError
 from goodarm.outcomes import Outcome
 from goodarm.runners.attempts import Raised, describe
+from goodarm.goals.guards import checked_guards
 from goodarm.runners.failures import FailurePolicy, stand_in
 from goodarm.runners.retries import CannotRunError
 from goodarm.study.diagnostics.cautions import dropped_trials, substituted_trials
@@ -49,7 +50,7 @@ class Ending:
 def check_settings(on_failure: str | float, study: Mapping[str, Any]) -> None:
     """Refuse what a search cannot run with, given the keywords of its study, before that is stored."""
     if isinstance(study["outcome"], Outcome):
-        stand_in(on_failure, study["outcome"])
+        stand_in(on_failure, study["outcome"], [guard.name for guard in checked_guards(study.get("guards"))])
     if study["stopping"] == "none" and study["budget"] is None and study["max_cost"] is None:
         cause = f"With {setting('stopping', 'none')} and no budget, the search would never end"
         raise InputError(f"{cause}. Set {setting('budget')}.")

@@ -27,7 +27,7 @@ from goodarm.study.log.events import ArmAdded, Ask, Asked, BudgetSet, Declared, 
 from goodarm.study.log.settings import storable
 from goodarm.study.log.state import StudyState
 from goodarm.study.queries import Queries
-from goodarm.study.score import Closing, Given, Score, checked_score, stamp
+from goodarm.study.score import further_of, Closing, Given, Score, checked_score, stamp
 from goodarm.study.trial import Trial
 from goodarm.views.news import IS_WITHHELD, NEEDS_NO_MORE
 from goodarm.wording import action, quote, setting
@@ -154,7 +154,7 @@ class Commands:
                 raise InputError("An amendment keeps the trial's cost and info. Give the value alone.")
             held = requests.held_in(state, row).columns.items()
             kept = {name: cell for name, cell in held if not math.isnan(cell)}
-            value = Score(score.value, columns=kept | dict(score.columns or {}))
+            value = Score(score.value, columns=kept | further_of(score, "The result"))
         with nothing_recorded():
             given = _checked(state, row, value)
         if seen is not None and stamp(known := requests.result_of(state, row)) != seen and known != given:

@@ -203,9 +203,9 @@ def retiring(state: StudyState, name: object) -> Retired | None:
     arm, goal = arm_number(state, name), state.question.goal
     if (name := state.names[arm]) in state.retired:
         return None
-    if name == goal.control_name:
+    if name == state.question.control_name:
         raise InputError(f"{quote(name)} is the control, and every comparison needs it. Start a study with another.")
-    if len(state.names) - len(state.retired) <= goal.wanted + (goal.control_name is not None):
+    if len(state.names) - len(state.retired) <= goal.wanted + (state.question.control_name is not None):
         raise InputError(
             f"Without {quote(name)}, too few arms are left for an answer. Add another first, or stop here."
         )

@@ -23,6 +23,7 @@ class Score:
         cost: What the trial really cost. It takes the place of the arm's price in `Result.cost` and `max_cost`.
         info: What to keep for the export, as text. A mapping gives a column for each key, and anything else is `info`.
         columns: The further numbers that the study's outcome reads of each result, by name.
+        guards: The trial's result on each of the study's guards, by name.
         covariate: A number that predicts the value, and that the arm cannot have affected. The outcome must say
             `covariate=True`. It is kept among the `columns`.
 
@@ -37,6 +38,7 @@ class Score:
     cost: float | None = None
     info: Any = None
     columns: Mapping[str, float] = field(default_factory=dict, hash=False)
+    guards: Mapping[str, float] = field(default_factory=dict, hash=False, kw_only=True)
     covariate: InitVar[float | None] = field(default=None, kw_only=True)
 
     def __post_init__(self, covariate: float | None) -> None:
@@ -96,13 +98,24 @@ def typed_result(
     kept = old if isinstance(old, Score) and old.columns else None
     value = kept.value if kept and not text else read_typed(word, question.outcome, what, comma=comma)
     numbers = dict(kept.columns if kept else {})
+    kinds = {guard.name: guard.outcome for guard in question.guards}
     for name in (name for name in columns if columns[name].strip()):
-        numbers[name] = read_typed(columns[name], Normal(), f"{what} has a {quote(name)} that", comma=comma)
+        kind = kinds.get(name, Normal())
+        numbers[name] = read_typed(columns[name], kind, f"{what} has a {quote(name)} that", comma=comma)
     return Score(value, columns=numbers)
 
 
-def _checked_columns(given: Mapping[str, object], names: Sequence[str], what: str) -> dict[str, float]:
+def further_of(score: Score, what: str) -> dict[str, float]:
+    """Return all of a score's further numbers by name, unchecked."""
+    for kind, given in (("columns", score.columns), ("guards", score.guards)):
+        if not isinstance(given, Mapping | None):
+            raise InputError(f"{what} has the {kind} {quote(given)}. Give a mapping from their names to numbers.")
+    return {**(score.columns or {}), **(score.guards or {})}
+
+
+def _checked_columns(given: Mapping[str, object], question: Question, what: str) -> dict[str, float]:
     """Return a result's further numbers, if it has just those that are read."""
+    names, kinds = question.columns, {guard.name: guard.outcome.check for guard in question.guards}
     if COVARIATE in given and COVARIATE not in names:
         mend = f"Leave it out, or start a study whose outcome has {setting('covariate', True)}."
         raise InputError(f"{what} has a covariate, and the study was made without. {mend}")
@@ -110,20 +123,19 @@ def _checked_columns(given: Mapping[str, object], names: Sequence[str], what: st
         raise InputError(f"{what} has {quote(name)}, which the study does not read. Leave it out, or keep it as info.")
     for name in (name for name in names if name not in given):
         raise InputError(f"{what} lacks its {quote(name)}. Give that with it.")
-    return {name: checks.number(given[name], f"{what} has a {quote(name)} that") for name in names}
+    return {name: kinds.get(name, checks.number)(given[name], f"{what} has a {quote(name)} that") for name in names}
 
 
 def checked_score(given: object, question: Question, what: str) -> Score:
     """Return a bare value or a score as a score whose numbers are checked, and whose `info` is text by column."""
     outcome, names = question.outcome, question.columns
     if not isinstance(given, Score):
-        return Score(outcome.check(given, what), columns=_checked_columns({}, names, what) if names else {})
-    if not isinstance(columns := given.columns or {}, Mapping):
-        raise InputError(f"{what} has the columns {quote(columns)}. Give a mapping from their names to numbers.")
+        return Score(outcome.check(given, what), columns=_checked_columns({}, question, what) if names else {})
+    columns = further_of(given, what)
     cost = None if given.cost is None else checks.positive(given.cost, f"{what} has a cost that", or_zero=True)
     fields = given.info if isinstance(given.info, Mapping) else {"info": given.info}
     cells = {_text(key): _text(cell) for key, cell in fields.items() if cell is not None}
-    return type(given)(outcome.check(given.value, what), cost, cells or None, _checked_columns(columns, names, what))
+    return type(given)(outcome.check(given.value, what), cost, cells or None, _checked_columns(columns, question, what))
 
 
 def _text(cell: object) -> str:

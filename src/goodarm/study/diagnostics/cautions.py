@@ -18,7 +18,12 @@ _ENOUGH, _STALLED = 5, 100
 
 def stalled(state: StudyState) -> str | None:
     """Say why more trials will bring no verdict, if the arm just tried keeps giving one value."""
-    engine = state.engine
+    prefixes = ["", *(f"On the guard {quote(guard.name)}: " for guard in state.question.guards)]
+    causes = (_stalled(state, engine) for engine in state.engine.metrics())
+    return next((prefix + cause for prefix, cause in zip(prefixes, causes, strict=True) if cause), None)
+
+
+def _stalled(state: StudyState, engine: Engine) -> str | None:
     if not _estimates_spread(engine) or not len(state.ledger):
         return None
     arm = state.ledger.arms[-1]
