@@ -158,9 +158,9 @@ def test_an_error_that_may_pass_has_a_status_of_its_own(client, study, monkeypat
     assert (answer.status_code, answer.json()) == (status, {"error": "Not now."})
 
 
-def test_the_description_lists_the_six_routes_and_the_token(client):
+def test_the_description_lists_the_routes_and_the_token(client):
     description = client.get("/openapi.json").json()
-    names = ("ask", "tell", "record", "amend", "declare", "result")
+    names = ("ask", "tell", "record", "amend", "declare", "shares", "result")
     assert set(description["paths"]) == {f"/api/{name}" for name in names}
     assert description["security"] == [{"token": []}]
     assert client.get("/docs").status_code == 404
@@ -181,3 +181,10 @@ def test_a_blocked_study_gives_whole_blocks_and_differences(tmp_path):
         results = [{"id": trial["id"], "value": 50 + 9 * (trial["arm"] == "new")} for trial in trials]
         result = client.post("/api/tell", json={"results": results}).json()
     assert (result["arm"], result["cost"], result["arms"][1]["difference"]) == ("new", 4, pytest.approx(9))
+
+
+def test_shares_are_those_of_python_and_a_bad_floor_is_refused(client, study):
+    assert client.get("/api/shares?floor=0.2").json() == {"shares": study.shares(0.2), "notes": []}
+    for floor, status in (("0.9", 400), ("nan", 400), ("0", 400), ("many", 422)):
+        answer = client.get(f"/api/shares?floor={floor}")
+        assert (answer.status_code, "floor" in answer.json()["error"]) == (status, True)

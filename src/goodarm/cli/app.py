@@ -25,6 +25,7 @@ from goodarm.cli.report import report
 from goodarm.cli.reproduce import reproduce
 from goodarm.cli.run import run
 from goodarm.cli.serve import serve
+from goodarm.cli.shares import shares
 from goodarm.cli.simulate import simulate
 from goodarm.cli.status import status
 from goodarm.cli.tell import tell
@@ -35,7 +36,7 @@ from goodarm.errors import GoodarmError, GoodarmWarning, InputError
 app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]})
 # Options end at the first word of the user's command, so that its own flags are never taken for ours.
 app.command(context_settings={"allow_interspersed_args": False})(with_settings(run))
-_ON_A_STUDY = new, ask, tell, record, amend, status, history, export, report, serve
+_ON_A_STUDY = new, ask, shares, tell, record, amend, status, history, export, report, serve
 for _command in (*_ON_A_STUDY, analyze, simulate, plan, reproduce, methods):
     app.command(cls=NumbersCommand if _command in (tell, record, amend) else None)(with_settings(_command))
 

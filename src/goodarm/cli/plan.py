@@ -20,6 +20,8 @@ def plan(
     search: SearchSettings,
     budget: Annotated[int | None, option("--budget", "N", "Give the chance of a verdict within N trials.")] = None,
     batch: Annotated[int, option("--batch", "N", "Ask for N trials at a time, and answer in rounds too.")] = 1,
+    per_day: Annotated[float | None, option("--per-day", "N", "A day brings N trials. Answer in days too.")] = None,
+    final: Annotated[bool, option("--final", "", "Give the size of a fixed test, for analyze --final.")] = False,
     method: str,
     runs: Annotated[int | None, option("--runs", "N", "How many studies to simulate for each figure.")] = None,
     seed: int | None,
@@ -38,6 +40,7 @@ def plan(
     settings = asdict(guesses) | search.keywords()
     settings["margin"] = _margin(guesses, relative=goal.is_relative)
     settings |= {"items": items, "generalize": generalize, "method": method, "budget": budget, "batch": batch}
+    settings |= {"per_day": per_day, "final": final}
     result = simulation.plan(goal=goal, outcome=search.outcome.required(), runs=runs, seed=seed, jobs=jobs, **settings)
     if as_json:
         print_json(result.to_dict())

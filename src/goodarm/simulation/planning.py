@@ -12,6 +12,7 @@ from goodarm.methods import Method
 from goodarm.outcomes import Outcome
 from goodarm.question import Question, pose
 from goodarm.simulation import suppositions
+from goodarm.simulation.fixed_size import check_fixed, fixed_cost
 from goodarm.simulation.forecast import Figure, costs_of
 from goodarm.simulation.instance import Means, named_means
 from goodarm.simulation.plans import Cost, Plan, Scenario
@@ -33,6 +34,8 @@ def plan(
     generalize: bool | None = None,
     blocks: bool | int = False,
     batch: int = 1,
+    per_day: float | None = None,
+    final: bool = False,
     costs: Costs = None,
     max_cost: float | None = None,
     method: str | Method = "auto",
@@ -58,6 +61,8 @@ def plan(
         spread: A guess of one result's standard deviation. `Normal()` needs it; `Bounded` otherwise assumes the worst.
         items, generalize: The size of a fixed test set, and as for `Study`. Arms are supposed to agree only by chance.
         batch: How many trials you will ask for at a time, such as a plate's wells. The plan then counts rounds too.
+        per_day: How many trials a day brings, over all arms. The plan then counts days too.
+        final: Plan a test of fixed size and one look, for `analyze(final=True)`. Its size is the classical one.
         budget, max_cost: What you can afford. The plan gives the chance of a verdict within it.
         runs: How many studies to simulate for each figure. By default from 20 to 1,000, as a few seconds allow.
             Give 1,000 for closer figures, which may wait for the compiler.
@@ -74,12 +79,18 @@ def plan(
         raise InputError('With the stopping rule "none" there is no verdict to plan for. Leave it out, or simulate.')
     if means is not None and baseline is not None:
         raise InputError(f"The means already say where the arms lie. Leave out {setting('baseline')}.")
+    if checks.flag(final, "final") and (stopping != "auto" or method != "auto"):
+        which = setting("stopping" if stopping != "auto" else "method")
+        raise InputError(f"With {setting('final')}, all arms are tried equally and tested once. Leave out {which}.")
+    per_day = None if per_day is None else checks.positive(per_day, setting("per_day"))
     names, guess = _arms(n_arms, means, costs, goal)
     if isinstance(outcome, Outcome) and not isinstance(means, Mapping) and not isinstance(costs, Mapping):
         outcome = outcome.for_numbered_arms()
     shared: dict[str, Any] = {"outcome": outcome, "stopping": stopping, "confidence": confidence, "delta": delta}
     shared |= {"blocks": blocks, "costs": costs, "items": item_design(items, generalize=generalize)}
     question = pose(names, goal=goal, method=method, budget=budget, max_cost=max_cost, **shared)
+    if final:
+        check_fixed(question, checked_batch(batch, question))
     spread, batch = outcome.planned_spread(spread), checked_batch(batch, question)
     if guess is None:
         distance = margin = checks.positive(margin, setting("margin"))
@@ -87,6 +98,15 @@ def plan(
     else:
         supposed, distance = suppositions.guessed(guess, names, goal, outcome)
 
+    def planned(scenarios: list[Scenario], wider: float | None) -> Plan:
+        by_name = {each.name: each.in_days(per_day) for each in scenarios}
+        return Plan(by_name, margin, spread, wider, question, names, baseline, batch, per_day, final)
+
+    if final:
+        sizes = {name: fixed_cost(question, names, truth, spread) for name, truth in supposed.items()}
+        return planned(
+            [Scenario(name, supposed[name].tolist(), size, None, None) for name, size in sizes.items()], None
+        )
     shared["costs"] = question.costs
     limits: dict[str, Any] = {"budget": budget, "max_cost": max_cost}
     wider = _with_wider_tolerance(question, names, distance, shared | limits)
@@ -96,16 +116,18 @@ def plan(
     figures: dict[tuple[str, int], Figure] = {}
     for name, truth in supposed.items():
         instance = suppositions.instance_with(truth, outcome, spread, names)
-        figures |= {(name, at): Figure(instance, rival, not at, batch) for at, rival in enumerate(rivals) if rival}
+        figures |= {
+            (name, at): Figure(instance, rival, not at, batch, truth) for at, rival in enumerate(rivals) if rival
+        }
     ending = {key: figure for key, figure in figures.items() if not figure.is_endless}
     with progress_bar("Planning", total=len(ending), show=progress) as update:
         found = costs_of(list(ending.values()), runs and checked, checks.seed_or_random(seed), jobs, update)
     needs: dict[Any, Any] = dict.fromkeys(figures, Cost(endless=True)) | dict(zip(ending, found, strict=True))
-    scenarios = {
-        name: Scenario(name, truth.tolist(), needs[name, 0], needs.get((name, 1)), needs.get((name, 2)))
+    scenarios = [
+        Scenario(name, truth.tolist(), needs[name, 0], needs.get((name, 1)), needs.get((name, 2)))
         for name, truth in supposed.items()
-    }
-    return Plan(scenarios, margin, spread, wider.goal.tolerance if wider else None, question, names, baseline, batch)
+    ]
+    return planned(scenarios, wider.goal.tolerance if wider else None)
 
 
 def _arms(n_arms: object, means: Means | None, costs: Costs, goal: Goal) -> tuple[list[str], Floats | None]:

@@ -31,6 +31,8 @@ class Cost:
         median_cost, q95_cost: The same quantiles of what a study costs. None without `costs`, too.
         lot: How many trials of an arm were drawn at a time, with no look between them.
         median_rounds, q95_rounds: The same quantiles of its batches or blocks. None without either, too.
+        q80: With `final`, the size that gives the verdict 4 times in 5, which is the classical sample size.
+        median_days, q80_days, q95_days: With `per_day`, the whole days that those trials take.
     """
 
     median: int | None = None
@@ -45,13 +47,22 @@ class Cost:
     lot: int = 1
     median_rounds: int | None = None
     q95_rounds: int | None = None
+    q80: int | None = None
+    median_days: int | None = None
+    q80_days: int | None = None
+    q95_days: int | None = None
+
+    def in_days(self, per_day: float) -> "Cost":
+        """Return the same cost, with its days."""
+        median, q80, q95 = (trials and math.ceil(trials / per_day) for trials in (self.median, self.q80, self.q95))
+        return replace(self, median_days=median, q80_days=q80, q95_days=q95)
 
 
 @dataclass(frozen=True)
 class Scenario:
     """One supposed truth, and its cost as planned, with every arm tried equally, and with `Plan.wider_tolerance`.
 
-    With items, `uniform` is None: the full run takes its place.
+    With items, `uniform` is None: the full run takes its place. With `final`, there is only `planned`.
     """
 
     name: str
@@ -60,6 +71,13 @@ class Scenario:
     uniform: Cost | None
     tolerant: Cost | None
 
+    def in_days(self, per_day: float | None) -> "Scenario":
+        """Return the same scenario with its costs' days, if the trials of a day are known."""
+        if per_day is None:
+            return self
+        uniform, tolerant = (cost and cost.in_days(per_day) for cost in (self.uniform, self.tolerant))
+        return Scenario(self.name, self.means, self.planned.in_days(per_day), uniform, tolerant)
+
 
 @dataclass(frozen=True, repr=False)
 class Plan:
@@ -67,7 +85,7 @@ class Plan:
 
     Attributes:
         scenarios: Each `Scenario`, by its name.
-        margin, spread, baseline: As given.
+        margin, spread, baseline, per_day, final: As given.
         batch: How many trials are asked for at once.
         wider_tolerance: The tolerance that is tried for comparison. None if the range leaves no room for one.
 
@@ -87,6 +105,8 @@ class Plan:
     _names: list[str]
     baseline: float | None = None
     batch: int = 1
+    per_day: float | None = None
+    final: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """Return the command line's JSON document."""
@@ -97,6 +117,8 @@ class Plan:
             "max_cost": self._question.max_cost,
             "block_size": _block_size(self._question),
             "batch": self.batch,
+            "per_day": self.per_day,
+            "final": self.final,
             "full_run": full_run(self._question),
             "margin": self.margin,
             "baseline": self.baseline,
@@ -106,7 +128,40 @@ class Plan:
         }
 
     def __repr__(self) -> str:
-        return _text(self)
+        return _fixed_text(self) if self.final else _text(self)
+
+
+def _fixed_text(plan: Plan) -> str:
+    """Return the question, the classical size, and each scenario's sizes at three powers."""
+    question, arms = plan._question, len(plan._names)
+
+    def size(trials: int | None, days: int | None) -> str:
+        return "never" if trials is None else f"{trials:,}" + (f" ({counted(days, 'day')})" if days else "")
+
+    limited = bool(question.budget or question.max_cost)
+    rows = [["If the truth is", "true means", "50% power", "80% power", "95% power", "within your limit" * limited]]
+    for each in plan.scenarios.values():
+        cost, chance = each.planned, each.planned.within_budget
+        sizes = size(cost.median, cost.median_days), size(cost.q80, cost.q80_days), size(cost.q95, cost.q95_days)
+        rows.append([each.name, _truth(plan, each), *sizes, "" if chance is None else f"{min(chance, 0.99):.0%}"])
+    first, advice = next(iter(plan.scenarios.values())), "No size is enough for these means. Give a tolerance."
+    if trials := first.planned.q80:
+        days = f", or {counted(first.planned.q80_days, 'day')}" if first.planned.q80_days else ""
+        case = f' in the case "{first.name}"' * (len(plan.scenarios) > 1)
+        advice = f"Fix {trials:,} trials, {trials // arms:,} an arm{days}: enough 4 times in 5{case}."
+    notes = [
+        "Power is the chance of the right verdict. The sizes are of all arms together, in equal shares, with one look.",
+        f"Each claim is one-sided. To match a two-sided test, give a confidence of {plain(1 - question.delta / 2)}.",
+        "The sizes rest on the normal approximation."
+        + " The exact test of counts has a little less power, above all with few passes." * question.outcome.is_binary,
+        *_suppositions(plan),
+    ]
+    opening = "\n".join(textwrap.fill(line, _WIDTH) for line in (_question(plan), advice))
+    return "\n\n".join([opening, columns(rows, "<<>>>>"), _listed(notes)])
+
+
+def _listed(notes: list[str]) -> str:
+    return "\n".join(textwrap.fill(note, _WIDTH, initial_indent="- ", subsequent_indent="  ") for note in notes)
 
 
 def _text(plan: Plan) -> str:
@@ -115,17 +170,19 @@ def _text(plan: Plan) -> str:
     budget, limit = question.budget, question.max_cost
     limits = " and ".join([f"{budget or 0:,}"] * bool(budget) + [f"cost {plain(limit or 0)}"] * bool(limit))
     chance = f"verdict within {limits}" if limits else ""
-    needs = [["If the truth is", "true means", "typical trials", "95% end by", *["rounds"] * (plan.batch > 1), chance]]
+    waits = ["rounds"] * (plan.batch > 1) + ["days"] * bool(plan.per_day)
+    needs = [["If the truth is", "true means", "typical trials", "95% end by", *waits, chance]]
     for each in scenarios:
-        rounds = [_rounds(each.planned)] * (plan.batch > 1)
-        needs.append([*_needs(plan, each), *rounds, _chance(each.planned) * bool(limits)])
+        cost = each.planned
+        waits = [_span(cost.median_rounds, cost.q95_rounds)] * (plan.batch > 1)
+        waits += [_span(cost.median_days, cost.q95_days)] * bool(plan.per_day)
+        needs.append([*_needs(plan, each), *waits, _chance(cost) * bool(limits)])
     wider = "" if plan.wider_tolerance is None else f"with tolerance {_tolerance(plan)}"
     whole = full_run(question)
     others = [["Typical trials", "as planned", "the full run" if whole else "every arm equally", wider]]
     for each in scenarios:
         equally = f"{whole:,}" if whole else _trials(plan, each.uniform)
         others.append([each.name, _trials(plan, each.planned), equally, _trials(plan, each.tolerant)])
-    notes = "\n".join(textwrap.fill(note, _WIDTH, initial_indent="- ", subsequent_indent="  ") for note in _notes(plan))
     opening = textwrap.fill(_question(plan), _WIDTH) + "\n" + textwrap.fill(_advice(plan), _WIDTH)
     tables = [columns(needs, "<<".ljust(len(needs[0]), ">")), columns(others, "<>>>")]
     if question.costs is not None:
@@ -135,7 +192,7 @@ def _text(plan: Plan) -> str:
             rivals = everything if whole else _price(plan, each.uniform), _price(plan, each.tolerant)
             prices.append([each.name, _price(plan, each.planned), _price(plan, each.planned, high=True), *rivals])
         tables.append(columns(prices, "<>>>>"))
-    return "\n\n".join([opening, *tables, notes])
+    return "\n\n".join([opening, *tables, _listed(_notes(plan))])
 
 
 def brief(plan: Plan) -> dict[str, Any]:
@@ -155,13 +212,10 @@ def _needs(plan: Plan, scenario: Scenario) -> list[str]:
     return [scenario.name, _truth(plan, scenario), _trials(plan, cost), _trials(plan, cost, high=True)]
 
 
-def _rounds(cost: Cost) -> str:
-    """Write the median and the 95th percentile."""
-    if cost.median_rounds is None:
+def _span(median: int | None, q95: int | None) -> str:
+    if median is None:
         return ""
-    if cost.q95_rounds is None:
-        return f"{cost.median_rounds:,} or more"
-    return " to ".join(f"{rounds:,}" for rounds in sorted({cost.median_rounds, cost.q95_rounds}))
+    return f"{median:,} or more" if q95 is None else " to ".join(f"{each:,}" for each in sorted({median, q95}))
 
 
 def _block_size(question: Question) -> int | None:
@@ -205,6 +259,8 @@ def _advice(plan: Plan) -> str:
         allowance = f"{counted(math.ceil(worst.planned.q95 / size), 'block')} of {size:,} trials"
     if plan.batch > 1:
         allowance += f", in {counted(worst.planned.q95_rounds or 0, 'round')} of up to {plan.batch:,}"
+    if days := worst.planned.q95_days:
+        allowance += f", or {counted(days, 'day')}"
     return f"Allow {allowance}: enough 19 times in 20{case}."
 
 
@@ -240,9 +296,8 @@ def _truth(plan: Plan, scenario: Scenario) -> str:
     return control + ", ".join(f"{count:,} at {plain(mean)}" for mean, count in groups.items())
 
 
-def _notes(plan: Plan) -> list[str]:
+def _suppositions(plan: Plan) -> list[str]:
     goal, outcome = plan._question.goal, plan._question.outcome
-    costs = [cost for each in plan.scenarios.values() for cost in (each.planned, each.uniform, each.tolerant) if cost]
     notes = []
     if plan.spread is not None:
         limit = ", or as much as the range allows" * outcome.is_bounded
@@ -262,6 +317,12 @@ def _notes(plan: Plan) -> list[str]:
             notes.append("The control is put in the middle of the range. Give baseline, a guess of its mean.")
     if plan.margin is not None and goal.cheapest:
         notes.append("The good arms are taken to be the dearest, so that all the others must be ruled out.")
+    return notes
+
+
+def _notes(plan: Plan) -> list[str]:
+    goal, notes = plan._question.goal, _suppositions(plan)
+    costs = [cost for each in plan.scenarios.values() for cost in (each.planned, each.uniform, each.tolerant) if cost]
     if full_run(plan._question) and goal.claims != ONE_ARM:
         notes.append(
             "Arms are supposed to agree on an item only by chance. Real ones mostly find the same items hard, and then "

@@ -22,6 +22,7 @@ from goodarm.study.log.state import StudyState
 from goodarm.study.plates import Plate, well_in_block
 from goodarm.study.score import Given, Score
 from goodarm.study.search import ResultSearch
+from goodarm.study.shares import TrafficShares, traffic_shares
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed
 
@@ -95,6 +96,11 @@ class Queries:
         """Return what is known now."""
         with self._now() as state:
             return summarise(state)
+
+    def shares(self, floor: object) -> TrafficShares:
+        """Return how to split the next traffic."""
+        with self._now() as state:
+            return traffic_shares(state, floor)
 
     def shared_result(self) -> Result:
         """Return one `Result` to all who ask until the study changes, so that its slow parts are worked out once."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -10,6 +11,7 @@ from goodarm import checks
 from goodarm.contents import fingerprint
 from goodarm.costs import Costs
 from goodarm.designs.items import check_copies, item_set
+from goodarm.errors import GoodarmWarning
 from goodarm.factors import fields_of, telling
 from goodarm.goals import Goal
 from goodarm.grids import warn_of_lists
@@ -205,6 +207,17 @@ class Study:
                 self._commands.tell([(trial, Closing("cancelled")) for trial in trials])
                 raise
         return trials
+
+    def shares(self, floor: float = 0.1) -> dict[str, float]:
+        """Return how to split the next traffic, as each arm's share. It changes nothing in the study.
+
+        The control, and each arm that is neither ruled out nor retired, gets at least `floor`. To record such traffic,
+        give the study `split="any"` and, if results drift, `blocks=True`. A warning says if either is missing.
+        """
+        shares, notes = self._queries.shares(floor)
+        for note in notes:
+            warnings.warn(GoodarmWarning(note), stacklevel=2)
+        return shares
 
     def pending(self, *, out: str | os.PathLike[str] | None = None) -> list[Trial]:
         """Return the trials that were asked for and not yet told, oldest first. `out` is as for `ask_batch`."""

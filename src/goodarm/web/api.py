@@ -30,6 +30,7 @@ LARGEST_JSON = 4_000_000  # bytes
 _NO_TRIALS = "The budget is used up, or the method needs the pending results first."
 
 Short = Annotated[bool, Query(description="Leave `arms` out of the answer, which is far smaller with many arms.")]
+Floor = Annotated[float, Query(description="The least share of the control, and of each arm that is not ruled out.")]
 
 
 class _JsonRoute(APIRoute):
@@ -101,6 +102,12 @@ def router(commands: Commands) -> APIRouter:
         """Say what was intended, which can release a withheld verdict. Saying the same again changes nothing."""
         commands.declare(body.split, body.blanks)
         return latest[short].response()
+
+    @routes.get("/shares")
+    def shares(floor: Floor = 0.1) -> documents.SharesDocument:
+        """Say how to split the next traffic. It changes nothing."""
+        split, notes = queries.shares(floor)
+        return documents.SharesDocument(shares=split, notes=[*map(API, notes)])
 
     @routes.get("/result", response_model=ResultDocument)
     def result(short: Short = False) -> Response:

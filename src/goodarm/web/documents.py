@@ -206,6 +206,13 @@ class Trials(BaseModel):
     trials: list[TrialDocument]
 
 
+class SharesDocument(BaseModel):
+    """How to split the next traffic."""
+
+    shares: dict[str, float] = Field(description="Each arm's share. They add up to 1.")
+    notes: list[str] = Field(description="What the study lacks for such traffic to give a verdict.")
+
+
 class ArmDocument(BaseModel):
     """One arm's results. `low` and `high` are one-sided bounds on its true mean, valid however often one looks."""
 
