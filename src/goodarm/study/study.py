@@ -14,6 +14,7 @@ from goodarm.designs.items import check_copies, item_set
 from goodarm.errors import GoodarmWarning
 from goodarm.factors import fields_of, telling
 from goodarm.goals import Goal
+from goodarm.goals.guards import Guards
 from goodarm.grids import warn_of_lists
 from goodarm.methods import Method
 from goodarm.outcomes import Outcome
@@ -60,6 +61,8 @@ class Study:
             The fields of configs are factors, which help to choose trials. No verdict rests on them.
         goal: `Above(threshold)`, `Below(threshold)`, `Beats(control)` or `NearBest(tolerance)`.
         outcome: `Binary()`, `Bounded(low, high)`, `Normal(sigma)`, `Normal()` or `Normal(pooled=True)`.
+        guards: Further metrics that a good arm must pass, each as `name: (goal, outcome)`. A result is then a
+            `Score` with its `guards`. A control, of the goal or of a guard, is never the answer.
         items: A fixed test set: a list, a mapping from ids to items, or a count. All arms go through it in one seeded
             order. Only the ids are stored.
         generalize: By default the verdict holds for items like these, and for a model that samples. Give False only
@@ -104,6 +107,7 @@ class Study:
         *,
         goal: Goal,
         outcome: Outcome,
+        guards: Guards = None,
         items: Iterable[Any] | Mapping[Any, Any] | int | None = None,
         generalize: bool | None = None,
         blocks: bool | int = False,
@@ -135,6 +139,7 @@ class Study:
             names,
             goal=goal,
             outcome=outcome,
+            guards=guards,
             method=method,
             stopping=stopping,
             confidence=confidence,
