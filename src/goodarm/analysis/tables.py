@@ -74,6 +74,7 @@ def analyze(
             With `item_column`, arms are paired by item, and an arm's repeats of an item are averaged.
             With `unit_column`, the rows of one user or plot make one result: `per_unit` is "mean", "sum" or "any".
             If every unit meets several arms, as a site or a passage does, they are paired by it.
+            With `covariate_column`, arms are compared on what that number does not predict of their results.
             With `mean_column`, `sd_column` and `total_column`, each row is a summary of some results.
 
     >>> import goodarm as ga
@@ -100,6 +101,8 @@ def analysis(
     **settings: Any,
 ) -> Result:
     """Do the work of `analyze`, without its warnings."""
+    if reading.covariate_column is not None and isinstance(settings["outcome"], Outcome):
+        settings["outcome"] = settings["outcome"].with_covariate()
     outcome, settings["blocks"] = settings["outcome"], reading.block_column is not None
     # Mistakes in the settings are found before a large file is read.
     _check_settings(**settings)

@@ -23,7 +23,7 @@ def by_units(seen: Observations, goal: Goal, outcome: Outcome) -> tuple[Observat
     """
     changed: dict[str, Any] = {}
     if outcome.is_binary and not outcome.accepts(seen.values).all():
-        changed["outcome"] = Bounded(0, 1)
+        changed["outcome"] = Bounded(0, 1, covariate=outcome.covariate)
         seen = seen._replace(notes=[*seen.notes, "A unit's result is its share of passes, from 0 to 1."])
     if seen.items is None:
         return seen, changed

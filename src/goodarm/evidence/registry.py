@@ -12,6 +12,7 @@ from goodarm.evidence import glr
 from goodarm.evidence.base import Evidence
 from goodarm.evidence.block_means import MeansOfBlocks
 from goodarm.evidence.blocks import WithinBlocks
+from goodarm.evidence.covariates import AdjustedBets, AdjustedNormals, AdjustedNumbers
 from goodarm.evidence.following import FOLLOWING
 from goodarm.evidence.independent import IndependentResults
 from goodarm.evidence.item_quantiles import QuantilesOverItems
@@ -24,6 +25,9 @@ from goodarm.outcomes import Outcome
 from goodarm.wording import quote
 
 EVIDENCE: list[type[Evidence]] = [
+    AdjustedBets,
+    AdjustedNumbers,
+    AdjustedNormals,
     IndependentResults,
     MeansOfBlocks,
     WithinBlocks,

@@ -111,9 +111,19 @@ class OutcomeSettings:
     pooled: bool = _outcome(
         "Unknown, but alike for all arms", f"With {_NORMAL}: all arms share one spread.", default=False
     )
+    covariate: bool = _outcome(
+        "Each result comes with a covariate",
+        "Results come with a number that predicts them, and that no arm affects.",
+        default=False,
+    )
 
     def optional(self) -> "Outcome | None":
         """Return the outcome, or None if nothing was chosen."""
+        if (outcome := self._kind()) is None:
+            refuse_without(_any_of("binary", "bounded", "number", "normal"), given(self, "covariate"))
+        return outcome and outcome.with_covariate(self.covariate)
+
+    def _kind(self) -> "Outcome | None":
         from goodarm.outcomes import Binary, Bounded, Normal, Number, Quantile
 
         if not self.normal:

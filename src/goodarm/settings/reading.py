@@ -82,6 +82,9 @@ class Reading(CellReading):
     per_unit: str | None = _table(
         "A unit's result is", "How a unit's rows make one result; by default, mean.", "mean|sum|any", choices=_PER_UNIT
     )
+    covariate_column: str | None = _table(
+        "A covariate is in", "A number that predicts the result, and that no arm affects.", "COL"
+    )
     counts: Ratings = _table("A column of counts", "Columns that count each value, as in good=3,bad=1.", "COL=X,COL=X")
     similar_names: str | None = _table(
         "Names spelled nearly alike",
@@ -144,6 +147,7 @@ class Columns(TypedDict, total=False):
     item_column: Names
     unit_column: Names
     per_unit: str | None
+    covariate_column: str | None
     cost_column: str | None
     counts: Ratings
     wide: bool

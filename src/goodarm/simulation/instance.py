@@ -111,6 +111,8 @@ class Instance:
         if columns.get("block_column") is not None:
             mend = f"Give {setting('blocks', True)} and {setting('block_spread')} instead."
             raise InputError(f"A simulation draws blocks of its own. {mend}")
+        has_covariate = columns.get("covariate_column") is not None
+        outcome = outcome.with_covariate() if outcome and has_covariate else outcome
         seen = read_observations(table, Reading(**columns), outcome=outcome, check=False)
         try:
             seen.check_left_out(seen.place)
@@ -132,7 +134,7 @@ class Instance:
                 outcome = Bounded(0, 1)  # repeats were averaged
         if seen.columns:
             instance._rows = Records.of(seen.arms, seen.values, seen.times, NO_STRATUM, seen.columns)
-        instance.outcome, instance.costs = outcome or instance.outcome, seen.costs
+        instance.outcome, instance.costs = outcome or instance.outcome.with_covariate(has_covariate), seen.costs
         instance.factors = seen.factors(instance.names)
         return instance
 

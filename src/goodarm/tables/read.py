@@ -12,6 +12,7 @@ from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.errors import ChoiceError, InputError
 from goodarm.factors import Factors, factors_of
 from goodarm.outcomes import Outcome
+from goodarm.outcomes.base import COVARIATE
 from goodarm.settings.reading import Names, Reading
 from goodarm.tables import items, shapes, spelling, units
 from goodarm.tables.account import account_of, wanted_rows
@@ -20,7 +21,7 @@ from goodarm.tables.blanks import lost_trials, value_of_blanks
 from goodarm.tables.blocks import block_cells, numbered_blocks
 from goodarm.tables.counts import Matrix, of_ratings, of_successes
 from goodarm.tables.frequencies import is_from_a_study, times_of_rows
-from goodarm.tables.further import further_numbers, heading_of
+from goodarm.tables.further import further_columns, further_numbers
 from goodarm.tables.items import ItemNumbers, item_cells, numbered_items
 from goodarm.tables.keys import keys_of
 from goodarm.tables.left_out import LeftOut, Results, check_left_out
@@ -155,7 +156,14 @@ def read_observations(
         }
         how = replace(how, wide=True, similar_names=how.similar_names or "keep")
     expect = expected(
-        how.arm_column, stated, how.ignore, key_column, how.block_column, how.item_column, how.cost_column
+        how.arm_column,
+        stated,
+        how.ignore,
+        key_column,
+        how.block_column,
+        how.item_column,
+        how.cost_column,
+        how.covariate_column,
     )
     if not isinstance(source, Logs):
         table = load_table(
@@ -180,8 +188,7 @@ def read_observations(
     )
     item_columns = table.columns(how.item_column)
     strata = [*block_columns, *item_columns]
-    headed = heading_of if is_from_a_study(table) else str
-    further = {name: table.column(headed(name)) for name in (() if outcome is None else outcome.columns)}
+    further = further_columns(table, how, outcome)
     if further and (how.wide or are_counts or how.mean_column is not None):
         raise InputError(
             f"Each result needs its {quote(next(iter(further)))}. Give a table with one row for each result."
@@ -296,6 +303,8 @@ def read_observations(
             notes += units.uneven_items(by_unit, firsts) if how.item_column is not None else []
         each_row, pairs = LeftOut.of(table, doubted, [], shape.sources, at), numbered and by_unit.numbers
         check_left_out(table.place, Results(arms, values, times, read_rows, sds, pairs), each_row, repeats=False)
+        if COVARIATE in further:
+            units.check_one_covariate(table, at, firsts, further_numbers(table, further[COVARIATE], at, how))
         is_free = fractions and outcome is not None and outcome.is_binary and how.per_unit in (None, "mean")
         values = units.per_unit(table, at, firsts, values, times, how.per_unit, None if is_free else outcome)
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")

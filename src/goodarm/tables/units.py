@@ -19,7 +19,7 @@ def check_unit_settings(how: Reading, outcome: Outcome | None) -> None:
             raise InputError(f"{setting('per_unit')} needs units. Name their column with {setting('unit_column')}.")
         return
     only_one({setting("unit_column"): True, setting("cumulative"): bool(how.cumulative)})
-    if outcome is not None and outcome.columns:
+    if outcome is not None and outcome.columns and not outcome.covariate:
         raise InputError(f"Each result needs its own {quote(next(iter(outcome.columns)))}. Give one row for each unit.")
 
 
@@ -64,6 +64,16 @@ def uneven_items(units: ItemNumbers, firsts: Ints) -> list[str]:
         f"In {counted(count, 'unit')} the arms have different numbers of results. That biases the answer, unless "
         "what is missing is unrelated to what it would have been."
     ]
+
+
+def check_one_covariate(table: Table, at: Ints, firsts: Ints, covariates: Floats) -> None:
+    """Refuse a unit whose rows differ in their covariate: the arm may have affected which rows there are."""
+    for stray in np.flatnonzero(covariates != covariates[firsts])[:1].tolist():
+        own, first = plain(covariates[stray]), plain(covariates[firsts[stray]])
+        raise InputError(
+            f"{table.at(at[stray])} has the covariate {own}, and an earlier row of its unit {first}. Give each unit "
+            "one, from before its arm was chosen."
+        )
 
 
 def per_unit(

@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from goodarm.analysis.final.ancova import Ancova, adjusted
 from goodarm.analysis.final.answers import Finding, by_labels, by_rank
 from goodarm.analysis.final.base import FinalTest
 from goodarm.analysis.final.bets import Bets
@@ -20,6 +21,7 @@ from goodarm.core.arrays import Floats
 from goodarm.core.groups import NO_STRATUM, stand_ins
 from goodarm.core.records import Records
 from goodarm.errors import InputError
+from goodarm.evidence.slopes import Line
 from goodarm.goals.base import ONE_ARM
 from goodarm.goals.labels import Labelling
 from goodarm.question import Question
@@ -39,14 +41,16 @@ _TESTS: dict[str, tuple[type[FinalTest], type[FinalTest]]] = {
 }
 
 
-def weigh(question: Question, names: Sequence[str], cells: CellMatrix) -> tuple[FinalTest, Finding]:
-    """Choose the test, and apply it to the goal's claims."""
+def weigh(
+    question: Question, names: Sequence[str], cells: CellMatrix, line: Line | None = None
+) -> tuple[FinalTest, Finding]:
+    """Choose the test, and apply it to the goal's claims. A covariate's `line` has been taken out of the cells."""
     goal = question.goal
     kind = _TESTS[question.outcome.evidence][goal.ranks or goal.control_name is not None]
     if question.design.averages:
         kind, cells = Bets if question.outcome.is_bounded else OnBlockMeans, cells.block_means()
     test = kind(cells, question.outcome, names, question.delta / max(1, goal.pairs(len(names), 0)))
-    return _applied(test, question)
+    return _applied(test if line is None else Ancova(test, line), question)
 
 
 def _applied(test: FinalTest, question: Question) -> tuple[FinalTest, Finding]:
@@ -62,11 +66,12 @@ def final_result(question: Question, seen: Observations) -> Result:
             f"The results are too large for a final look. Use a unit that keeps them within ±{_LARGEST:g}."
         )
     sds = np.zeros(len(seen.arms)) if seen.sds is None else seen.sds
-    rows, values, times = stand_ins(seen.values, seen.times, sds)
+    line, values = adjusted(question.outcome, seen) if question.outcome.covariate else (None, seen.values)
+    rows, values, times = stand_ins(values, seen.times, sds)
     blocks = None if seen.blocks is None else seen.blocks[rows]
     cells = CellMatrix.of(len(names), seen.arms[rows], values, times, blocks, np.arange(len(rows)) >= len(sds))
     if question.outcome.quantile is None:
-        test, finding = weigh(question, names, cells)
+        test, finding = weigh(question, names, cells, line)
     else:
         results = Records.of(seen.arms, seen.values, seen.times, NO_STRATUM)
         test, finding = _applied(Signs(question, names, cells, results), question)

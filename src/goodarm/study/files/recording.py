@@ -134,7 +134,11 @@ def recalled_reading(index: LogIndex, source: Source, given: Mapping[str, Any]) 
     reading = {**(last.reading or {}), "key_column": last.key_columns}
     unsaid = {key: value for key, value in reading.items() if value is not None and key not in given}
     if _SHAPE & given.keys():
-        unsaid = {key: unsaid[key] for key in (*_LABELS, "cumulative", "unit_column", "per_unit") if key in unsaid}
+        unsaid = {
+            key: unsaid[key]
+            for key in (*_LABELS, "cumulative", "unit_column", "per_unit", "covariate_column")
+            if key in unsaid
+        }
     header: set[str] = set()
     if unsaid:
         with suppress(InputError):  # reading it in earnest will say what is wrong
