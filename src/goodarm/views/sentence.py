@@ -47,6 +47,9 @@ def sentence(result: Result, found: Sequence[str]) -> str:
 def _rests_on(result: Result) -> list[str]:
     """Name the premises of a verdict that no check can vouch for."""
     parts = [caveat] if (caveat := result.question.outcome.caveat) else []
+    if (outcome := result.question.outcome).covariate:
+        is_fitted = not outcome.is_bounded and outcome.evidence != "number"
+        parts.append(f"It adjusts{', by a large-sample fit,' * is_fitted} for a covariate that no arm may affect.")
     if result.batches is not None and result.batches <= _FEW_BATCHES:
         batches = "one batch" if result.batches == 1 else f"{result.batches} batches"
         parts.append(f"It rests on {batches}, and holds only if batches do not differ.")

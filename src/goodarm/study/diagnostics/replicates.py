@@ -34,6 +34,7 @@ def too_few(engine: Engine) -> list[str]:
     if question.design.averages:
         outcome = question.outcome if problem.bounded else Normal()
         question, counts = replace(question, design=Independent(), outcome=outcome), engine.evidence.proof.results
+    question = replace(question, outcome=question.outcome.with_covariate(False))
     goal, evidence = question.goal, question.outcome.evidence
     if (
         counts.sum() < problem.arms
