@@ -55,7 +55,7 @@ def _rests_on(result: Result) -> list[str]:
         parts.append(f"It rests on {batches}, and holds only if batches do not differ.")
     if result.ran == 0:
         parts.append("This search ran nothing: the results are stored ones, and show no change made since.")
-    return parts if result.verdict != "undecided" else []
+    return parts if result.verdict != "undecided" or result.good else []
 
 
 def _run_out(result: Result) -> str | None:
