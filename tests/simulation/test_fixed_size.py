@@ -51,6 +51,7 @@ def test_normal_means(goal, arms, outcome, margin):
         (ga.Above(0, label_all=True), [0.5, 0.5, -0.5, 1]),
         (ga.Above(0, cheapest=True), [-0.5, 0.5, 1, 0.1]),
         (ga.NearBest(0.2), [0, 0.5, 0.5, 0]),
+        (ga.NearBest(0.04, relative=True), [4.5, 5, 4.9, 4.5]),
         (ga.NearBest(0.1, top=2, minimize=True), [0, 0.5, 0.5, 0]),
     ],
     ids=str,

@@ -77,3 +77,8 @@ def test_a_list_under_way_says_so():
     study.record("a", [1] * 30)
     said = 'So far, "a" is above 0.5, with 95% confidence, after 30 trials. Of the rest, 1 stays open.'
     assert study.result().sentence == said
+
+
+def test_an_undecided_gate_still_says_where_the_change_stands():
+    result = ga.analyze(noisy(10, old=1, new=0.95), goal=ga.Beats("old"), outcome=ga.Normal())
+    assert 'No arm looks good so far, but that is not proven. For "new", the difference is -0.' in result.sentence

@@ -28,6 +28,8 @@ def check_fixed(question: Question, batch: int) -> None:
             f"With {final}, a plan knows the size for rates and means only. Leave it out, to plan a study that "
             f"stops by itself. Or give {setting('normal', True)} and {setting('spread')} for a normal mean's size."
         )
+    if question.guards or question.outcome.columns:
+        raise InputError(f"With {final}, a plan is of one number for each trial. Plan each metric by itself.")
     if question.design.has_items:
         raise InputError(f"A table of items is weighed as one paired look already. Leave out {final}.")
     if question.design.blocked:
@@ -138,10 +140,11 @@ def _by_rank(test: _Test) -> Floats:
     ]
     pairs = max(goal.pairs(arms, 0), 1)
     bar = test.critical(pairs, question.delta, 0.5) if goal.wanted == 1 else test.critical(1, question.delta / pairs, 0)
-    sizes = np.zeros(draws)
+    slack, sizes = goal.sign * goal.tolerance, np.zeros(draws)
+    ratio, offset = (1 / (1 - slack), 0.0) if goal.is_relative else (1.0, slack)
     for member in np.hsplit(top, goal.wanted):
         base = test.means[member], test.sigmas[member], np.take_along_axis(test.luck, member, 1)
-        behind = test.sizes(base, 1.0, goal.sign * goal.tolerance, -goal.sign, bar)
+        behind = test.sizes(base, ratio, offset, -goal.sign, bar)
         np.put_along_axis(behind, top, 0.0, 1)
         sizes = np.maximum(sizes, behind.max(axis=1))
     return sizes

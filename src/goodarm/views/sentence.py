@@ -28,6 +28,8 @@ def sentence(result: Result, found: Sequence[str]) -> str:
         parts += _effect(result, result.best_guess)
     elif result.verdict == "none" and not result.contradicted:
         parts += _nearest(result)
+    elif result.best_guess is None and result.verdict == "undecided" and len(others := rivals(result)) == 1:
+        parts += _effect(result, others[0], is_named=False)
     parts += beside_full_run(result)
     if result.trials and len(result.outlines) > _FEW_ARMS and result.untried:
         parts.append(never_tried(result))
@@ -109,11 +111,12 @@ def _nearest(result: Result) -> list[str]:
     return [f"The nearest is {quote(others[0])}.", *_effect(result, others[0])]
 
 
-def _effect(result: Result, name: str) -> list[str]:
-    """Say how far an arm is from the control, if there is one."""
+def _effect(result: Result, name: str, *, is_named: bool = True) -> list[str]:
+    """Say how far an arm is from the control, if there is one. The sentence before may have named it."""
     arm = result.row(name)
     known = [f"{effect.name} is {effect.phrase(arm)}" for effect in effects(result) if effect.of(arm).mean is not None]
-    return [f"Its {', and its '.join(known)}."] if known else []
+    text = f"Its {', and its '.join(known)}." if is_named else f"For {quote(name)}, the {', and the '.join(known)}."
+    return [text] if known else []
 
 
 def _listed(result: Result) -> str:
