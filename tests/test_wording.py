@@ -134,7 +134,7 @@ def test_every_choice_of_a_refusal_works_as_the_command_words_it(tmp_path, capsy
 MENDS = {
     lopsided: ['split="any"', "--split any", "“Intended shares”", '"split": "any"'],
     spoiled: ['blanks="skip"', "--blanks skip", "“Empty results”", '"blanks": "skip"'],
-    too_noisy: ["Normal()", "--normal", "“Any number with bell-shaped noise”", '"normal": true'],
+    too_noisy: ["Normal()", "--normal", "“A number with bell-shaped noise”", '"normal": true'],
 }
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from goodarm.outcomes import Normal as Normal
     from goodarm.outcomes import Number as Number
     from goodarm.outcomes import Quantile as Quantile
+    from goodarm.outcomes import Ratio as Ratio
     from goodarm.results import Result as Result
     from goodarm.runners.find import afind as afind
     from goodarm.runners.find import find as find
@@ -49,7 +50,7 @@ _HOMES = {
     ),
     "goals": ("Above", "Beats", "Below", "NearBest"),
     "grids": ("grid",),
-    "outcomes": ("Binary", "Bounded", "Normal", "Number", "Quantile"),
+    "outcomes": ("Binary", "Bounded", "Normal", "Number", "Quantile", "Ratio"),
     "results": ("Result",),
     "runners.find": ("afind", "find"),
     "simulation": ("Instance", "Plan", "Simulation", "plan", "simulate"),

@@ -94,7 +94,7 @@ def test_a_file_goes_from_a_doubt_to_a_verdict_and_a_report(page, tmp_path):
         page.get_by_text("Change the reading").click()
         page.get_by_label("Blocks are named in", exact=True).select_option("plate")
         expect(page.locator(".account")).to_contain_text('blocks from "plate"')
-        page.get_by_label("Any number").check()
+        page.get_by_label("bell-shaped noise").check()
         page.get_by_label("How much do repeats vary?").select_option("pooled")
         page.get_by_label("One that beats a control").check()
         page.get_by_role("combobox", name="Control").select_option("<i>PPh3")

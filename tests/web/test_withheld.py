@@ -182,7 +182,10 @@ MENDS = {
     '“Blocks are named in” "plate". For a verdict on these batches alone, give “Leave out a column”': (PLATES, TIMES),
     "give “Any number” for the mean": (table(*(("a", 1.1**n) for n in range(80))), NORMAL),
     "which hold for any shape": (table(*(("a", n % 2) for n in range(40))), NORMAL),
-    "let it be estimated: “Any number": (table(*(("a", 9 * noise) for noise in NOISE)), {"above": 0, "sigma": 1}),
+    "let it be estimated: “A number with bell": (
+        table(*(("a", 9 * noise) for noise in NOISE)),
+        {"above": 0, "sigma": 1},
+    ),
     "Otherwise ask anew with “Any number”": (
         table(*(("a", each) for each in [*NOISE * 90, 9])),
         {"above": 0, "sigma": 1},

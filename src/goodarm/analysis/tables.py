@@ -17,7 +17,7 @@ from goodarm.designs.items import ItemTable, item_set
 from goodarm.errors import GoodarmWarning, InputError
 from goodarm.goals import Goal
 from goodarm.goals.base import ONE_ARM
-from goodarm.outcomes import Outcome
+from goodarm.outcomes import Number, Outcome, Ratio
 from goodarm.premises.counts import Split
 from goodarm.question import Question, pose
 from goodarm.results import Result
@@ -47,6 +47,7 @@ def analyze(
     final: bool = False,
     generalize: bool | None = None,
     split: Split = None,
+    per_column: str | None = None,
     **columns: Unpack[Columns],
 ) -> Result:
     """Weigh a table of results as one look, and say which arms to try next if that gives no verdict.
@@ -66,6 +67,7 @@ def analyze(
             beforehand. With False it is about these scores alone, and is exact.
         split: The intended shares of the trials, in the arms' order or by name, or "any". A comparison on thousands
             of trials in unequal shares needs it.
+        per_column: With `Number()`, the metric is the sum of the results over the sum of this column, as with `Ratio`.
         columns: How to read the table, where more than one reading is possible: `arm_column`, `value_column`,
             `successes_column`, `total_column`, `counts`, `wide`, `ignore`, `where`, `fill_down`, `cumulative`,
             `summary_rows`, `sheet`, `encoding`, `percent`, `decimal`, `missing`, `values`, `similar_names` and `clip`.
@@ -81,6 +83,10 @@ def analyze(
     >>> ga.analyze({"old": [0, 1] * 20, "new": [1] * 40}, goal=ga.Above(0.7), outcome=ga.Binary()).arm
     'new'
     """
+    if per_column is not None and outcome != Ratio(per_column):
+        if outcome != Number():
+            raise InputError(f"{setting('per_column')} needs {setting('number', True)} as the outcome.")
+        outcome = Ratio(per_column)
     proof = {"stopping": stopping, "confidence": confidence, "delta": delta, "max_arms": max_arms}
     look = {"final": final, "generalize": generalize, "split": split}
     settings: dict[str, Any] = {"goal": goal, "outcome": outcome, "costs": costs, **proof, **look}

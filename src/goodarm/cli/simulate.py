@@ -69,7 +69,7 @@ def simulate(
         instance = Instance.binary(_means(means, goal.beats))
     else:
         instance = Instance.normal(_means(means, goal.beats), sigma=1.0 if outcome.sigma is None else outcome.sigma)
-        if outcome.normal or outcome.quantile is not None:
+        if outcome.normal or outcome.number or outcome.quantile is not None:
             # The arms have that spread, but the search is not told of it.
             outcome = replace(outcome, sigma=None)
 

@@ -25,6 +25,7 @@ class Outcome(ABC):
     high: float
     usage: ClassVar[str]  # how a call is written, for messages
     is_binary: ClassVar[bool] = False
+    sums_units: ClassVar[bool] = False  # whether a unit's result, and its further numbers, are sums of its rows
     caveat: ClassVar[str | None] = None  # what a verdict says of a premise that no check can vouch for
     pooled: bool = False
     covariate: bool = False

@@ -81,6 +81,10 @@ class Ratio(Number):
     sums_units = True
 
     def __post_init__(self) -> None:
+        if self.covariate:
+            raise InputError(
+                "A covariate has no proof for a ratio. Leave it out, or ask about each unit's sum instead."
+            )
         if not isinstance(self.per, str) or not self.per.strip():
             raise InputError(f'The denominator is {quote(self.per)}. Give the name of its column, such as "sessions".')
         object.__setattr__(self, "columns", (self.per,))

@@ -101,6 +101,9 @@ class OutcomeSettings:
         "A number within limits", "A number in this range, of any shape.", "LOW HIGH"
     )
     number: bool = _outcome("Any number", "Any number, such as revenue. It needs a large sample.", default=False)
+    per_column: str | None = _outcome(
+        "Divided by the sum of", f"With {setting('number')}: a ratio of sums, with this as the denominator.", "COL"
+    )
     quantile: float | None = _outcome(
         "A time, by its median or p95", "Any number, such as a time, judged by this quantile: 0.5 or 0.95.", "Q"
     )
@@ -124,14 +127,16 @@ class OutcomeSettings:
         return outcome and outcome.with_covariate(self.covariate)
 
     def _kind(self) -> "Outcome | None":
-        from goodarm.outcomes import Binary, Bounded, Normal, Number, Quantile
+        from goodarm.outcomes import Binary, Bounded, Normal, Number, Quantile, Ratio
 
+        if not self.number:
+            refuse_without(setting("number", True), given(self, "per_column"))
         if not self.normal:
             refuse_without(_NORMAL, given(self, "pooled"))
         if only_one(given(self, "binary", "bounded", "number", "quantile", "sigma", "normal")) is None:
             return None
         if self.number:
-            return Number()
+            return Number() if self.per_column is None else Ratio(self.per_column)
         if self.quantile is not None:
             return Quantile(self.quantile)
         if self.bounded is not None:

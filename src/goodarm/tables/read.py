@@ -294,6 +294,7 @@ def read_observations(
     times_shown = timing_columns(table, free)
     doubted = [] if trusted else [name for name in free if name not in times_shown]
     of_units = numbered = None
+    summed: dict[str, Floats] = {}
     if unit_columns:
         by_unit = numbered_items(item_cells(table, unit_columns, at, "unit"))
         starts = np.unique(firsts := units.first_of_units(table, by_unit, unit_columns, at, block_columns, arms))
@@ -306,7 +307,10 @@ def read_observations(
         if COVARIATE in further:
             units.check_one_covariate(table, at, firsts, further_numbers(table, further[COVARIATE], at, how))
         is_free = fractions and outcome is not None and outcome.is_binary and how.per_unit in (None, "mean")
-        values = units.per_unit(table, at, firsts, values, times, how.per_unit, None if is_free else outcome)
+        if outcome is not None and outcome.sums_units:
+            summed = {name: units.sums(firsts, further_numbers(table, further[name], at, how)) for name in further}
+        each = "sum" if summed else how.per_unit
+        values = units.per_unit(table, at, firsts, values, times, each, None if is_free else outcome)
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
         at, columns, arms = at[starts], columns[starts], arms[starts]
         times, sds, are_counts = np.ones_like(at), None, False
@@ -372,7 +376,7 @@ def read_observations(
         numbered,
         LeftOut.of(table, doubted, fixed, shape.sources, at),
         np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
-        {name: further_numbers(table, column, at, how) for name, column in further.items()},
+        {name: further_numbers(table, column, at, how) for name, column in further.items()} | summed,
         parts_of_names(table, shape.arms, names, by_row) if len(shape.arms) > 1 else {},
         of_units,
     )

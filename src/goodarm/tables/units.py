@@ -19,7 +19,10 @@ def check_unit_settings(how: Reading, outcome: Outcome | None) -> None:
             raise InputError(f"{setting('per_unit')} needs units. Name their column with {setting('unit_column')}.")
         return
     only_one({setting("unit_column"): True, setting("cumulative"): bool(how.cumulative)})
-    if outcome is not None and outcome.columns and not outcome.covariate:
+    if outcome is not None and outcome.sums_units:
+        if how.per_unit not in (None, "sum"):
+            raise InputError(f"A ratio is made of each unit's sums. Leave out {setting('per_unit')}.")
+    elif outcome is not None and outcome.columns and not outcome.covariate:
         raise InputError(f"Each result needs its own {quote(next(iter(outcome.columns)))}. Give one row for each unit.")
 
 
@@ -76,6 +79,11 @@ def check_one_covariate(table: Table, at: Ints, firsts: Ints, covariates: Floats
         )
 
 
+def sums(firsts: Ints, numbers: Floats) -> Floats:
+    """Return each unit's sum, in the order of the rows."""
+    return np.bincount(np.unique(firsts, return_inverse=True)[1], numbers).astype(float)
+
+
 def per_unit(
     table: Table, at: Ints, firsts: Ints, values: Floats, times: Ints, how: str | None, outcome: Outcome | None
 ) -> Floats:
@@ -84,7 +92,7 @@ def per_unit(
     if how == "any":
         results = (np.bincount(units, values != 0) > 0).astype(float)
     elif how == "sum":
-        results = np.bincount(units, times * values)
+        results = sums(firsts, times * values)
     else:  # measured from the first, so that equal results have exactly that mean
         results = values[starts] + np.bincount(units, times * (values - values[firsts])) / np.bincount(units, times)
         results = results.clip(values.min(initial=np.inf), values.max(initial=-np.inf))

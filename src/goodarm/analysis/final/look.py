@@ -13,7 +13,7 @@ from goodarm.analysis.final.base import FinalTest
 from goodarm.analysis.final.bets import Bets
 from goodarm.analysis.final.cells import CellMatrix
 from goodarm.analysis.final.counts import Counts
-from goodarm.analysis.final.large_sample import LargeSample
+from goodarm.analysis.final.large_sample import LargeSample, ratio_cells
 from goodarm.analysis.final.quantiles import Signs
 from goodarm.analysis.final.t_tests import Banerjee, KnownSpread, OnBlockMeans, OneSample, PooledSpread
 from goodarm.core.answers import NO_ARM, STATUS_WORDS, UNDECIDED
@@ -24,6 +24,7 @@ from goodarm.errors import InputError
 from goodarm.evidence.slopes import Line
 from goodarm.goals.base import ONE_ARM
 from goodarm.goals.labels import Labelling
+from goodarm.outcomes import Ratio
 from goodarm.question import Question
 from goodarm.results import ArmResult, Details, FinalLook, Result
 from goodarm.tables import Observations
@@ -38,6 +39,7 @@ _TESTS: dict[str, tuple[type[FinalTest], type[FinalTest]]] = {
     "binary": (Counts, Counts),
     "bounded": (Bets, Bets),
     "number": (LargeSample, LargeSample),
+    "ratio": (LargeSample, LargeSample),
 }
 
 
@@ -70,10 +72,12 @@ def final_result(question: Question, seen: Observations) -> Result:
     rows, values, times = stand_ins(values, seen.times, sds)
     blocks = None if seen.blocks is None else seen.blocks[rows]
     cells = CellMatrix.of(len(names), seen.arms[rows], values, times, blocks, np.arange(len(rows)) >= len(sds))
+    results = Records.of(seen.arms, seen.values, seen.times, NO_STRATUM, seen.columns)
+    if isinstance(question.outcome, Ratio):
+        cells = ratio_cells(len(names), results, question.outcome.per)
     if question.outcome.quantile is None:
         test, finding = weigh(question, names, cells, line)
     else:
-        results = Records.of(seen.arms, seen.values, seen.times, NO_STRATUM)
         test, finding = _applied(Signs(question, names, cells, results), question)
     found, counts = [names[arm] for arm in finding.answer.arms], cells.trials
     cost = None if question.costs is None else counts @ [question.costs[name] for name in names]
@@ -127,8 +131,9 @@ def _uncompared(question: Question, test: FinalTest, finding: Finding) -> list[s
     if test.cells.is_blocked and (apart := [arm for arm in tried if math.isnan(test.pair_means(arm, base)[0])]):
         which = quote(names[apart[0]]) + f" and {counted(len(apart) - 1, 'more arm')}" * (len(apart) > 1)
         notes.append(f"No block links {which} with {quote(names[base])}, so they cannot be compared.")
-    if finding.answer.status == UNDECIDED:
-        notes += test.waiting(None if base == NO_ARM or question.goal.claims == ONE_ARM else base)
+    rival = None if base == NO_ARM or question.goal.claims == ONE_ARM else base
+    if finding.answer.status == UNDECIDED and (waiting := test.waiting(rival)):
+        return notes + waiting
     if finding.lacks_base:
         notes.append(
             f"The control's {question.outcome.statistic} is not proven to be above 0, so a share of it is no margin. "
