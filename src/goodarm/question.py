@@ -69,7 +69,9 @@ class Question:
         design = self.design
         if isinstance(design, Blocks):
             design = _design(design.size or True, None, guard.goal)
-        priors = evidence_for(guard.goal, guard.outcome, design).priors(self.priors._replace(reserve=0.0, following=0.0))
+        priors = evidence_for(guard.goal, guard.outcome, design).priors(
+            self.priors._replace(reserve=0.0, following=0.0)
+        )
         method = resolve("auto", guard.goal.kind, design.name, guard.outcome.evidence)
         return replace(self, goal=guard.goal, outcome=guard.outcome, design=design, priors=priors, method=method)
 

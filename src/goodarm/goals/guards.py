@@ -33,7 +33,10 @@ def checked_guards(given: object) -> tuple[Guard, ...]:
         raise InputError(f"There are {len(given):,} guards. Give at most {_MOST}.")
     guards = []
     for name, pair in given.items():
-        if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= _LONGEST_NAME) or name != name.strip():
+        if (
+            not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= _LONGEST_NAME)
+            or name != name.strip()
+        ):
             raise InputError(f"A guard is called {quote(name)}. Give a short line of text, without outer spaces.")
         if name == "value":
             raise InputError('A guard is called "value", as the result itself is. Give it another name.')

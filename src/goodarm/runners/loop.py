@@ -15,9 +15,9 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from goodarm.errors import InputError, StorageError, TrialError, WaitError
+from goodarm.goals.guards import checked_guards
 from goodarm.outcomes import Outcome
 from goodarm.runners.attempts import Raised, describe
-from goodarm.goals.guards import checked_guards
 from goodarm.runners.failures import FailurePolicy, stand_in
 from goodarm.runners.retries import CannotRunError
 from goodarm.study.diagnostics.cautions import dropped_trials, substituted_trials

@@ -27,7 +27,7 @@ from goodarm.study.log.events import ArmAdded, Ask, Asked, BudgetSet, Declared, 
 from goodarm.study.log.settings import storable
 from goodarm.study.log.state import StudyState
 from goodarm.study.queries import Queries
-from goodarm.study.score import further_of, Closing, Given, Score, checked_score, stamp
+from goodarm.study.score import Closing, Given, Score, checked_score, further_of, stamp
 from goodarm.study.trial import Trial
 from goodarm.views.news import IS_WITHHELD, NEEDS_NO_MORE
 from goodarm.wording import action, quote, setting

@@ -1,7 +1,7 @@
 """The engine of a study with guards. Each metric has evidence of its own, and one method steers by them all."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -203,7 +203,9 @@ class GuardedEngine(Engine):
         self._show([slot for slots in steered for slot in slots])
 
     def look(self, results: Records) -> Answer:
-        return self._review([evidence.weigh(own) for evidence, own in self._each(self._placed(self._in_slots(results)))])
+        return self._review(
+            [evidence.weigh(own) for evidence, own in self._each(self._placed(self._in_slots(results)))]
+        )
 
     def take(self, arm: int, value: float, stratum: int, columns: Mapping[str, float]) -> Answer:
         if (slot := self.slots[arm]) == NO_ARM:
@@ -267,7 +269,11 @@ class GuardedEngine(Engine):
             return Answer(FOUND, (leader,)) if self._is_ranked[0] and self._passes[leader] else Answer()
         best = self._best(self._passes, evidence.proof)
         rivals = [leader, *np.flatnonzero(~out).tolist()]
-        claims = (proof.results[arm] and beats(state, problem, proof, best, arm, problem.tolerance) for arm in rivals if arm != best)
+        claims = (
+            proof.results[arm] and beats(state, problem, proof, best, arm, problem.tolerance)
+            for arm in rivals
+            if arm != best
+        )
         return Answer(FOUND, (best,)) if all(claims) else Answer()
 
 

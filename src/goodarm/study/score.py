@@ -1,7 +1,7 @@
 """A trial's result, with what it cost and what else is worth keeping."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import InitVar, dataclass, field
 from typing import Any, TypeAlias
 
