@@ -15,6 +15,7 @@ from goodarm.core.records import Records
 from goodarm.errors import ChoiceError, GoodarmWarning, InputError
 from goodarm.factors import NO_FACTORS
 from goodarm.goals import Goal
+from goodarm.goals.guards import Guards, checked_guards
 from goodarm.outcomes import Binary, Bounded, Normal, Outcome
 from goodarm.settings import Reading
 from goodarm.simulation import published
@@ -47,6 +48,7 @@ class Instance:
         names: The arms' names: "1", "2" and so on, unless the means came as a mapping.
         outcome: The outcome that `simulate` assumes unless it is given another.
         goal: A named instance's goal, else None.
+        guards: Those that its table was read with, else None.
         costs: Those of a table's `cost_column`, else None.
         factors: What the arms have in common, if several columns of a table name them.
 
@@ -63,6 +65,7 @@ class Instance:
         self.outcome = outcome
         self.names = list(names or map(str, range(1, len(source.lowest) + 1)))
         self.goal: Goal | None = None
+        self.guards: Guards = None
         self.costs: dict[str, float] | None = None
         self.factors = NO_FACTORS
 
@@ -97,12 +100,15 @@ class Instance:
         return cls(source, Binary(), names)
 
     @classmethod
-    def from_data(cls, table: "Source", *, outcome: Outcome | None = None, **columns: "Unpack[Columns]") -> "Instance":
+    def from_data(
+        cls, table: "Source", *, outcome: Outcome | None = None, guards: Guards = None, **columns: "Unpack[Columns]"
+    ) -> "Instance":
         """Return arms that draw their own real results: with replacement or, given an `item_column`, item by item.
 
         Args:
             table: A file, a frame, or a mapping from each arm's name to its results.
             outcome: What the results are. By default binary if each is 0 or 1, and else bounded by the extremes.
+            guards: As for `Study`. Each name is a column of the table, and a trial draws a whole row.
             columns: How to read the table, as for `analyze`. What the reader picked or passed over comes as warnings.
         """
         from goodarm.tables import read_observations
@@ -113,7 +119,7 @@ class Instance:
             raise InputError(f"A simulation draws blocks of its own. {mend}")
         has_covariate = columns.get("covariate_column") is not None
         outcome = outcome.with_covariate() if outcome and has_covariate else outcome
-        seen = read_observations(table, Reading(**columns), outcome=outcome, check=False)
+        seen = read_observations(table, Reading(**columns), outcome=outcome, guards=checked_guards(guards), check=False)
         try:
             seen.check_left_out(seen.place)
         except ChoiceError as doubt:  # a replay draws from the rows, and proves nothing about where they came from
@@ -134,6 +140,10 @@ class Instance:
                 outcome = Bounded(0, 1)  # repeats were averaged
         if seen.columns:
             instance._rows = Records.of(seen.arms, seen.values, seen.times, NO_STRATUM, seen.columns)
+        if guards and scores.items is not None:
+            kept = (np.bincount(scores.items.numbers) == len(scores.names))[scores.items.numbers]
+            instance._rows = Records.of(scores.arms, scores.values, 1, scores.items.numbers, scores.columns).only(kept)
+        instance.guards = guards
         instance.outcome, instance.costs = outcome or instance.outcome.with_covariate(has_covariate), seen.costs
         instance.factors = seen.factors(instance.names)
         return instance

@@ -7,8 +7,10 @@ import numpy as np
 
 from goodarm.core.answers import FOUND, NO_ARM, UNDECIDED
 from goodarm.core.arrays import Floats
+from goodarm.core.groups import NO_STRATUM
 from goodarm.core.problem import to_core
 from goodarm.core.seeds import generators
+from goodarm.simulation import guarded
 from goodarm.simulation.record import new_run_results, regret, score_checkpoints, score_run
 from goodarm.simulation.task import Task
 from goodarm.simulation.world import quantiles_of, renew
@@ -36,7 +38,7 @@ class LivePlayer:
             if not self._rows:
                 return task.strata.draw(world, problem, slots[arm], stratum, outcomes), {}
             own = self._rows[arm]
-            row = int(outcomes.random() * len(own.values))
+            row = int(outcomes.random() * len(own.values)) if own.strata[0] == NO_STRATUM else stratum
             return own.values.item(row), {name: column.item(row) for name, column in own.columns.items()}
 
         for run in range(runs):
@@ -48,6 +50,12 @@ class LivePlayer:
             if (quantile := task.question.outcome.quantile) is not None and not self._rows:
                 # One that is exactly on a threshold is not beyond it, and ties can prove that.
                 means = np.nextafter(quantiles_of(world, problem, quantile)[slots], -task.question.goal.sign * np.inf)
+            if guards := task.question.guards:
+                rest = (
+                    [guard.outcome.truth(own._replace(values=own.columns[guard.name])) for own in self._rows]
+                    for guard in guards
+                )
+                means = np.array([means, *rest])
             state = StudyState(Settings(task.question, task.names, configs, int(seeds.integers(2**63)), False, ""))
             yield from self._run(run, state, drawn, means)
         yield runs
@@ -80,6 +88,8 @@ def _judged(state: StudyState, truth: Floats) -> tuple[bool, float]:
     slot = engine.slots[state.answer.arms[0]] if status == FOUND else NO_ARM
     if status == UNDECIDED:
         slot = engine.recommend()
+    if state.question.guards:
+        return guarded.judged(engine, truth, status, slot)
     means = to_core(engine.evidence.scale, truth[engine.problem.positions])
     wrong = engine.question.goal.steps.is_wrong(means, engine.problem, engine.evidence.proof, status, slot)
     return bool(wrong), regret(means, slot, engine.problem.unit)

@@ -19,6 +19,7 @@ from goodarm.evidence.registry import AUTO
 from goodarm.executors import as_executor, cores
 from goodarm.goals import Goal
 from goodarm.goals.base import ONE_ARM
+from goodarm.goals.guards import Guards
 from goodarm.methods import Method
 from goodarm.outcomes import Outcome
 from goodarm.question import Question, pose
@@ -47,6 +48,7 @@ def simulate(
     *,
     goal: Goal | None = None,
     outcome: Outcome | None = None,
+    guards: Guards = None,
     items: int | None = None,
     generalize: bool | None = None,
     blocks: bool | int = False,
@@ -69,8 +71,8 @@ def simulate(
     """Run many studies on arms whose truth is known, and report their trials and errors.
 
     Args:
-        instance: The arms. It supplies the outcome, and any goal or costs that it has, unless they are given.
-        goal, outcome, generalize, blocks, costs, max_cost, method, stopping, confidence, delta: As for `Study`.
+        instance: The arms. It supplies the outcome, and any goal, guards or costs that it has, unless they are given.
+        goal, outcome, guards, generalize, blocks, costs, max_cost, method, stopping, confidence, delta: As for `Study`.
         items: The size of a fixed test set. For a table with items, all of them by default, or else that many, drawn
             anew in each run. Other arms get made-up items, on which they agree only by chance.
         block_spread: The standard deviation of the blocks' levels, in the outcome's units.
@@ -113,6 +115,7 @@ def simulate(
         blocks=blocks,
         costs=instance.costs if costs is None else costs,
         factors=instance.factors,
+        guards=instance.guards if guards is None else guards,
         max_cost=max_cost,
     )
     question = dataclasses.replace(question, budget=question.budget or usual_budget(question, _MOST_BLOCKS))
@@ -206,20 +209,34 @@ def task_of(instance: Instance, question: Question, seed: int, block_spread: obj
     if spread and not design.blocked:
         mend = f"Give {setting('blocks', True)}, or leave it out."
         raise InputError(f"{setting('block_spread')} applies only to a study in blocks. {mend}")
-    if question.columns and (not instance._rows or instance._rows.columns.keys() != set(question.columns) or spread):
+    if question.columns and (not instance._rows or instance._rows.columns.keys() < set(question.columns) or spread):
         raise InputError(
             f"Each result needs its {quote(question.columns[0])}. Draw them from a table that has that column, "
-            "read with the same outcome."
+            "read with the same outcome and guards."
         )
+    if question.guards:
+        _check_guards(instance, question)
     instance._check_fits(outcome)
     strata = in_blocks(outcome, spread) if design.blocked else Strata()
     if design.has_items:
         strata = on_items(design, source, instance._table)
     problem = question.problem(instance.names, np.arange(len(instance.names)))
     is_live = not question.evidence.compiles or (question.stopping in AUTO and not instance._meets(problem))
+    is_live |= bool(question.guards)
     rows = instance._rows if question.columns else None
     task = Task(question, source, instance.names, _checked_stops(None), seed, strata, is_live=is_live, rows=rows)
     return task._replace(batch=checked_batch(batch, question))
+
+
+def _check_guards(instance: Instance, question: Question) -> None:
+    assert instance._rows is not None
+    if question.design.most_trials != (instance.items or 0):
+        mend = f"Give a table with {setting('item_column')}, and leave out {setting('items')}."
+        raise InputError(f"With guards, a simulation runs on just the items of its table. {mend}")
+    for name, _, outcome in question.guards:
+        cells = instance._rows.columns[name]
+        for cell in cells[~outcome.accepts(cells)][:1] if instance.items is None or not outcome.is_binary else ():
+            outcome.check(cell, f"A result of the guard {quote(name)}")
 
 
 def _checked_stops(checkpoints: Any) -> Ints:
