@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from goodarm.cli.guards import GuardOptions, guards_of
 from goodarm.cli.options import Check, CheckAll, Json, option
 from goodarm.cli.output import checked_status, print_result, say, show_notes
 from goodarm.cli.wording import COMMAND
@@ -24,6 +25,7 @@ def analyze(
     *,
     goal: GoalSettings,
     outcome: OutcomeSettings,
+    guards: GuardOptions = None,
     reading: Reading,
     proof: ProofSettings,
     costs: PerArm,
@@ -47,7 +49,7 @@ def analyze(
     if isinstance(costs, list):
         raise InputError("--costs has no names, and a file's arms have no order. Give them as in small=0.03,large=0.5.")
     settings = {"goal": goal.required(), "outcome": outcome.required(), "max_arms": max_arms, **asdict(proof)}
-    result = analysis(files, reading, costs=costs, **asdict(look), **settings)
+    result = analysis(files, reading, costs=costs, guards=guards_of(guards), **asdict(look), **settings)
     show_notes(result.notes)
     print_result(result, as_json=as_json)
     if report is not None:

@@ -5,6 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
+from goodarm.cli.guards import GuardOptions, guards_of
 from goodarm.cli.options import option
 from goodarm.cli.output import show_warning
 from goodarm.errors import InputError
@@ -27,6 +28,7 @@ class StudyOptions:
     arm_column: str | None = None
     cost_column: str | None = None
     search: SearchSettings
+    guards: GuardOptions = None
     items: Annotated[
         str | None, option("--items", "FILE|N", "One item a line, JSONL or a table; or how many there are.", ITEMS)
     ] = None
@@ -40,7 +42,13 @@ class StudyOptions:
         """Return the arguments of `Study`."""
         arms, costs = self._arms()
         question = {"arms": arms, "goal": self.search.goal.required(), "outcome": self.search.outcome.required()}
-        return question | self._items() | self.search.keywords(costs) | asdict(self.study)
+        return (
+            question
+            | {"guards": guards_of(self.guards)}
+            | self._items()
+            | self.search.keywords(costs)
+            | asdict(self.study)
+        )
 
     def _arms(self) -> tuple[list[str] | dict[str, Any], dict[str, float] | None]:
         only_one(given(self, "arms", "arms_file", "grid"))

@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from typing import Annotated, Any
 
 from goodarm.cli.cluster import Cluster, connected
+from goodarm.cli.guards import GuardOptions, guards_of
 from goodarm.cli.options import Jobs, Json, numbers, option, per_arm
 from goodarm.cli.output import print_json
 from goodarm.errors import InputError
@@ -29,6 +30,7 @@ def simulate(
     ] = 0.0,
     reading: Reading,
     search: SearchSettings,
+    guards: GuardOptions = None,
     methods: Annotated[
         list[str] | None, option("--method", "NAME", "A method to simulate; auto by default. Repeat it to compare.")
     ] = None,
@@ -58,11 +60,11 @@ def simulate(
     goal, outcome = search.goal, search.outcome
     only_one({"--instance": name, "--means": means, "--data": data})
     if data is None:
-        refuse_without("--data", given(reading))
+        refuse_without("--data", given(reading) | {"--guard": guards})
     if name is not None:
         instance = Instance.named(name)
     elif data is not None:
-        instance = Instance.from_data(data, outcome=outcome.optional(), **asdict(reading))
+        instance = Instance.from_data(data, outcome=outcome.optional(), guards=guards_of(guards), **asdict(reading))
     elif means is None:
         raise InputError("There is nothing to simulate. Give --instance NAME, --means 1,2 or --data FILE.")
     elif outcome.binary:
@@ -76,6 +78,7 @@ def simulate(
     settings = {
         "goal": goal.optional() or instance.goal or goal.required(),
         "outcome": (data is None and outcome.optional()) or instance.outcome,
+        "guards": instance.guards,
         "budget": budget,
         **search.keywords(instance.costs),
     }

@@ -39,6 +39,7 @@ def status(
 
 def settings(study: "Study") -> str:
     """Return a study's settings as one line."""
+    from goodarm.views.guards import asked
     from goodarm.views.items import items_setting
     from goodarm.views.numbers import confidence, money
 
@@ -46,6 +47,7 @@ def settings(study: "Study") -> str:
     parts = [
         f"goal {question.goal.description}",
         question.outcome.description,
+        *(f"guard {quote(name)} {wanted}" for name, wanted in asked(question).items()),
         f"{confidence(question.delta)} confidence",
         f"method {quote(str(question.method))}",
         f"stopping {question.stopping}",

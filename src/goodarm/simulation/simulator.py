@@ -209,7 +209,7 @@ def task_of(instance: Instance, question: Question, seed: int, block_spread: obj
     if spread and not design.blocked:
         mend = f"Give {setting('blocks', True)}, or leave it out."
         raise InputError(f"{setting('block_spread')} applies only to a study in blocks. {mend}")
-    if question.columns and (not instance._rows or instance._rows.columns.keys() < set(question.columns) or spread):
+    if question.columns and (not instance._rows or set(question.columns) - instance._rows.columns.keys() or spread):
         raise InputError(
             f"Each result needs its {quote(question.columns[0])}. Draw them from a table that has that column, "
             "read with the same outcome and guards."
