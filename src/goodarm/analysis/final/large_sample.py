@@ -14,6 +14,7 @@ from goodarm.evidence import large_sample, ratios
 from goodarm.evidence.large_sample import NO_MEAN, Mean
 from goodarm.evidence.numbers import waiting_note
 from goodarm.goals.differences import largest_proven
+from goodarm.wording import quote, setting
 
 _LEAST_RATIO = 1e-9
 
@@ -63,6 +64,15 @@ class LargeSample(FinalTest):
             return 0.0
         start = above / below if below > 0 else 1 / _LEAST_RATIO
         return largest_proven(lambda ratio: self.proves(Claim(higher, lower, ratio), level), start, start / 8, 0.0)
+
+    def cautions(self) -> list[str]:
+        equal = [(name, mean.results) for name, mean in zip(self.names, self._means, strict=True) if not mean.variance]
+        return [
+            f"All {results:,.0f} results of {quote(name)} are equal, so it cannot be tested. "
+            f"Give {setting('bounded', ...)}, with a cap if there is no limit."
+            for name, results in equal
+            if results > 1
+        ][:1]
 
     def waiting(self, base: int | None) -> list[str]:
         return waiting_note(self.outcome, self.names, self._means, -math.log(self.aim), base)
