@@ -106,10 +106,11 @@ class ScoreBody(Strict):
     cost: float | None = Field(None, ge=0, description="What it really cost, in place of its arm's price.")
     info: JsonValue = Field(None, description="Kept for the export. An object gives a column for each key.")
     columns: _Further
+    covariate: float | None = Field(None, description="What predicts the value, if the study was made with that.")
 
     @property
     def given(self) -> Given:
-        return Score(self.value, self.cost, self.info, self.columns)
+        return Score(self.value, self.cost, self.info, self.columns, covariate=self.covariate)
 
 
 class TellBody(ScoreBody):
@@ -128,6 +129,8 @@ class TellBody(ScoreBody):
             raise ValueError('needs exactly one of a "value", "failed": true and "cancel": true.')
         if self.value is None and (self.cost is not None or self.info is not None or self.columns):
             raise ValueError('has no "value", which "cost", "info" and "columns" go with. Leave them out.')
+        if self.value is None and self.covariate is not None:
+            raise ValueError('has no "value", which "covariate" goes with. Leave it out.')
         return self
 
     @property
