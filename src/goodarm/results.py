@@ -126,6 +126,40 @@ class Workings(Protocol):
     def rows(self, arms: Sequence[int]) -> list[ArmResult]: ...
 
 
+@dataclass(frozen=True, repr=False)
+class GuardResult:
+    """What is known of one guard."""
+
+    _own: Result  # as if it were the goal, but with no verdict to be read
+
+    @property
+    def passed(self) -> list[str]:
+        """The arms that it has passed."""
+        return self._own.good
+
+    @property
+    def failed(self) -> list[str]:
+        """The arms that it has ruled out."""
+        return self._own.bad
+
+    @property
+    def arms(self) -> list[ArmResult]:
+        """Each arm's trials, mean and bounds on this metric, in the study's order."""
+        return self._own.arms
+
+    def row(self, name: str) -> ArmResult:
+        """Return the entry of `arms` with this `name`."""
+        return self._own.row(name)
+
+    def to_dict(self, *, short: bool = False) -> dict[str, Any]:
+        """Return its part of the command line's JSON document. A `short` one leaves out `arms`."""
+        arms = {} if short else {"arms": [arm.to_dict() for arm in self.arms]}
+        return {"passed": self.passed, "failed": self.failed, **arms}
+
+    def __repr__(self) -> str:
+        return f"<GuardResult: {len(self.passed):,} passed, {len(self.failed):,} failed>"
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
     """A verdict, a best guess and a table of the arms. It has no truth value: read `verdict`.
@@ -152,6 +186,7 @@ class Result:
         ran: How many trials the search ran that returned this. None unless it is from `find`.
         retired: The arms that were retired. The verdict speaks of the rest.
         final: The test that `analyze(final=True)` used. The verdict and the bounds then allow one look only.
+        guards: By each guard's name, the arms that `passed` and `failed` it, and all `arms` with their bounds on it.
         question: The settings, as `Study.question` has them.
         seed: The study's seed. None for a table from `analyze`, whose trials were chosen elsewhere.
 
@@ -183,6 +218,7 @@ class Result:
     prices: Mapping[str, float] | None = field(default=None, kw_only=True)
     batches: int | None = field(default=None, kw_only=True)
     ran: int | None = field(default=None, kw_only=True)
+    guards: Mapping[str, GuardResult] = field(default_factory=dict, kw_only=True)
     question: Question = field(kw_only=True)
     seed: int | None = field(kw_only=True)
     _found: list[str] = field(kw_only=True)
@@ -206,7 +242,9 @@ class Result:
         """Return the same result with no verdict and no label, if there is a reason."""
         if why is None:
             return self
-        return replace(self, verdict="undecided", proven=False, arm=None, good=[], bad=[], _found=[], withheld=why)
+        guards = {name: GuardResult(guard._own._withholding(why)) for name, guard in self.guards.items()}
+        nothing: dict[str, Any] = {"arm": None, "good": [], "bad": [], "_found": []}
+        return replace(self, verdict="undecided", proven=False, withheld=why, guards=guards, **nothing)
 
     @cached_property
     def _details(self) -> Workings:
@@ -378,7 +416,7 @@ class Result:
     @property
     def all_good(self) -> bool:
         """Whether every arm is proven good, but for a control and the retired. That takes a goal with `label_all`."""
-        others = len(self.outlines) - len(self.retired) - (self.question.goal.control_name is not None)
+        others = len(self.outlines) - len(self.retired) - (self.question.control_name is not None)
         return self.proven and len(self.good) == others
 
     def assert_all_good(self) -> None:
@@ -395,6 +433,8 @@ class Result:
         document |= {key: str(document[key]) for key in ("withheld", "read") if document[key]}
         if self.final:
             document |= {"final": True, "test": self.final.test, "approximate": self.final.approximate}
+        if self.guards:
+            document["guards"] = {name: guard.to_dict(short=short) for name, guard in self.guards.items()}
         if not short:
             document["arms"] = [arm.to_dict() for arm in self.arms]
             document["factors"] = {name: [level._asdict() for level in some] for name, some in self.factors.items()}

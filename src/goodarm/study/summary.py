@@ -3,25 +3,30 @@
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from goodarm.core.answers import BAD, GOOD, NO_ARM, NONE, STATUS_WORDS, UNDECIDED, WAIT, Answer
-from goodarm.core.arrays import Floats
+from goodarm.core.answers import BAD, FOUND, GOOD, NO_ARM, NONE, STATUS_WORDS, UNDECIDED, UNLABELLED, WAIT, Answer
+from goodarm.core.arrays import Floats, Ints
 from goodarm.core.levels import split_levels
+from goodarm.core.tally import UNHEARD
 from goodarm.goals.base import ONE_ARM, Proof
 from goodarm.goals.differences import difference
 from goodarm.level_effects import Rows
-from goodarm.results import ArmResult, Result
+from goodarm.results import ArmResult, GuardResult, Result
 from goodarm.study.diagnostics.cautions import cautions, run_out, substituted_trials
 from goodarm.study.diagnostics.replicates import too_few
 from goodarm.study.diagnostics.traces import replay_of
 from goodarm.study.engine import Engine
+from goodarm.study.guarded import GuardedEngine
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD
 from goodarm.study.log.state import StudyState
 from goodarm.study.log.watching import overturned
+from goodarm.views.guards import guarded_claim
+from goodarm.wording import quote
 
 _MOST_NEXT = 5
 _ASKS_AHEAD = 20
@@ -48,16 +53,15 @@ def summarise(
     guess = answer.arms[0] if found else NO_ARM
     if not state.is_decided and engine.evidence.steering.heard[0]:
         guess = engine.arm_of(engine.recommend())
-    good, bad = (
-        np.sort(engine.problem.positions[engine.evidence.proof.labels == label]).tolist() for label in (GOOD, BAD)
-    )
+    good, bad = (_labelled(engine, engine.labels, label) for label in (GOOD, BAD))
     failed = ledger.trials_with[FAILED] + ledger.trials_with[DROPPED]
     retired = [_retired(state, name) for name in state.retired]
     if state.watch.delayed:
         notes = (*notes, f"The verdict waits for a few more results, to settle a doubt. {state.watch.delayed}")
     if state.substituted:
         notes = (*notes, substituted_trials(len(state.substituted)))
-    workings = _StudyWorkings(engine, names, retired, answer, guess, failed, (*notes, *state.cautions))
+    kind = _GuardedWorkings if state.question.guards else _StudyWorkings
+    workings = kind(engine, names, retired, answer, guess, failed, (*notes, *state.cautions))
     if bad and answer.status != NONE and workings.has_weak_labels:
         bad = workings.surely_bad(bad)
     if state.watch.has_doubt:
@@ -90,9 +94,37 @@ def summarise(
         prices=costs and dict(zip(names, state.spending.measured()[0].tolist(), strict=True)),
         batches=_batches(state) if ordered else None,
     )
+    if isinstance(workings, _GuardedWorkings):
+        result = replace(result, guards=_guards(state, result, workings))
     if state.is_decided and workings.contradicted:
+        if result.guards:
+            return result._withholding(_CONTRADICTED.format(guarded_claim(result, found)))
         return result._withholding(_CONTRADICTED.format(state.question.goal.claim(found, result.good, result.bad)))
     return result._withholding(overturned(state) if state.is_decided else None)
+
+
+def _labelled(engine: Engine, labels: Ints, label: int) -> list[int]:
+    return list(np.sort(engine.problem.positions[labels == label]).tolist())
+
+
+def _guards(state: StudyState, result: Result, workings: "_GuardedWorkings") -> dict[str, GuardResult]:
+    """Return what is known of each guard, as a result of its own without a verdict."""
+    ledger, engine, guards = state.ledger, workings.engine, {}
+    for guard, own, marks in zip(state.question.guards, workings.metrics[1:], engine.marks[1:], strict=True):
+        for name in state.retired:
+            rows = (np.array(ledger.arms) == state.numbers[name]) & np.isin(ledger.statuses, (TOLD, RECORDED))
+            told = ledger.records(np.flatnonzero(rows).tolist())
+            mean = guard.outcome.truth(told._replace(values=told.columns[guard.name])) if rows.any() else None
+            own.retired.append(ArmResult(name, int(told.times.sum()), mean, None, None))
+        good, bad = (
+            [name for arm in _labelled(engine, marks, label) if (name := own.names[arm]) != state.question.control_name]
+            * (not state.watch.has_doubt)
+            for label in (GOOD, BAD)
+        )
+        alone: dict[str, Any] = {"verdict": "undecided", "proven": False, "arm": None, "best_guess": None, "_found": []}
+        alone |= {"question": own.engine.question, "_replay": None, "_in_strata": None}
+        guards[guard.name] = GuardResult(replace(result, good=good, bad=bad, _work_out=own.itself, **alone))
+    return guards
 
 
 def _retired(state: StudyState, name: str) -> ArmResult:
@@ -141,6 +173,9 @@ class _StudyWorkings:
         self._lock = threading.RLock()  # a rule's test has working arrays, which one thread may use at a time
         self._compared: dict[int, ArmResult] = {}
 
+    def itself(self) -> Self:
+        return self
+
     @property
     def has_weak_labels(self) -> bool:
         """Whether the bad labels hold only for a verdict of none, and not each by itself."""
@@ -156,7 +191,7 @@ class _StudyWorkings:
         evidence, is_proven = self.engine.evidence, not self.has_weak_labels
         tests = evidence.proven_test(), evidence.pair_means
         quicker = evidence.shortcuts(), evidence.test_at_once()
-        return Proof(self.engine.problem, evidence.proof, *evidence.bounds(), *tests, is_proven, *quicker)
+        return Proof(evidence.problem, evidence.proof, *evidence.bounds(), *tests, is_proven, *quicker)
 
     @cached_property
     def contradicted(self) -> bool:
@@ -241,6 +276,84 @@ class _StudyWorkings:
         for arm in arms:
             columns = dict.fromkeys(more) if engine.slots[arm] == NO_ARM else dict(zip(more, next(cells), strict=True))
             self._compared[arm] = ArmResult(*self.outlines[arm]).compared(**columns)
+
+
+class _GuardWorkings(_StudyWorkings):
+    """Those of one metric among several, which chooses no trials."""
+
+    @cached_property
+    def next(self) -> list[str]:
+        return []
+
+    @cached_property
+    def notes(self) -> list[str]:
+        with self._lock:
+            waiting = self.engine.evidence.waiting([self.names[arm] for arm in self.engine.problem.positions.tolist()])
+        return [*cautions(self.engine, self.names, 0), *waiting]
+
+    def refutes(self, slots: Ints) -> bool:
+        """Say whether the evidence now proves the label of any of these arms wrong."""
+        goal = replace(self.engine.question.goal, label_all=False, cheapest=False)  # type: ignore[type-var]
+        with self._lock:
+            return bool(len(slots)) and goal.is_contradicted(self._evidence, Answer(FOUND, tuple(slots.tolist())))
+
+
+class _GuardedWorkings(_StudyWorkings):
+    """The table is the goal's, and the verdict rests on every metric."""
+
+    engine: GuardedEngine
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.metrics = [_GuardWorkings(each, self.names, [], Answer(), NO_ARM, 0, ()) for each in self.engine.metrics()]
+        for metric in self.metrics:
+            metric._lock = self._lock
+
+    @property
+    def has_weak_labels(self) -> bool:
+        return self.metrics[0].has_weak_labels
+
+    def surely_bad(self, arms: list[int]) -> list[int]:
+        """Each metric's bounds would be wrong as often as a verdict may be, so only the goal's are asked."""
+        return self.metrics[0].surely_bad(arms)
+
+    @cached_property
+    def contradicted(self) -> bool:
+        engine, goal, answer = self.engine, self.engine.question.goal, self._in_slots
+        is_claimed = np.full(
+            engine.problem.arms, answer.status == NONE or goal.ranks or goal.label_all or goal.cheapest
+        )
+        is_claimed[list(answer.arms)] = True
+        for metric, marks in list(zip(self.metrics, engine.marks, strict=True))[goal.ranks :]:
+            if metric.refutes(np.flatnonzero(is_claimed & (marks == engine.labels) & (marks != UNLABELLED))):
+                return True
+        if not (goal.ranks and answer.arms):
+            return False
+        if any(metric.refutes(np.array(answer.arms)) for metric in self.metrics[1:]):
+            return True
+        with self._lock:
+            proof, passes = self._evidence, (engine.marks[1:] == GOOD).all(axis=0)
+            passes[: engine.question.control_name is not None] = False
+            tally = proof.tally._replace(means=np.where(passes, proof.tally.means, UNHEARD))
+            return goal.is_contradicted(proof._replace(tally=tally, lows=np.where(passes, proof.lows, UNHEARD)), answer)
+
+    @cached_property
+    def gap(self) -> float | None:
+        goal = self.engine.question.goal
+        return goal.tolerance if goal.ranks and self.answer.arms and not goal.is_relative else None
+
+    @cached_property
+    def certain(self) -> bool:
+        return False
+
+    def _stuck(self) -> list[str]:
+        notes = [
+            f"On the guard {quote(guard.name)}: {note}"
+            for guard, metric in zip(self.engine.question.guards, self.metrics[1:], strict=True)
+            for note in metric.notes
+        ]
+        waiting = self.engine.evidence.waiting([self.names[arm] for arm in self.engine.problem.positions.tolist()])
+        return [*too_few(self.metrics[0].engine), *waiting, *notes, *run_out(self.engine)]
 
 
 def _finite(value: float) -> float | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from goodarm.goals.base import Line
-from goodarm.results import ArmResult, Result
+from goodarm.results import ArmResult, GuardResult, Result
 from goodarm.views.decimals import decimals
 from goodarm.views.effects import effects, margins
 from goodarm.views.items import is_of_a_set, only_counts
@@ -28,7 +28,7 @@ class Span(NamedTuple):
 
 def labels(result: Result) -> dict[str, str]:
     """Return "good", "bad", "retired" or "control" for each arm that is one."""
-    control = result.question.goal.control_name
+    control = result.question.control_name
     kinds = {"good": result.good, "bad": result.bad, "retired": result.retired, "control": [control] if control else []}
     return {name: kind for kind, names in kinds.items() for name in names}
 
@@ -59,7 +59,28 @@ def table(result: Result, arms: Sequence[ArmResult], *, brief: bool = False) -> 
         rows = [["diff" if brief and effect.name == "difference" else effect.name, "low", "high"]]
         rows += [[""] * 3 if arm.arm == question.goal.control_name else effect.figures(arm) for arm in arms]
         columns += [list(column) for column in zip(*rows, strict=True)][: 1 if brief and effect != against[0] else 3]
+    columns += [] if brief else [_guard_column(name, guard, arms) for name, guard in result.guards.items()]
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def guard_table(guard: GuardResult, arms: Sequence[ArmResult]) -> list[list[str]]:
+    """Return the headings, then each arm's estimate on a guard, its bounds, and whether it passed."""
+    rows = table(guard._own, [guard.row(arm.arm) for arm in arms], brief=True)
+    words = dict.fromkeys(guard.passed, "passed") | dict.fromkeys(guard.failed, "failed")
+    first = 1 + (guard._own.question.costs is not None)
+    return [
+        [*row[first:], word] for row, word in zip(rows, ["", *(words.get(arm.arm, "") for arm in arms)], strict=True)
+    ]
+
+
+def _guard_column(name: str, guard: GuardResult, arms: Sequence[ArmResult]) -> list[str]:
+    (headings, *rows), cells = guard_table(guard, arms), [f"guard {printable(name)}"]
+    low = headings.index("low")
+    for row in rows:
+        effect = f"{headings[low - 1]} " * (low > 1)
+        bounds = f" ({effect}{row[low]} to {row[low + 1]})" * any(cell.strip("–") for cell in row[low : low + 2])
+        cells.append(row[0] + bounds + f", {row[-1]}" * bool(row[-1]))
+    return cells
 
 
 def pictured(result: Result, arms: Sequence[ArmResult]) -> tuple[list[ArmResult], list[Line]]:

@@ -8,6 +8,7 @@ from goodarm.results import Result
 from goodarm.views.arms import never_tried
 from goodarm.views.decimals import decimals
 from goodarm.views.effects import effects
+from goodarm.views.guards import failures, guarded_claim
 from goodarm.views.items import beside_full_run, only_counts
 from goodarm.views.numbers import confidence, decimals_for, fixed, money
 from goodarm.views.one_look import one_look
@@ -26,8 +27,9 @@ def sentence(result: Result, found: Sequence[str]) -> str:
     speaks_of_one = not result.good or (found and (len(result.good) == 1 or not result.question.goal.label_all))
     if result.best_guess is not None and speaks_of_one and not result.contradicted:
         parts += _effect(result, result.best_guess)
-    elif result.verdict == "none" and not result.contradicted:
+    elif result.verdict == "none" and not (result.contradicted or result.guards):
         parts += _nearest(result)
+    parts += failures(result)
     elif result.best_guess is None and result.verdict == "undecided" and len(others := rivals(result)) == 1:
         parts += _effect(result, others[0], is_named=False)
     parts += beside_full_run(result)
@@ -48,7 +50,7 @@ def sentence(result: Result, found: Sequence[str]) -> str:
 
 def _rests_on(result: Result) -> list[str]:
     """Name the premises of a verdict that no check can vouch for."""
-    parts = [caveat] if (caveat := result.question.outcome.caveat) else []
+    parts = [*dict.fromkeys(filter(None, (each.outcome.caveat for each in result.question.metrics)))]
     if (outcome := result.question.outcome).covariate:
         is_fitted = not outcome.is_bounded and outcome.evidence != "number"
         parts.append(f"It adjusts{', by a large-sample fit,' * is_fitted} for a covariate that no arm may affect.")
@@ -85,11 +87,13 @@ def _run_out(result: Result) -> str | None:
 def _decided(result: Result, found: Sequence[str]) -> str:
     goal, scope, after = result.question.goal, _scope(result), _after(result)
     opening, claim = result.verdict.capitalize(), goal.claim(found, result.good, result.bad)
-    if not found and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
+    if result.guards:
+        claim = guarded_claim(result, found)
+    elif not found and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
         opening, claim = "Not good enough", shortfall(result, others[0]) or f"{quote(others[0])} is {goal.what_is_bad}"
     # After a claim of several parts, the scope would seem to belong to the last.
     has_parts = (goal.wanted > 1 or goal.cheapest or goal.label_all) if found else opening != "None"
-    claim = f"{scope.lstrip()}, {claim}" if scope and has_parts else claim + scope
+    claim = f"{scope.lstrip()}, {claim}" if scope and (has_parts or result.guards) else claim + scope
     if result.retired:
         retired = quote(result.retired[0]) if len(result.retired) == 1 else f"{len(result.retired):,} arms"
         claim = f"with {retired} retired, of the rest {claim}"
@@ -122,12 +126,12 @@ def _effect(result: Result, name: str, *, is_named: bool = True) -> list[str]:
 def _listed(result: Result) -> str:
     """Lead with the arms that are proven good, while others have no label."""
     question, good, bad = result.question, len(result.good), len(result.bad)
-    goal, arms = question.goal, len(result.outlines) - len(result.retired) - (question.goal.control_name is not None)
+    goal, arms = question.goal, len(result.outlines) - len(result.retired) - (question.control_name is not None)
     leader = quote(result.order(among=result.good)[0])
     which = f"{leader} is" if good == 1 else f"{good:,} of {arms:,} arms, led by {leader}, are"
     how_sure = "for certain" if only_counts(question) else f"with {confidence(question.delta)} confidence"
     how_sure = how_sure if question.parts.proven else "by a rule of thumb with no proof"
-    claim = f"{which} {goal.what_is_good}{_scope(result)}, {how_sure}"
+    claim = f"{which} {goal.what_is_good}{' and within every guard' * bool(result.guards)}{_scope(result)}, {how_sure}"
     if goal.cheapest:
         return f"Undecided {_after(result)}: {claim}, but which good arm is the cheapest is not proven{_yet(result)}."
     rest = [f"{bad:,} {'is' if bad == 1 else 'are'} ruled out"] * bool(bad)
@@ -142,7 +146,7 @@ def _yet(result: Result) -> str:
 
 def _undecided(result: Result) -> str:
     goal, opening = result.question.goal, f"Undecided {_after(result)}."
-    if run_out := _run_out(result):
+    if not result.guards and (run_out := _run_out(result)):
         return f"{opening} {run_out}"
     if result.good:
         return _listed(result)

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from rich.cells import cell_len
 
 from goodarm.results import Result
-from goodarm.views.arms import labels, leading, pictured, short_names, span, table, the_rest
+from goodarm.views.arms import guard_table, labels, leading, pictured, short_names, span, table, the_rest
 from goodarm.views.effects import effects
+from goodarm.views.guards import asked
 from goodarm.views.strips import can_draw, heading, strip
-from goodarm.wording import printable
+from goodarm.wording import printable, quote
 
 _MOST_ROWS = 20
 _NEXT_NAME = 30
@@ -57,6 +58,11 @@ def result_text(result: Result, *, encoding: str | None = None) -> str:
     text = [shown(result.sentence), "", columns(rows, ("<" + ">" * len(numbers[0])).ljust(len(rows[0]), "<"))]
     if rest := the_rest(result, arms):
         text += textwrap.wrap(shown(f"… and {rest}"), _WIDTH)
+    for name, wanted in asked(result.question).items() if result.trials else ():
+        figures = guard_table(result.guards[name], arms)
+        rows = [[arm, *map(shown, cells)] for arm, cells in zip(["arm", *names], figures, strict=True)]
+        title = textwrap.wrap(shown(f"Guard {quote(name)}: {wanted}"), _WIDTH)
+        text += ["", *title, columns(rows, f"<{'>' * (len(rows[0]) - 2)}<")]
     if result.next and result.trials:
         worth = ", ".join(f'"{name}"' for name in short_names(result, result.next, _NEXT_NAME, write=shown))
         text += ["", *textwrap.wrap(f"Worth trying next: {worth}.", _WIDTH, break_on_hyphens=False)]
