@@ -6,6 +6,7 @@ import numpy as np
 
 from goodarm.core.answers import GOOD
 from goodarm.core.arrays import Ints
+from goodarm.errors import InputError
 from goodarm.outcomes import Outcome
 from goodarm.study.log.state import StudyState
 from goodarm.study.premises.tables import is_export
@@ -17,7 +18,7 @@ from goodarm.wording import counted, plain, quote, setting
 def on_other_items(exact: StudyState, general: StudyState) -> str:
     """Say whether an exact verdict is also proven of the population that the items were drawn from."""
     engine = general.engine
-    proven = {*general.answer.arms, *engine.problem.positions[engine.evidence.proof.labels == GOOD].tolist()}
+    proven = {*general.answer.arms, *engine.problem.positions[engine.labels == GOOD].tolist()}
     is_ranked = exact.question.goal.ranks or exact.question.goal.cheapest
     holds = general.answer.status == exact.answer.status and proven >= set(exact.answer.arms)
     if is_ranked:
@@ -35,6 +36,9 @@ def with_absent_items(seen: Observations, blanks: object, outcome: Outcome) -> O
         return seen._replace(blanks=lacking)
     if (value := value_of_blanks(blanks, outcome)) is None or not lacking.any():
         return seen
+    for name in seen.columns:
+        cause = f"Some arms lack some items, and each result needs its {quote(name)}"
+        raise InputError(f"{cause}. Fill those in, or give {setting('blanks', 'skip')}.")
     scores = np.full((len(seen.names), len(seen.items.ids)), value)
     scores[seen.arms, seen.items.numbers] = seen.values
     arms, numbers = np.indices(scores.shape).reshape(2, -1)

@@ -17,6 +17,7 @@ from goodarm.designs.items import ItemTable, item_set
 from goodarm.errors import GoodarmWarning, InputError
 from goodarm.goals import Goal
 from goodarm.goals.base import ONE_ARM
+from goodarm.goals.guards import Guard, Guards, checked_guards
 from goodarm.outcomes import Number, Outcome, Ratio
 from goodarm.premises.counts import Split
 from goodarm.question import Question, pose
@@ -39,6 +40,7 @@ def analyze(
     *,
     goal: Goal,
     outcome: Outcome,
+    guards: Guards = None,
     costs: Mapping[str, float] | None = None,
     stopping: str = "auto",
     confidence: float | None = None,
@@ -60,6 +62,7 @@ def analyze(
         table: A file, a pandas or Polars frame, or a mapping from each arm to its results. Or a list of files:
             where they have no column of arms, each is one arm.
         goal, outcome, costs, stopping, confidence, delta: As for `Study`.
+        guards: As for `Study`. Each name is a column of the table.
         max_arms: If you may try more arms and analyze again, how many there may be in the end.
         final: The allocation and the number of trials were fixed beforehand, and this is the only look. The classical
             tests then apply, such as Dunnett's, which need fewer trials. Analyzing again with more data voids them.
@@ -89,7 +92,7 @@ def analyze(
         outcome = Ratio(per_column)
     proof = {"stopping": stopping, "confidence": confidence, "delta": delta, "max_arms": max_arms}
     look = {"final": final, "generalize": generalize, "split": split}
-    settings: dict[str, Any] = {"goal": goal, "outcome": outcome, "costs": costs, **proof, **look}
+    settings: dict[str, Any] = {"goal": goal, "outcome": outcome, "guards": guards, "costs": costs, **proof, **look}
     result = analysis(table, Reading(**columns), **settings)
     for note in [f"The verdict is withheld. {marked(result.withheld)}"] * bool(result.withheld) + result.notes:
         warnings.warn(GoodarmWarning(note), stacklevel=2)
@@ -114,7 +117,8 @@ def analysis(
     _check_settings(**settings)
     if checks.flag(final, "final"):
         _check_final(**settings)
-    seen = read_for(settings["goal"], outcome, table, reading, trace)
+    guards = checked_guards(settings.get("guards"))
+    seen = read_for(settings["goal"], outcome, table, reading, trace, guards)
     if final and is_export(seen):
         raise InputError(
             f"{seen.place} is a study's export. A study chooses its trials by the results so far, and a final look "
@@ -122,7 +126,7 @@ def analysis(
             'column "asked_at".'
         )
     if seen.units is not None:
-        seen, changed = by_units(seen, settings["goal"], outcome)
+        seen, changed = by_units(seen, settings["goal"], outcome, guards)
         settings |= changed
         # Units that are paired as items get one look already.
         outcome, final = settings["outcome"], final and seen.items is None
@@ -130,7 +134,7 @@ def analysis(
         item_set(None, generalize=generalize)
     elif final:
         raise InputError(f"A table of items is weighed as one paired look already. Leave out {setting('final')}.")
-    elif seen.columns:
+    elif outcome.columns:
         raise InputError(f"{seen.place} has items, and its results have further columns. Record it in a study.")
     elif not seen.items.ids:
         raise InputError(f"{seen.place} has no item with a result. Give a table with results.")
@@ -160,9 +164,10 @@ def analysis(
 def _verdict(question: Question, seen: Observations, *, final: bool) -> Result:
     names, arms, notes = seen.names, seen.arms, list(seen.notes)
     if final:
-        from goodarm.analysis.final.look import final_result  # SciPy is slow to load
+        from goodarm.analysis.final.guarded import guarded_result  # SciPy is slow to load
+        from goodarm.analysis.final.look import final_result
 
-        return final_result(question, seen)
+        return (guarded_result if question.guards else final_result)(question, seen)
     event = Recorded(arms, seen.values, seen.times, seen.items.numbers if seen.items else seen.blocks, seen.sds)
     event.columns = seen.columns
     state = _weighed(question, names, event)
@@ -180,11 +185,12 @@ def read_for(
     table: Source | Sequence[Source],
     reading: Reading,
     trace: ReadingTrace | None,
+    guards: Sequence[Guard] = (),
 ) -> Observations:
     """Read a table, and refuse one that would mislead, as far as the question is known."""
-    seen = read_several(table, reading, outcome=outcome, trace=trace)
-    if goal is not None:
-        check_shares(seen, goal)
+    seen = read_several(table, reading, outcome=outcome, guards=guards, trace=trace)
+    for each in filter(None, (goal, *(guard.goal for guard in guards))):
+        check_shares(seen, each)
     return seen
 
 
@@ -198,6 +204,7 @@ def _check_settings(goal: Any, outcome: Any, costs: Costs = None, **settings: An
     arms = outcome.example_arms() if isinstance(outcome, Outcome) else ["arm"]
     if isinstance(goal, Goal) and arms == ["arm"]:
         arms = goal.example_arms() or arms
+    checked_guards(settings.pop("guards", None))
     pose(arms, goal=goal, outcome=outcome, costs=dict.fromkeys(arms, 1), method="auto", budget=None, **settings)
 
 

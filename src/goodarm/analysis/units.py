@@ -1,12 +1,14 @@
 """What a table's units make of its question, and what its verdict then speaks of."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from goodarm.designs import Design
 from goodarm.errors import InputError
 from goodarm.goals import Goal
 from goodarm.goals.base import ONE_ARM
+from goodarm.goals.guards import Guard
 from goodarm.outcomes import Bounded, Outcome
 from goodarm.tables import Observations
 from goodarm.wording import quote, setting
@@ -15,7 +17,9 @@ from goodarm.wording import quote, setting
 _NOUN = re.compile(r"([a-z]{3,20}?)(?:[ _.-](?:id|name|number|no))?")
 
 
-def by_units(seen: Observations, goal: Goal, outcome: Outcome) -> tuple[Observations, dict[str, Any]]:
+def by_units(
+    seen: Observations, goal: Goal, outcome: Outcome, guards: Sequence[Guard]
+) -> tuple[Observations, dict[str, Any]]:
     """Return a table of units as it is to be weighed, and the settings that this changes.
 
     Units that meet several arms are items if results are bounded. Else they are blocks with one result of each arm,
@@ -27,7 +31,7 @@ def by_units(seen: Observations, goal: Goal, outcome: Outcome) -> tuple[Observat
         seen = seen._replace(notes=[*seen.notes, "A unit's result is its share of passes, from 0 to 1."])
     if seen.items is None:
         return seen, changed
-    if seen.columns and goal.claims != ONE_ARM:
+    if outcome.columns and goal.claims != ONE_ARM:
         raise InputError(
             f"In {seen.place} each unit meets several arms, and paired arms have no proof that reads "
             f"{quote(next(iter(seen.columns)))}. Leave that out."
@@ -36,11 +40,13 @@ def by_units(seen: Observations, goal: Goal, outcome: Outcome) -> tuple[Observat
         return seen._replace(blocks=None), changed | {"blocks": False}
     if outcome.pooled:
         return seen._replace(items=None, blocks=seen.items.numbers), changed | {"blocks": True}
-    if goal.claims == ONE_ARM:  # each claim rests on one arm's results, which are independent
+    if all(
+        each.claims == ONE_ARM for each in (goal, *(guard.goal for guard in guards))
+    ):  # each claim rests on one arm's results, which are independent
         return seen._replace(items=None, blocks=None), changed | {"blocks": False}
     raise InputError(
         f"In {seen.place} each unit meets several arms, so they are paired. That has a proof with "
-        f"{setting('normal', True)} and {setting('pooled', True)}, or with {setting('bounded', ...)}. If each arm "
+        f"{setting('pooled', True)}, or with {setting('bounded', ...)}. If each arm "
         f"numbers its own units, add the column of arms to {setting('unit_column')}."
     )
 

@@ -1,6 +1,6 @@
 """The further columns of a result, in a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -28,10 +28,10 @@ def heading_of(name: str) -> str:
     return f"result.{name}" if fold(name) in _OWN else name
 
 
-def further_columns(table: Table, how: Reading, outcome: Outcome | None) -> dict[str, str]:
+def further_columns(table: Table, how: Reading, outcome: Outcome | None, guards: Iterable[str]) -> dict[str, str]:
     """Return the column of each further number that is read, by its name."""
     headed, names = heading_of if is_from_a_study(table) else str, () if outcome is None else outcome.columns
-    headings = {name: headed(name) for name in names}
+    headings = {name: headed(name) for name in (*names, *guards)}
     if how.covariate_column is not None:
         if outcome is not None and not outcome.covariate:
             mend = f"Leave out {setting('covariate_column')}, or start a study with {setting('covariate', True)}."
@@ -42,10 +42,17 @@ def further_columns(table: Table, how: Reading, outcome: Outcome | None) -> dict
     return {name: table.column(heading) for name, heading in headings.items()}
 
 
-def further_numbers(table: Table, column: str, rows: Ints, how: Reading, words: Sequence[str] = ()) -> Floats:
-    """Return a column's numbers in the rows that have a result. Each must have one."""
+def further_numbers(
+    table: Table, column: str, rows: Ints, how: Reading, words: Sequence[str] = (), outcome: Outcome | None = None
+) -> Floats:
+    """Return a column's numbers in the rows that have a result. Each must have one, which any `outcome` allows."""
     spelling = Reading(percent=how.percent, decimal=how.decimal)
-    numbers = read_values(table, [column], spelling, words=words, mend="Correct it.", are_results=False).numbers[rows]
+    kind = outcome if outcome and outcome.is_binary else None  # which takes words such as "pass"
+    read = read_values(table, [column], spelling, outcome=kind, words=words, mend="Correct it.", are_results=False)
+    numbers = read.numbers[rows]
     for row in rows[np.isnan(numbers)][:1].tolist():
         raise InputError(f"{table.at(row)} has a result and no {quote(column)}. Fill it in, or empty the result.")
+    if outcome is not None:
+        for at in np.flatnonzero(~outcome.accepts(numbers))[:1].tolist():
+            outcome.check(numbers[at], f"{table.at(rows[at])}: {quote(column)}")
     return numbers

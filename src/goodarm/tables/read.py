@@ -11,6 +11,7 @@ from goodarm import checks
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.errors import ChoiceError, InputError
 from goodarm.factors import Factors, factors_of
+from goodarm.goals.guards import Guard
 from goodarm.outcomes import Outcome
 from goodarm.outcomes.base import COVARIATE
 from goodarm.settings.reading import Names, Reading
@@ -120,6 +121,7 @@ def read_observations(
     keep_extra: bool = False,
     sole_arm: str | None = None,
     check: bool = True,
+    guards: Sequence[Guard] = (),
     fractions: bool = False,
     trace: ReadingTrace | None = None,
 ) -> Observations:
@@ -188,7 +190,8 @@ def read_observations(
     )
     item_columns = table.columns(how.item_column)
     strata = [*block_columns, *item_columns]
-    further = further_columns(table, how, outcome)
+    guarded = {guard.name: guard.outcome for guard in guards}
+    further, of_guards = further_columns(table, how, outcome, guarded), dict[str, Floats]()
     if further and (how.wide or are_counts or how.mean_column is not None):
         raise InputError(
             f"Each result needs its {quote(next(iter(further)))}. Give a table with one row for each result."
@@ -294,6 +297,8 @@ def read_observations(
     times_shown = timing_columns(table, free)
     doubted = [] if trusted else [name for name in free if name not in times_shown]
     of_units = numbered = None
+    for name, kind in guarded.items():
+        of_guards[name] = further_numbers(table, further[name], at, how, outcome=kind)
     summed: dict[str, Floats] = {}
     if unit_columns:
         by_unit = numbered_items(item_cells(table, unit_columns, at, "unit"))
@@ -311,6 +316,8 @@ def read_observations(
             summed = {name: units.sums(firsts, further_numbers(table, further[name], at, how)) for name in further}
         each = "sum" if summed else how.per_unit
         values = units.per_unit(table, at, firsts, values, times, each, None if is_free else outcome)
+        for name, kind in guarded.items():
+            of_guards[name] = units.per_unit(table, at, firsts, of_guards[name], times, how.per_unit, kind)
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
         at, columns, arms = at[starts], columns[starts], arms[starts]
         times, sds, are_counts = np.ones_like(at), None, False
@@ -376,7 +383,9 @@ def read_observations(
         numbered,
         LeftOut.of(table, doubted, fixed, shape.sources, at),
         np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
-        {name: further_numbers(table, column, at, how) for name, column in further.items()} | summed,
+        {name: further_numbers(table, column, at, how) for name, column in further.items() if name not in guarded}
+        | summed
+        | of_guards,
         parts_of_names(table, shape.arms, names, by_row) if len(shape.arms) > 1 else {},
         of_units,
     )

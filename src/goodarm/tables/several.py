@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -13,6 +13,7 @@ import polars as pl
 
 from goodarm.core.arrays import Ints
 from goodarm.errors import InputError
+from goodarm.goals.guards import Guard
 from goodarm.outcomes import Outcome
 from goodarm.settings import Reading
 from goodarm.tables.arms import settle_names
@@ -34,13 +35,18 @@ _MANY = 10
 
 
 def read_several(
-    sources: Any, how: Reading, *, outcome: Outcome | None = None, trace: ReadingTrace | None = None
+    sources: Any,
+    how: Reading,
+    *,
+    outcome: Outcome | None = None,
+    guards: Sequence[Guard] = (),
+    trace: ReadingTrace | None = None,
 ) -> Observations:
     """Read one table, or a list of files. Where those have no column of arms, each is one arm, named for its file.
 
     With items, an arm's repeats of an item are averaged into one result.
     """
-    read_one = partial(read_observations, how=how, outcome=outcome, fractions=True, trace=trace)
+    read_one = partial(read_observations, how=how, outcome=outcome, guards=guards, fractions=True, trace=trace)
     return averaged(_read(sources, how, read_one))
 
 

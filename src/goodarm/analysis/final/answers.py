@@ -24,6 +24,13 @@ class Finding(NamedTuple):
     lacks_base: bool = False  # whether the margin is a share of a mean that may be 0 or less
 
 
+class Screen(NamedTuple):
+    """The arms that have passed their guards, and those that no guard has ruled out."""
+
+    passed: set[int]
+    rivals: set[int]
+
+
 def _better(sign: int, arm: int, other: int, ratio: float, offset: float) -> Claim:
     """Return the claim that an arm's mean lies on the good side of ratio·μ_other + offset."""
     claim = Claim(arm, other, ratio, offset)
@@ -71,10 +78,13 @@ def _seems_true(test: FinalTest, claim: Claim) -> bool:
     return above > claim.ratio * below + claim.offset
 
 
-def by_rank(test: FinalTest, question: Question) -> Finding:
+def by_rank(test: FinalTest, question: Question, screen: Screen | None = None) -> Finding:
     """Select the arms of the best means, if each is proven to be within the tolerance of every arm left out."""
     goal, size, delta = question.goal, len(test.names), question.delta
     ranked = _best_first(test, goal.sign)
+    if screen is not None:
+        ranked = [arm for arm in ranked if arm in screen.rivals]
+        ranked.sort(key=lambda arm: arm not in screen.passed)
     top, rest = ranked[: goal.wanted], ranked[goal.wanted :]
     bonferroni = delta / max(1, goal.pairs(size, 0))
 

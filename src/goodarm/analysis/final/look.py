@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from goodarm.analysis.final.ancova import Ancova, adjusted
-from goodarm.analysis.final.answers import Finding, by_labels, by_rank
+from goodarm.analysis.final.answers import Finding, Screen, by_labels, by_rank
 from goodarm.analysis.final.base import FinalTest
 from goodarm.analysis.final.bets import Bets
 from goodarm.analysis.final.cells import CellMatrix
@@ -44,7 +44,7 @@ _TESTS: dict[str, tuple[type[FinalTest], type[FinalTest]]] = {
 
 
 def weigh(
-    question: Question, names: Sequence[str], cells: CellMatrix, line: Line | None = None
+    question: Question, names: Sequence[str], cells: CellMatrix, line: Line | None = None, screen: Screen | None = None
 ) -> tuple[FinalTest, Finding]:
     """Choose the test, and apply it to the goal's claims. A covariate's `line` has been taken out of the cells."""
     goal = question.goal
@@ -52,15 +52,15 @@ def weigh(
     if question.design.averages:
         kind, cells = Bets if question.outcome.is_bounded else OnBlockMeans, cells.block_means()
     test = kind(cells, question.outcome, names, question.delta / max(1, goal.pairs(len(names), 0)))
-    return _applied(test if line is None else Ancova(test, line), question)
+    return _applied(test if line is None else Ancova(test, line), question, screen)
 
 
-def _applied(test: FinalTest, question: Question) -> tuple[FinalTest, Finding]:
+def _applied(test: FinalTest, question: Question, screen: Screen | None) -> tuple[FinalTest, Finding]:
     goal = question.goal
-    return test, by_rank(test, question) if goal.ranks else by_labels(test, question, cast(Labelling, goal))
+    return test, by_rank(test, question, screen) if goal.ranks else by_labels(test, question, cast(Labelling, goal))
 
 
-def final_result(question: Question, seen: Observations) -> Result:
+def final_result(question: Question, seen: Observations, screen: Screen | None = None) -> Result:
     """Return the verdict of the only look. The bounds are worked out when they are first read."""
     names, notes = seen.names, list(seen.notes)
     if np.abs(seen.values).max(initial=0) > _LARGEST:
@@ -76,9 +76,9 @@ def final_result(question: Question, seen: Observations) -> Result:
     if isinstance(question.outcome, Ratio):
         cells = ratio_cells(len(names), results, question.outcome.per)
     if question.outcome.quantile is None:
-        test, finding = weigh(question, names, cells, line)
+        test, finding = weigh(question, names, cells, line, screen)
     else:
-        test, finding = _applied(Signs(question, names, cells, results), question)
+        test, finding = _applied(Signs(question, names, cells, results), question, screen)
     found, counts = [names[arm] for arm in finding.answer.arms], cells.trials
     cost = None if question.costs is None else counts @ [question.costs[name] for name in names]
     return Result(

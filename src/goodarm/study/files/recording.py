@@ -65,7 +65,8 @@ def record_table(
     if recall:
         reading = (recalled := recalled_reading(index, source, reading)) | reading
     keys, outcome = reading.pop("key_column", None), settings.question.outcome
-    seen = read_observations(source, Reading(**reading), outcome=outcome, key_column=keys, keep_extra=True, trace=trace)
+    how, guards = Reading(**reading), settings.question.guards
+    seen = read_observations(source, how, outcome=outcome, guards=guards, key_column=keys, keep_extra=True, trace=trace)
     _check_marks(seen, settings.mark, new=said == "new")
     _check_blocks(seen, blocked=settings.question.design.blocked)
     items = _items(seen, settings.question.design)

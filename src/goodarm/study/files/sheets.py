@@ -8,8 +8,8 @@ import polars as pl
 
 from goodarm.designs import Items
 from goodarm.errors import ChoiceError, InputError, nothing_recorded
-from goodarm.outcomes import Outcome
 from goodarm.outcomes.typed import CLOSINGS
+from goodarm.question import Question
 from goodarm.settings import CellReading, Reading, declared
 from goodarm.study import requests
 from goodarm.study.files import sheet_checks
@@ -65,7 +65,7 @@ def tell_sheet(
     is_marked = sheet_checks.check_study(table, mark)
     further = {name: table.column(heading_of(name)) for name in question.columns}
     check_one_job(table, results := [result_column, *further.values()])
-    values, given = _results(table, result_column, further, question.outcome, reading)
+    values, given = _results(table, result_column, further, question, reading)
     ids, names, items = table.frame[id_column].to_list(), _cells(table, "arm"), _cells(table, "item")
     # A row without a result is checked too, if it is a trial's: it may show that the sheet is another study's.
     rows = [
@@ -117,9 +117,10 @@ def tell_sheet(
 
 
 def _results(
-    table: Table, column: str, further: Mapping[str, str], outcome: Outcome, reading: Mapping[str, Any]
+    table: Table, column: str, further: Mapping[str, str], question: Question, reading: Mapping[str, Any]
 ) -> tuple[Values, list[Given | None]]:
     """Return a column's values, and what each row says became of its trial."""
+    outcome, kinds = question.outcome, {guard.name: guard.outcome for guard in question.guards}
     if outcome.is_binary:
         sheet_checks.check_failed(table, column)
     words, how = list(CLOSINGS), Reading(**{key: reading[key] for key in reading.keys() & declared(CellReading)})
@@ -128,7 +129,7 @@ def _results(
         Closing(CLOSINGS[words[word]]) if word >= 0 else None for word in values.words.tolist()
     ]
     rows = np.flatnonzero(~np.isnan(values.numbers))
-    cells = [further_numbers(table, heading, rows, how, words).tolist() for heading in further.values()]
+    cells = [further_numbers(table, further[name], rows, how, words, kinds.get(name)).tolist() for name in further]
     for at, value, *numbers in zip(rows.tolist(), values.numbers[rows].tolist(), *cells, strict=True):
         given[at] = Score(value, columns=dict(zip(further, numbers, strict=True)))
     return values, given
