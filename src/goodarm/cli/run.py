@@ -38,7 +38,8 @@ def run(
 
     The command starts without a shell. {arm}, {trial}, {index}, {seed}, {item},
     {item_id} and {block} are filled in, as is the {NAME} of a factor of --grid or
-    a column of --arms-file. The last line that it prints is the outcome. Example:
+    a column of --arms-file. The last line that it prints is the outcome. With
+    --guard it is JSON, with each guard's name as a key beside "value". Example:
 
     goodarm run --arms a,b --above 0.8 --binary -- python test.py {arm} {seed}
     """
@@ -60,7 +61,7 @@ def run(
     _check_items(words, has_items=options.items is not None)
     if not running.retries or running.timeout is None:
         refuse_without("--retries and --timeout", given(running, "retry_timeouts"))
-    command, names = Command(words, settings["outcome"], running), settings.pop("arms")
+    command, names = Command(words, settings["outcome"], running, [*(settings["guards"] or ())]), settings.pop("arms")
     unused = _unused_fields(words, names, is_grid=bool(options.grid))
     if storage is not None and cluster is None:
         _check_program(words[0])

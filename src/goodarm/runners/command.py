@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import signal
 import threading
@@ -21,7 +22,8 @@ from goodarm.runners.pools import Pool, pool_for
 from goodarm.runners.process import Finished, run_process
 from goodarm.runners.retries import Patience, TimedOutError
 from goodarm.settings import RunSettings
-from goodarm.wording import quote, setting
+from goodarm.study.score import Score
+from goodarm.wording import printable, quote, setting
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -39,13 +41,32 @@ def placeholders(words: Sequence[str]) -> set[str]:
     return {name for word in words for name in _PLACEHOLDER.findall(word)}
 
 
+def _score_in(line: str, keys: Sequence[str]) -> Score | None:
+    """Return the numbers of a JSON object that has all these keys, the value's first. Other keys are kept as info."""
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    if not (isinstance(fields, dict) and all(isinstance(fields.get(key), int | float) for key in keys)):
+        return None
+    numbers = {key: fields.pop(key) for key in keys}
+    return Score(numbers.pop("value"), info=fields, columns=numbers)
+
+
 class Command:
     """A command line that is run once for each trial, without a shell."""
 
-    def __init__(self, words: Sequence[str], outcome: Outcome, running: RunSettings) -> None:
+    def __init__(
+        self, words: Sequence[str], outcome: Outcome, running: RunSettings, guards: Sequence[str] = ()
+    ) -> None:
         if not words:
             raise InputError("There is no command to run. Put it after --, as in: -- python evaluate.py {arm}")
         self._words, self._outcome, self._running = list(words), outcome, running
+        self._guards, self._keys = list(guards), ["value", *outcome.columns, *guards]
+        if guards and running.exit_code:
+            raise InputError(
+                f"An exit status says nothing of a guard. Leave out {setting('exit_code')}, and print JSON."
+            )
         self._timeout = None if running.timeout is None else positive(running.timeout, setting("timeout"))
         self._jobs = None if running.jobs is None else whole(running.jobs, setting("jobs"))
         # The time limit is not left to this, since a process can be ended.
@@ -58,7 +79,7 @@ class Command:
     def pool(self, cluster: Client | None = None) -> Iterator[Pool]:
         """Yield a pool that runs this command. On the way out, every process that it started here is ended."""
         if cluster is not None:
-            run = partial(self._run_on_worker, self._words, self._outcome, self._running)
+            run = partial(self._run_on_worker, self._words, self._outcome, self._running, self._guards)
             with pool_for(run, self._patience, jobs=self._jobs, executor=cluster) as pool:
                 yield pool
             return
@@ -72,7 +93,7 @@ class Command:
             finally:
                 self._closing.set()
 
-    def _run(self, trial: Trial) -> float:
+    def _run(self, trial: Trial) -> float | Score:
         fields = {"arm": trial.arm, "trial": trial.id, "index": trial.index, "seed": trial.seed, "block": trial.block}
         if trial.item_id is not None:
             fields |= {"item": trial.item, "item_id": trial.item_id}
@@ -83,8 +104,10 @@ class Command:
         return self._outcome_of(run_process(words, partial(self._should_stop, trial)))
 
     @classmethod
-    def _run_on_worker(cls, words: Sequence[str], outcome: Outcome, running: RunSettings, trial: Trial) -> float:
-        return cls._run(cls(words, outcome, running), trial)
+    def _run_on_worker(
+        cls, words: Sequence[str], outcome: Outcome, running: RunSettings, guards: Sequence[str], trial: Trial
+    ) -> float | Score:
+        return cls._run(cls(words, outcome, running, guards), trial)
 
     def _should_stop(self, trial: Trial, seconds: float) -> bool:
         if self._closing.is_set():
@@ -97,7 +120,7 @@ class Command:
             warnings.warn(notice, GoodarmWarning, stacklevel=1)
         return False
 
-    def _outcome_of(self, finished: Finished) -> float:
+    def _outcome_of(self, finished: Finished) -> float | Score:
         if finished.stopped:
             timed_out = self._timeout is not None and not self._closing.is_set()
             problem = f"timed out after {self._timeout:g} s ({setting('timeout')})" if timed_out else "was stopped"
@@ -107,6 +130,11 @@ class Command:
             return float(finished.status == 0)
         elif finished.status:
             problem = f"exited with status {finished.status}"
+        elif len(self._keys) > 1:
+            if (score := _score_in(finished.output, self._keys)) is not None:
+                return score
+            example = printable(json.dumps(dict.fromkeys(self._keys, 1), ensure_ascii=False))
+            problem = f"printed {quote(finished.output)} as its last line, which must be JSON such as {example}"
         elif not finished.output:
             problem = f"printed nothing, but its last line must be a number (or use {setting('exit_code')})"
         elif (value := parse_result(finished.output, self._outcome)) is not None:
