@@ -9,7 +9,7 @@ from typing import cast
 
 import numpy as np
 
-from goodarm.core.arrays import Floats
+from goodarm.core.arrays import Floats, Ints
 from goodarm.errors import InputError
 from goodarm.goals.labels import Labelling
 from goodarm.outcomes import Binary, Normal, Number
@@ -18,6 +18,7 @@ from goodarm.simulation.plans import Cost
 from goodarm.wording import setting
 
 _NUMBERS, _FEWEST_DRAWS, _MOST_DRAWS = 2_000_000, 100, 200_000
+_LEADERS = 8  # distinct means that are tried as a near-best answer
 
 
 def check_fixed(question: Question, batch: int) -> None:
@@ -133,18 +134,22 @@ def _by_labels(test: _Test, names: list[str]) -> Floats:
 
 
 def _by_rank(test: _Test) -> Floats:
-    """The answer is taken to be the truly best arms and, among equals, the luckiest."""
-    question, goal, (draws, arms) = test.question, test.question.goal, test.luck.shape
-    top = np.lexsort((-goal.sign * test.luck, np.broadcast_to(-goal.sign * test.means, (draws, arms))))[
-        :, : goal.wanted
-    ]
-    pairs = max(goal.pairs(arms, 0), 1)
+    """A top few is taken to be the truly best arms, and a single answer any of the leaders. Of equals, the luckiest."""
+    question, goal, means = test.question, test.question.goal, test.means
+    pairs, slack = max(goal.pairs(len(means), 0), 1), goal.sign * goal.tolerance
     bar = test.critical(pairs, question.delta, 0.5) if goal.wanted == 1 else test.critical(1, question.delta / pairs, 0)
-    slack, sizes = goal.sign * goal.tolerance, np.zeros(draws)
     ratio, offset = (1 / (1 - slack), 0.0) if goal.is_relative else (1.0, slack)
-    for member in np.hsplit(top, goal.wanted):
-        base = test.means[member], test.sigmas[member], np.take_along_axis(test.luck, member, 1)
-        behind = test.sizes(base, ratio, offset, -goal.sign, bar)
-        np.put_along_axis(behind, top, 0.0, 1)
-        sizes = np.maximum(sizes, behind.max(axis=1))
-    return sizes
+
+    def size_of(top: Ints) -> Floats:
+        sizes = np.zeros(len(top))
+        for member in np.hsplit(top, goal.wanted):
+            base = means[member], test.sigmas[member], np.take_along_axis(test.luck, member, 1)
+            behind = test.sizes(base, ratio, offset, -goal.sign, bar)
+            np.put_along_axis(behind, top, 0.0, 1)
+            sizes = np.maximum(sizes, behind.max(axis=1))
+        return sizes
+
+    ranked = np.lexsort((-goal.sign * test.luck, np.broadcast_to(-goal.sign * means, test.luck.shape)))
+    firsts = np.unique(np.sort(-goal.sign * means), return_index=True)[1][: _LEADERS if goal.wanted == 1 else 1]
+    least: Floats = np.min([size_of(ranked[:, first : first + goal.wanted]) for first in firsts], axis=0)
+    return least
