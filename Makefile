@@ -57,6 +57,7 @@ bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/many_arms.py $(DATA)
 	$(BIN)/python benchmarks/comparisons.py $(DATA)
 	$(BIN)/python benchmarks/final.py $(DATA)
+	$(BIN)/python benchmarks/quantiles.py
 	$(BIN)/python benchmarks/items.py $(DATA)
 
 $(BIN)/python:

@@ -71,6 +71,8 @@ STUDIES = {
     ),
     "split": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY, "split": [4, 2, 1, 1]}),
     "withheld": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY}),
+    "quantile": (plain, {"goal": ga.NearBest(0.02, relative=True), "outcome": ga.Quantile(0.75)}),
+    "quantile_items": (over_items, {"goal": ga.Beats("a"), "outcome": ga.Quantile(0.5), "items": FEW_ITEMS}),
     "series": (with_a_series, {"goal": ga.NearBest(0.02), "outcome": BINARY}),
     "blanks_and_batches": (with_blanks_and_days, {"goal": ga.NearBest(0.02), "outcome": KNOWN}),
 }

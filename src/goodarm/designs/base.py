@@ -38,7 +38,7 @@ class Design:
         """What a verdict takes for granted of the trials."""
         return (
             "An arm's trials are independent. Results that share a plate, a batch, a user or a cached answer are not.",
-            "An arm's true mean did not drift while the results were collected.",
+            "An arm's results did not drift while they were collected.",
         )
 
     @property

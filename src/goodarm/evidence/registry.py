@@ -75,9 +75,7 @@ def stopping_for(
         raise InputError(f'The stopping rule {quote(name)} is for independent trials. With {design.name}, use "auto".')
     if (rule := rules.for_claims(goal.claims)) is None:
         raise InputError(f'The stopping rule {quote(name)} is for a threshold only. Use "auto" or "glr".')
-    if by_bounds and rule.test is glr.beats:
-        if goal.is_relative:
-            raise InputError('This method\'s own stop has no relative tolerance. Use the stopping rule "auto".')
+    if by_bounds and rule.test is glr.beats and not goal.is_relative:
         rule = rule._replace(test=glr.clears_bounds)
     rule = FOLLOWING[rule] if following else rule
     steps, proven = goal.steps, name != "heuristic"

@@ -139,7 +139,16 @@ def _fixed_text(plan: Plan) -> str:
         return "never" if trials is None else f"{trials:,}" + (f" ({counted(days, 'day')})" if days else "")
 
     limited = bool(question.budget or question.max_cost)
-    rows = [["If the truth is", "true means", "50% power", "80% power", "95% power", "within your limit" * limited]]
+    rows = [
+        [
+            "If the truth is",
+            f"true {plan._question.outcome.statistic}s",
+            "50% power",
+            "80% power",
+            "95% power",
+            "within your limit" * limited,
+        ]
+    ]
     for each in plan.scenarios.values():
         cost, chance = each.planned, each.planned.within_budget
         sizes = size(cost.median, cost.median_days), size(cost.q80, cost.q80_days), size(cost.q95, cost.q95_days)
@@ -171,7 +180,9 @@ def _text(plan: Plan) -> str:
     limits = " and ".join([f"{budget or 0:,}"] * bool(budget) + [f"cost {plain(limit or 0)}"] * bool(limit))
     chance = f"verdict within {limits}" if limits else ""
     waits = ["rounds"] * (plan.batch > 1) + ["days"] * bool(plan.per_day)
-    needs = [["If the truth is", "true means", "typical trials", "95% end by", *waits, chance]]
+    needs = [
+        ["If the truth is", f"true {plan._question.outcome.statistic}s", "typical trials", "95% end by", *waits, chance]
+    ]
     for each in scenarios:
         cost = each.planned
         waits = [_span(cost.median_rounds, cost.q95_rounds)] * (plan.batch > 1)
@@ -199,7 +210,7 @@ def brief(plan: Plan) -> dict[str, Any]:
     """Return the advice, a table of the planned study alone with its headings first, and what they assume."""
     question = plan._question
     is_limited, has_costs = bool(question.budget or question.max_cost), question.costs is not None
-    rows = [["If the truth is", "True means", "Typical trials", "95% end by"]]
+    rows = [["If the truth is", f"True {plan._question.outcome.statistic}s", "Typical trials", "95% end by"]]
     rows[0] += ["Typical cost"] * has_costs + ["Verdict within your limit"] * is_limited
     for each in plan.scenarios.values():
         cost = each.planned
@@ -237,7 +248,7 @@ def _price(plan: Plan, cost: Cost | None, *, high: bool = False) -> str:
 def _question(plan: Plan) -> str:
     question = plan._question
     proof = f"with {confidence(question.delta)} confidence" if question.parts.proven else "by a rule that has no proof"
-    return f"{question.goal.task(question.max_arms)}{question.design.scope}, {proof}."
+    return f"{question.goal.task(question.max_arms)}{question.outcome.scope}{question.design.scope}, {proof}."
 
 
 def _advice(plan: Plan) -> str:
@@ -301,6 +312,7 @@ def _suppositions(plan: Plan) -> list[str]:
     notes = []
     if plan.spread is not None:
         limit = ", or as much as the range allows" * outcome.is_bounded
+        limit += ", and to follow a bell curve. Another shape needs other numbers" * (outcome.quantile is not None)
         notes.append(f"Repeats of one arm are assumed to have a standard deviation of {plain(plan.spread)}{limit}.")
     elif outcome.is_bounded and not outcome.is_binary:
         notes.append(

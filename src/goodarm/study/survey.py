@@ -86,7 +86,7 @@ def _facts(study: Study) -> dict[str, Any]:
         last = (log := journal.stored) and (log.entries(length - 1, 1)[0] if length > 1 else log.header())
         spent, is_spent = state.spent, state.room <= 0
     return {
-        "question": printable(result.question.goal.question),
+        "question": printable(result.question.text),
         "verdict": result.verdict,
         "proven": result.proven,
         "withheld": result.withheld,

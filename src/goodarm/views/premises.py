@@ -74,7 +74,7 @@ def settings(result: Result) -> dict[str, str]:
     """Return each setting by name."""
     question, arms = result.question, len(result.outlines)
     words = {
-        "Goal": question.goal.question,
+        "Goal": question.text,
         "Outcome": question.outcome.description,
         "Confidence": confidence(question.delta),
         "Test" if result.final else "Stopping rule": result.final.test if result.final else question.stopping,

@@ -33,7 +33,7 @@ def page_html(result: Result, *, name: str | None = None) -> str:
     body = Markup(summary_html(result) + evidence_html(result))
     return _render(
         "page.html",
-        title=result.question.goal.question,
+        title=result.question.text,
         name=name and printable(name),
         now=datetime.now().astimezone(),
         body=body,
@@ -43,7 +43,7 @@ def page_html(result: Result, *, name: str | None = None) -> str:
 
 def summary_html(result: Result, *, folded: bool = False) -> str:
     """Return the top of the report: the question, the verdict and any cautions, which may be `folded` away."""
-    return _render("summary.html", question=result.question.goal.question, folded=folded, **_verdict(result))
+    return _render("summary.html", question=result.question.text, folded=folded, **_verdict(result))
 
 
 def evidence_html(result: Result, *, with_arms: bool = True) -> str:

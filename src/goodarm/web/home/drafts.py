@@ -63,7 +63,9 @@ class Draft(with_fields(*_SETTINGS), QuestionBody):  # type: ignore[misc]
         limits += [f"a cost of {plain(self.max_cost)}"] if self.max_cost else []
         asked = question.goal.question.removesuffix("?")
         clauses = [
-            "By pass rate from 0 to 1" if question.outcome.is_binary else "On average",
+            "By pass rate from 0 to 1"
+            if question.outcome.is_binary
+            else question.outcome.scope.strip().capitalize() or "On average",
             asked[0].lower() + asked[1:] + question.design.scope,
             "comparing arms within each block" * question.design.cancels_levels,
             f"with {confidence(question.delta)} confidence",

@@ -98,7 +98,8 @@ def _listed(
     effects = [at for at, heading in enumerate(headings) if heading in ("difference", "lift")]
     places = [at for at in range(len(headings)) if at - 1 not in effects and at - 2 not in effects]
     columns = [Column("Arm", "arm", "arm")]
-    columns += [Column(headings[at].capitalize(), headings[at] if headings[at] in _SORTABLE else None) for at in places]
+    keys = {key: key for key in _SORTABLE} | {result.question.outcome.statistic: "mean"}
+    columns += [Column(headings[at].capitalize(), keys.get(headings[at])) for at in places]
     columns += [Column("Label", "rank", "label")]
     columns += [Column(f"{line.name.capitalize()} {line.text}", None, "strip") for line in marks[:1]]
     shown, rows = span(bars, marks), []

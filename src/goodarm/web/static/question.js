@@ -23,10 +23,12 @@ export function showWhatApplies(form) {
   }
   const { outcome, scale } = valuesOf(form);
   const [level, gap] = outcome === "binary" ? ["% pass rate", "percentage points"] : ["", ""];
-  const margin = scale === "share" ? "% of the control's average" : gap;
-  const units = { target: level, baseline: level, within: gap, tolerance: margin, distance: margin };
+  const share = `% of the control's ${outcome === "quantile" ? "percentile" : "average"}`;
+  const margin = scale === "share" ? share : gap;
+  const units = { target: level, baseline: level, tolerance: margin, distance: margin };
   for (const unit of form.querySelectorAll("[data-unit]")) unit.textContent = units[unit.dataset.unit] ?? "";
-  form.elements.scale.options[0].text = gap || "the result's units";
+  for (const name of ["scale", "within_scale"]) form.elements[name].options[0].text = gap || "the result's units";
+  form.elements.scale.options[1].text = share;
   Object.assign(form.elements.target, level ? { min: 0, max: 100 } : { min: "", max: "" });
 }
 
@@ -38,16 +40,20 @@ export function offerArms(form, names) {
   for (const name of names) control.add(new Option(name, name, false, name === chosen));
 }
 
-function outcomeOf({ outcome, low, high, noise, sigma }) {
+function outcomeOf({ outcome, low, high, noise, sigma, percentile }) {
   if (outcome === "binary") return { binary: true };
   if (outcome === "number") return { number: true };
+  if (outcome === "quantile") return { quantile: hundredth(percentile) };
   if (outcome === "bounded") return { bounded: [Number(low), Number(high)] };
   return noise === "known" ? { sigma: Number(sigma) } : { normal: true, pooled: noise === "pooled" };
 }
 
 function goalOf(values) {
   const minimize = "minimize" in values;
-  if (values.goal === "best") return { near_best: inUnits(values, values.within), top: Number(values.top), minimize };
+  if (values.goal === "best") {
+    const within = values.within_scale === "share" ? `${values.within}%` : inUnits(values, values.within);
+    return { near_best: within, top: Number(values.top), minimize };
+  }
   const labelling = { label_all: values.until === "all", cheapest: values.until === "cheapest" };
   if (values.tolerance) labelling.tolerance = distance(values, values.tolerance);
   if (values.goal === "target") return { [values.side]: inUnits(values, values.target), ...labelling };
