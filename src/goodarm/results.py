@@ -130,26 +130,26 @@ class Workings(Protocol):
 class GuardResult:
     """What is known of one guard."""
 
-    _own: Result  # as if it were the goal, but with no verdict to be read
+    alone: Result  # as if it were the goal, but with no verdict to be read
 
     @property
     def passed(self) -> list[str]:
         """The arms that it has passed."""
-        return self._own.good
+        return self.alone.good
 
     @property
     def failed(self) -> list[str]:
         """The arms that it has ruled out."""
-        return self._own.bad
+        return self.alone.bad
 
     @property
     def arms(self) -> list[ArmResult]:
         """Each arm's trials, mean and bounds on this metric, in the study's order."""
-        return self._own.arms
+        return self.alone.arms
 
     def row(self, name: str) -> ArmResult:
         """Return the entry of `arms` with this `name`."""
-        return self._own.row(name)
+        return self.alone.row(name)
 
     def to_dict(self, *, short: bool = False) -> dict[str, Any]:
         """Return its part of the command line's JSON document. A `short` one leaves out `arms`."""
@@ -242,7 +242,7 @@ class Result:
         """Return the same result with no verdict and no label, if there is a reason."""
         if why is None:
             return self
-        guards = {name: GuardResult(guard._own._withholding(why)) for name, guard in self.guards.items()}
+        guards = {name: GuardResult(guard.alone._withholding(why)) for name, guard in self.guards.items()}
         nothing: dict[str, Any] = {"arm": None, "good": [], "bad": [], "_found": []}
         return replace(self, verdict="undecided", proven=False, withheld=why, guards=guards, **nothing)
 

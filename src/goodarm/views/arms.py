@@ -65,9 +65,9 @@ def table(result: Result, arms: Sequence[ArmResult], *, brief: bool = False) -> 
 
 def guard_table(guard: GuardResult, arms: Sequence[ArmResult]) -> list[list[str]]:
     """Return the headings, then each arm's estimate on a guard, its bounds, and whether it passed."""
-    rows = table(guard._own, [guard.row(arm.arm) for arm in arms], brief=True)
+    rows = table(guard.alone, [guard.row(arm.arm) for arm in arms], brief=True)
     words = dict.fromkeys(guard.passed, "passed") | dict.fromkeys(guard.failed, "failed")
-    first = 1 + (guard._own.question.costs is not None)
+    first = 1 + (guard.alone.question.costs is not None)
     return [
         [*row[first:], word] for row, word in zip(rows, ["", *(words.get(arm.arm, "") for arm in arms)], strict=True)
     ]

@@ -29,9 +29,9 @@ def sentence(result: Result, found: Sequence[str]) -> str:
         parts += _effect(result, result.best_guess)
     elif result.verdict == "none" and not (result.contradicted or result.guards):
         parts += _nearest(result)
-    parts += failures(result)
     elif result.best_guess is None and result.verdict == "undecided" and len(others := rivals(result)) == 1:
         parts += _effect(result, others[0], is_named=False)
+    parts += failures(result)
     parts += beside_full_run(result)
     if result.trials and len(result.outlines) > _FEW_ARMS and result.untried:
         parts.append(never_tried(result))
