@@ -133,9 +133,10 @@ def _observe(state: State, arm: int, value: float, times: int) -> None:
 
 def _observe_many(state: State, group: Group) -> None:
     size = float(group.times.sum())
-    mean = float(group.times @ group.values) / size
+    mean = float((group.times * group.values).sum()) / size
     deviations = group.values - mean
-    _merge(state, group.arm, size, mean, float(group.times @ deviations**2), float(group.times @ deviations**3))
+    squares = group.times * deviations * deviations
+    _merge(state, group.arm, size, mean, float(squares.sum()), float((squares * deviations).sum()))
     state.summed_up[group.arm] |= isinstance(group, Summaries)
 
 

@@ -34,13 +34,15 @@ def add_units(sums: Floats, above: Floats, below: Floats, times: Ints) -> None:
     """Add units to an arm's table, and centre it on the new ratio. The order of the rows makes no difference."""
     order = np.lexsort((times, below, above))
     above, below, times = above[order], below[order], times[order]
-    old, total = float(sums[_RATIO]), sums[0, 1] + times @ below
-    step = (sums[1, 0] + times @ (above - old * below)) / total if total > 0 else 0.0
+    old, total = float(sums[_RATIO]), sums[0, 1] + (times * below).sum()
+    step = (sums[1, 0] + (times * (above - old * below)).sum()) / total if total > 0 else 0.0
     errors, before = above - (old + step) * below, sums.tolist()
+    weights = times.astype(float)
     for i in range(4):
+        terms, weights = weights, weights * errors
         for j in range(4 - i):
             moved = sum(math.comb(i, k) * (-step) ** k * before[i - k][j + k] for k in range(i + 1))
-            sums[i, j] = moved + times @ (errors**i * below**j)
+            sums[i, j], terms = moved + terms.sum(), terms * below
     sums[_RATIO] = old + step
 
 
