@@ -19,6 +19,7 @@ from goodarm.evidence.item_quantiles import QuantilesOverItems
 from goodarm.evidence.items import OverItems
 from goodarm.evidence.numbers import Numbers
 from goodarm.evidence.quantiles import Quantiles
+from goodarm.evidence.ratios import Ratios
 from goodarm.evidence.rule import OURS, Rule, Stopping, no_state
 from goodarm.goals.base import ONE_ARM, Goal, Test
 from goodarm.outcomes import Outcome
@@ -33,6 +34,7 @@ EVIDENCE: list[type[Evidence]] = [
     WithinBlocks,
     OverItems,
     Numbers,
+    Ratios,
     Quantiles,
     QuantilesOverItems,
 ]
