@@ -78,6 +78,8 @@ class Evidence(ABC):
     """
 
     compiles: ClassVar[bool] = False  # whether its rule's functions and its `updates` are all that the simulator needs
+    any_shape: ClassVar[bool] = False  # whether it has no check of the noise, which a simulation would have to run
+    replays: ClassVar[bool] = False  # whether, without `Rules.lows`, one arm's values alone give that arm's bounds
     updates: ClassVar[Updates | None] = None
     effort: ClassVar[int] = 1  # about how many of the plainest trials one of its own costs, when it is interpreted
     shared: ClassVar[tuple[str, ...]] = ()  # what the two tallies have in common besides their labels

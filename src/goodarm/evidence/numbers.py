@@ -69,6 +69,7 @@ class Numbers(IndependentResults):
     """Besides the tally it keeps each arm's skew, which says when the arm's results are enough."""
 
     serves = "number"
+    any_shape = replays = True
 
     @classmethod
     def rules(cls, goal: Goal, outcome: Outcome, design: Design, name: str) -> Rules | None:

@@ -72,7 +72,7 @@ def tables_of(arms: int, results: Records, per: str) -> Floats:
 class Ratios(Numbers):
     """Both tallies hold an arm's ratio as its mean, and the delta method's spread."""
 
-    serves, compiles = "ratio", False
+    serves, compiles, replays = "ratio", False, False
 
     @classmethod
     def order_doubts(cls, metric: Metric, sample: Sample, suspects: Ints, mend: str, *, steered: bool) -> list[Doubt]:

@@ -221,7 +221,8 @@ def task_of(instance: Instance, question: Question, seed: int, block_spread: obj
     if design.has_items:
         strata = on_items(design, source, instance._table)
     problem = question.problem(instance.names, np.arange(len(instance.names)))
-    is_live = not question.evidence.compiles or (question.stopping in AUTO and not instance._meets(problem))
+    is_met = question.evidence.any_shape or instance._meets(problem)
+    is_live = not question.evidence.compiles or (question.stopping in AUTO and not is_met)
     is_live |= bool(question.guards)
     rows = instance._rows if question.columns else None
     task = Task(question, source, instance.names, _checked_stops(None), seed, strata, is_live=is_live, rows=rows)
