@@ -103,7 +103,7 @@ class Question:
     @property
     def bounds_stand_alone(self) -> bool:
         """Whether an arm's bounds rest on its own results only, so that they can be followed over time."""
-        has_bounds = self.design.has_items or self.parts.lows is not None
+        has_bounds = self.design.has_items or self.parts.lows is not None or self.evidence.replays
         return has_bounds and not (self.design.blocked or self.outcome.pooled)
 
     @property

@@ -6,7 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from goodarm.core.arrays import Floats, Ints
+from goodarm.core.groups import NO_STRATUM
 from goodarm.core.problem import to_core
+from goodarm.core.records import Records
 from goodarm.core.tally import add_results, new_tally
 from goodarm.designs import Items
 from goodarm.designs.scores import LOST
@@ -58,7 +60,11 @@ class BoundsOverTime:
             order = first + np.argsort(scaled[first:end])
             add_results(problem, tally, 0, scaled[order], times[order])
             tally.total[0] = clock[end - 1]  # some rules' levels grow with the results of all arms
-            low, high = mean_bounds(question.parts.lows, problem, question.priors, tally)
+            if evidence:
+                evidence.weigh(Records.of(np.zeros_like(order), values[order], times[order], NO_STRATUM))
+            low, high = (
+                evidence.bounds() if evidence else mean_bounds(question.parts.lows, problem, question.priors, tally)
+            )
             seen[:, place] = tally.means[0], low[0], high[0]
         means, lows, highs = scale.origin + scale.unit * seen
         own = np.cumsum(times)[ends - 1]
