@@ -36,7 +36,7 @@ docs: $(VENV)/installed-docs
 	cp build/docs/README.html build/docs/index.html
 	@echo "The manual is at build/docs/index.html"
 
-bench: $(VENV)/installed-bench
+bench: $(VENV)/installed-bench build/gbstats/installed
 	$(BIN)/python benchmarks/speed.py $(DATA)
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/live.py
@@ -57,6 +57,7 @@ bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/many_arms.py $(DATA)
 	$(BIN)/python benchmarks/comparisons.py $(DATA)
 	$(BIN)/python benchmarks/final.py $(DATA)
+	$(BIN)/python benchmarks/any_number.py build/gbstats/bin/python $(DATA)
 	$(BIN)/python benchmarks/quantiles.py
 	$(BIN)/python benchmarks/items.py $(DATA)
 
@@ -69,4 +70,10 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
+
+# gbstats needs NumPy 1, which goodarm does not run on, so it cannot be in the bench extra.
+build/gbstats/installed:
+	$(PYTHON) -m venv build/gbstats
+	build/gbstats/bin/pip install --quiet gbstats==0.8.0
 	touch $@
