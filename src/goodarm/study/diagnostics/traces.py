@@ -96,6 +96,9 @@ class ItemBoundsOverTime:
         ends = _checkpoints(clock, np.ones_like(clock))
         ends = ends[own[ends - 1] > 0]
         seen = np.zeros((3, len(ends)))
+        evidence = question.evidence(question.metric, question.parts, problem) if question.evidence.replays else None
+        if evidence:
+            evidence.refresh()
         for place, (first, end) in enumerate(pairwise([0, *ends])):
             weighing = over_items.with_scores(weighing, 0, places[first:end].tolist(), scores[first:end].tolist())
             low, high = many_claims.bounds(weighing, self._problem)
