@@ -122,7 +122,7 @@ def record_table(
     like = ", ".join(setting(key, recalled[key]) for key in sorted(recalled, key="where".__eq__))
     hidden = len(trace.fates.get("filtered", ())) * ("where" in recalled)
     like += f", which leaves out {counted(hidden, 'row')} of this one" * bool(hidden)
-    remarks += [_STILL_CHANGING] * bool(seen.units is not None and event and event.amended)
+    remarks += [_STILL_CHANGING] * bool(seen.units is not None and gone)
     notes = [*[f"Read like the last file, with {like}."] * bool(like), *remarks, *seen.notes, *cautions]
     return Receipt(added, int(seen.times.sum()) - added, seen.missing, notes, replaced=gone, read=seen.read)
 
