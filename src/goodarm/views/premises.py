@@ -56,6 +56,11 @@ def assumptions(result: Result) -> list[str]:
         "The goal, the outcome, the confidence and the most arms to try were chosen before the results were seen.",
         *result.question.goal.assumptions,
     ]
+    if result.question.outcome.covariate:
+        points.append(
+            "No arm affected a covariate, and no covariate affected which arm its trial got. Means are adjusted to "
+            "the average covariate."
+        )
     if result.retired:
         points.append("The verdict says nothing of a retired arm, which may be as good as any.")
     if result.final:
@@ -75,7 +80,7 @@ def settings(result: Result) -> dict[str, str]:
     question, arms = result.question, len(result.outlines)
     words = {
         "Goal": question.text,
-        "Outcome": question.outcome.description,
+        "Outcome": question.outcome.description + ", with a covariate" * question.outcome.covariate,
         "Confidence": confidence(question.delta),
         "Test" if result.final else "Stopping rule": result.final.test if result.final else question.stopping,
         "Method": printable(str(question.method)),
