@@ -51,6 +51,7 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
             error = refusal
         question = queries.question
         takes = {
+            "covariate": question.outcome.covariate,
             "blocks": question.design.blocked,
             "items": question.design.has_items,
             "costs": question.costs is not None,

@@ -65,7 +65,7 @@ function goalOf(values) {
 export function questionOf(form) {
   if (form.querySelector(".question :invalid")) return null;
   const values = valuesOf(form);
-  return { ...outcomeOf(values), ...goalOf(values), confidence: hundredth(values.confidence) };
+  return { ...outcomeOf(values), ...("covariate" in values && { covariate: true }), ...goalOf(values), confidence: hundredth(values.confidence) };
 }
 
 for (const form of document.querySelectorAll("form:has(.question)")) {

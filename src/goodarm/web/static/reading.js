@@ -189,6 +189,7 @@ export function controls({ how, offers, takes, split_among }, read) {
       !how.item_column && !among("across") && explained("A unit is a user or plot with several rows, which then make one result.", [...columns("unit_column", "No units"), option("per_unit", Boolean(how.unit_column?.length))]),
       how.holds && !takes.items && explained("If this file will grow, what tells an arm's rows apart, such as a date or a sample's id. Only new rows are then added.", columns("key_column", "Nothing")),
       row(
+        (takes.covariate || how.covariate_column) && column("covariate_column", "Choose a column"),
         (takes.costs || how.cost_column) && !among("across") && column("cost_column", "No costs"),
         spare.length > 0 && menu(labelOf("ignore"), [[undefined, "Choose a column"], ...pairs(spare)], undefined, (name) => read(withChoice(how, { ignore: [name] }))),
       ),
