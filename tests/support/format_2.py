@@ -22,7 +22,9 @@ def value_of(trial, outcome):
     if outcome == BINARY:
         return float(rng.random() < mean)
     level = 0.05 * ((trial.block or 0) % 3 - 1)
-    return round(min(1.0, max(0.0, mean + level + sum(rng.random() - 0.5 for _ in range(3)) / 3)), 3)
+    luck = [rng.random() - 0.5 for _ in range(3)]
+    value = round(min(1.0, max(0.0, mean + level + sum(luck) / 3)), 3)
+    return ga.Score(value, covariate=round(0.5 + sum(luck[:2]) / 3, 3)) if outcome.covariate else value
 
 
 def go_on(study, batches, size=1):

@@ -69,6 +69,7 @@ STUDIES = {
         with_a_late_level,
         {"arms": BUTTONS, "goal": ga.Above(0.6), "outcome": BINARY, "max_arms": 5, "method": "uniform"},
     ),
+    "covariate": (plain, {"goal": ga.Beats("a"), "outcome": ga.Normal(pooled=True, covariate=True)}),
     "split": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY, "split": [4, 2, 1, 1]}),
     "withheld": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY}),
     "quantile": (plain, {"goal": ga.NearBest(0.02, relative=True), "outcome": ga.Quantile(0.75)}),
