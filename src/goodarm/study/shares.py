@@ -50,7 +50,7 @@ def traffic_shares(state: StudyState, floor: object) -> TrafficShares:
         )
     weights = _weights(state, result, names)
     split = least + max(0.0, 1 - least * len(names)) * weights / weights.sum()
-    compares = question.goal.claims != ONE_ARM
+    compares = question.goal.claims != ONE_ARM or question.control_name is not None
     notes = [_NEEDS_ANY] * (state.split != ANY and (compares or state.split is not None))
     notes += [_NEEDS_BLOCKS] * (compares and not question.design.blocked)
     return TrafficShares(dict.fromkeys(state.names, 0.0) | dict(zip(names, split.tolist(), strict=True)), notes)
@@ -59,7 +59,7 @@ def traffic_shares(state: StudyState, floor: object) -> TrafficShares:
 def _weights(state: StudyState, result: Result, names: list[str]) -> Floats:
     """Weigh the arms by how near the lead they are. The one that all are compared with gets Dunnett's square root."""
     goal, engine = state.question.goal, state.engine
-    is_control, is_good = np.array([name == goal.control_name for name in names]), np.isin(names, result.good)
+    is_control, is_good = np.array([name == state.question.control_name for name in names]), np.isin(names, result.good)
     if result.verdict != "undecided":
         return 1.0 * (is_good if result.good else is_control)
     tally, slots = engine.evidence.steering, np.array([engine.slots[state.numbers[name]] for name in names])
@@ -67,7 +67,7 @@ def _weights(state: StudyState, result: Result, names: list[str]) -> Floats:
     if result.withheld or not tally.results[slots].all() or not is_open.any():
         return np.ones(len(names))
     weights, shared = 1.0 * is_open, is_control
-    if not (goal.label_all or goal.cheapest or goal.wanted > 1 or len(names) == 1):
+    if not (goal.label_all or goal.cheapest or state.question.guards or goal.wanted > 1 or len(names) == 1):
         means, noise = tally.means[slots], shared_variance(slots, engine.problem, tally) / tally.results[slots]
         leader = int(np.where(is_open, means, -np.inf).argmax())
         if goal.ranks:

@@ -82,7 +82,7 @@ class Worker:
         with self._journal.together():
             yield
         for trial, score in self._overdue:
-            self._commands.amend(trial, Score(score.value, columns=score.columns))
+            self._commands.amend(trial, Score(score.value, columns=score.columns, guards=score.guards))
 
     def tell(self, results: Iterable[tuple[Trial, Score]]) -> None:
         """Tell results, within `together`.

@@ -37,7 +37,7 @@ def guarded_claim(result: Result, found: Sequence[str]) -> str:
         guards = _the_guards(question, eased=False)
         if isinstance(goal, Labelling):
             return (
-                f"no {arm if goal.control_name is None else 'arm'} is {goal.what_is_strictly_good} and passes {guards}"
+                f"no {arm if goal.control_name is None else 'arm'} that is {goal.what_is_strictly_good} passes {guards}"
             )
         return f"no {arm} passes {guards}"
     guards = _the_guards(question, eased=True)

@@ -94,7 +94,8 @@ def router(commands: Commands) -> APIRouter:
     @routes.post("/amend", response_model=ResultDocument)
     def amend(body: documents.Amend, short: Short = False) -> Response:
         """Correct or drop a result. The evidence is weighed again, which may withdraw a verdict."""
-        commands.amend(body.id, None if body.value is None else Score(body.value, columns=body.columns))
+        score = None if body.value is None else Score(body.value, columns=body.columns, guards=body.guards)
+        commands.amend(body.id, score)
         return latest[short].response()
 
     @routes.post("/declare", response_model=ResultDocument)

@@ -49,6 +49,7 @@ Value = Annotated[
     WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "boolean"}]}),
 ]
 _Further = Annotated[dict[str, Value], Field(default_factory=dict, description="The further numbers, by name.")]
+_Guarded = Annotated[dict[str, Value], Field(default_factory=dict, description="The result on each guard, by name.")]
 Split = Annotated[
     list[float] | dict[str, float] | Literal["any"],
     either('a share for each arm, as a list or by name, or "any"'),
@@ -106,11 +107,12 @@ class ScoreBody(Strict):
     cost: float | None = Field(None, ge=0, description="What it really cost, in place of its arm's price.")
     info: JsonValue = Field(None, description="Kept for the export. An object gives a column for each key.")
     columns: _Further
+    guards: _Guarded
     covariate: float | None = Field(None, description="What predicts the value, if the study was made with that.")
 
     @property
     def given(self) -> Given:
-        return Score(self.value, self.cost, self.info, self.columns, covariate=self.covariate)
+        return Score(self.value, self.cost, self.info, self.columns, guards=self.guards, covariate=self.covariate)
 
 
 class TellBody(ScoreBody):
@@ -127,8 +129,8 @@ class TellBody(ScoreBody):
     def _has_one_disposition(self) -> Self:
         if (self.value is not None) + self.failed + self.cancel != 1:
             raise ValueError('needs exactly one of a "value", "failed": true and "cancel": true.')
-        if self.value is None and (self.cost is not None or self.info is not None or self.columns):
-            raise ValueError('has no "value", which "cost", "info" and "columns" go with. Leave them out.')
+        if self.value is None and (self.cost is not None or self.info is not None or self.columns or self.guards):
+            raise ValueError('has no "value", which "cost", "info", "guards" and "columns" go with. Leave them out.')
         if self.value is None and self.covariate is not None:
             raise ValueError('has no "value", which "covariate" goes with. Leave it out.')
         return self
@@ -171,11 +173,14 @@ class Amend(Strict):
     id: Id
     value: Value | None = Field(description="The right value, or null to drop the result.")
     columns: _Further
+    guards: _Guarded
 
     @model_validator(mode="after")
     def _drops_all(self) -> Self:
-        if self.value is None and self.columns:
-            raise ValueError('drops the result, so its "columns" go too. Leave them out, or give the "value".')
+        if self.value is None and (self.columns or self.guards):
+            raise ValueError(
+                'drops the result, so its "guards" and "columns" go too. Leave them out, or give the "value".'
+            )
         return self
 
 
@@ -241,6 +246,14 @@ class LevelDocument(BaseModel):
     tried: int = Field(description="How many of those have a result.")
 
 
+class GuardDocument(BaseModel):
+    """What is known of one guard."""
+
+    passed: list[str]
+    failed: list[str] = Field(description="The arms that it has ruled out.")
+    arms: list[ArmDocument] = Field(default_factory=list, description="A short answer leaves them out.")
+
+
 class ResultDocument(BaseModel):
     """What is known now, as `goodarm status --json` prints it. Keys may be added."""
 
@@ -270,6 +283,7 @@ class ResultDocument(BaseModel):
     factors: dict[str, list[LevelDocument]] = Field(
         default_factory=dict, description="Each factor's levels. A short answer leaves them out."
     )
+    guards: dict[str, GuardDocument] = Field(default_factory=dict, description="Only in a study that has guards.")
     notes: list[str] = Field(description="Cautions about this result.")
 
 

@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import Field, Strict, create_model
 
+from goodarm.errors import InputError
 from goodarm.settings import SETTINGS, GoalSettings, OutcomeSettings, declared
 from goodarm.web import documents
 from goodarm.web.wording import API
+from goodarm.wording import marked, quote
 
 _Group = TypeVar("_Group")
 _MOST_SHARES = 50
@@ -53,10 +55,22 @@ def split_among(arms: Sequence[str]) -> list[str]:
     return list(arms) if len(arms) <= _MOST_SHARES else []
 
 
+class GuardBody(with_fields(*declared(GoalSettings, OutcomeSettings))):  # type: ignore[misc]
+    """A further metric that a good arm must pass: one of `above`, `below` and `beats`, and an outcome."""
+
+
 class QuestionBody(with_fields(*declared(GoalSettings, OutcomeSettings), "confidence")):  # type: ignore[misc]
-    """A goal, an outcome and a confidence."""
+    """A goal, an outcome, any guards and a confidence."""
+
+    guards: dict[str, GuardBody] = Field(default_factory=dict, description="Further metrics, by their names.")
 
     def keywords(self) -> dict[str, Any]:
         """Return them as `Study`, `analyze` and `plan` take them."""
         goal, outcome = group_of(self, GoalSettings).required(), group_of(self, OutcomeSettings).required()
-        return {"goal": goal, "outcome": outcome, "confidence": self.confidence}
+        guards = {}
+        for name, guard in self.guards.items():
+            try:
+                guards[name] = group_of(guard, GoalSettings).required(), group_of(guard, OutcomeSettings).required()
+            except InputError as error:
+                raise InputError(f"The guard {quote(name)}: {marked(error)}") from None
+        return {"goal": goal, "outcome": outcome, "guards": guards, "confidence": self.confidence}

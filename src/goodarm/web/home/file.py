@@ -8,6 +8,7 @@ from pydantic import Json
 
 from goodarm.analysis.tables import analysis, read_for
 from goodarm.errors import InputError
+from goodarm.goals.guards import checked_guards
 from goodarm.settings import LookSettings, Reading, declared
 from goodarm.tables.trace import ReadingTrace
 from goodarm.views.page import page_html
@@ -55,7 +56,8 @@ def router() -> APIRouter:
                 result = analysis(file, reading, trace=trace, stopping="auto", delta=None, **settings)
                 report = drawn(partial(page_html, name=file.name), result.worded(PAGE))
             else:
-                read_for(question.get("goal"), question.get("outcome"), file, reading, trace)
+                guards = checked_guards(question.get("guards"))
+                read_for(question.get("goal"), question.get("outcome"), file, reading, trace, guards)
         except InputError as refusal:
             error = refusal
         takes = {"blocks": True, "items": True, "costs": True, "range": bool(asked.question and asked.question.bounded)}

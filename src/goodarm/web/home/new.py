@@ -121,6 +121,9 @@ def _page_router(maker: _Maker) -> APIRouter:
             raise InputError(answer["refusal"])
         notes = [*map(PAGE, answer.get("notes", ()))]
         notes += ["The room for more arms is not counted, and will take some more trials."] * bool(guessed.max_arms)
+        notes += ["The guards are not counted. The study takes about as long as its dearest metric."] * bool(
+            guessed.guards
+        )
         return answer | {"notes": notes}
 
     routes.add_api_route("/page/new/study", maker.make, methods=["POST"])
