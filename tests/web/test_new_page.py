@@ -135,7 +135,7 @@ def test_the_form_asks_each_kind_of_question_and_hidden_fields_do_not_count(form
                 control.check() if value is True else control.fill(value)
 
     usual = {"confidence": 0.95, "label_all": False, "cheapest": False}
-    form.get_by_text("Confidence, tolerance").click()
+    form.get_by_text("confidence, tolerance").click()
     fill(pasted="a, b, c", outcome="binary", goal="target", side="below")
     assert asked() is None
     fill(target="0.7", tolerance="0.1", until="all")

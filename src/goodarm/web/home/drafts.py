@@ -11,6 +11,7 @@ from goodarm.grids import grid
 from goodarm.settings import number_or_share
 from goodarm.study import Study
 from goodarm.study.requests import named_arms
+from goodarm.views.guards import full_question
 from goodarm.views.numbers import confidence
 from goodarm.web.documents import LARGEST_BATCH, Key, either
 from goodarm.web.questions import QuestionBody, with_fields
@@ -61,7 +62,7 @@ class Draft(with_fields(*_SETTINGS), QuestionBody):  # type: ignore[misc]
             question = study.question
         limits = [counted(self.budget, "trial")] if self.budget else []
         limits += [f"a cost of {plain(self.max_cost)}"] if self.max_cost else []
-        asked = question.goal.question.removesuffix("?")
+        asked = full_question(question).removesuffix("?")
         clauses = [
             "By pass rate from 0 to 1"
             if question.outcome.is_binary
@@ -98,7 +99,7 @@ class Guessed(with_fields("spread", "baseline"), Draft):  # type: ignore[misc]
         """Return the arguments of `plan`."""
         settings = self.keywords()
         arms = settings.pop("arms")
-        del settings["max_arms"]
+        del settings["max_arms"], settings["guards"]
         settings["items"] = len(self.items) if isinstance(self.items, list) else self.items
         margin, _ = number_or_share(self.distance, "margin")
         guesses = {"margin": margin, "spread": self.spread, "baseline": self.baseline}

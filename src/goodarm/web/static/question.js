@@ -1,5 +1,7 @@
 // The fields of templates/question.html: which of them apply, and the question that they ask.
 
+import { followGuards, guardsOf, offerGuards } from "./guards.js";
+
 /** Return the values of the fields that apply. */
 export const valuesOf = (form) => Object.fromEntries(new FormData(form));
 
@@ -21,6 +23,7 @@ export function showWhatApplies(form) {
     const [name, ...wanted] = part.dataset.when.split(/:? /);
     part.hidden = part.disabled = !wanted.includes(new FormData(form).get(name));
   }
+  followGuards(form);
   const { outcome, scale } = valuesOf(form);
   const [level, gap] = outcome === "binary" ? ["% pass rate", "percentage points"] : ["", ""];
   const share = `% of the control's ${outcome === "quantile" ? "percentile" : "average"}`;
@@ -38,6 +41,7 @@ export function offerArms(form, names) {
   const chosen = control.value;
   control.replaceChildren(new Option(names.length ? "Choose an arm" : "Give the arms first", ""));
   for (const name of names) control.add(new Option(name, name, false, name === chosen));
+  followGuards(form);
 }
 
 function outcomeOf({ outcome, low, high, noise, sigma, percentile }) {
@@ -65,11 +69,12 @@ function goalOf(values) {
 export function questionOf(form) {
   if (form.querySelector(".question :invalid")) return null;
   const values = valuesOf(form);
-  return { ...outcomeOf(values), ...("covariate" in values && { covariate: true }), ...goalOf(values), confidence: hundredth(values.confidence) };
+  return { ...outcomeOf(values), ...("covariate" in values && { covariate: true }), ...goalOf(values), ...guardsOf(form, outcomeOf, inUnits), confidence: hundredth(values.confidence) };
 }
 
 for (const form of document.querySelectorAll("form:has(.question)")) {
   form.addEventListener("input", () => showWhatApplies(form));
+  offerGuards(form);
   // A browser cannot point at a wrong field that is folded away.
   form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
   showWhatApplies(form);
