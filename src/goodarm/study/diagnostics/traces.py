@@ -54,6 +54,9 @@ class BoundsOverTime:
         problem = self._problem._replace(arms=1, sigmas=self._problem.sigmas[[self._slots[arm]]])
         tally = new_tally(1, question.priors.points if problem.bounded else 0)
         scaled, seen = to_core(scale, values), np.zeros((3, len(ends)))
+        evidence = question.evidence(question.metric, question.parts, problem) if question.evidence.replays else None
+        if evidence:
+            evidence.refresh()
         if is_ranked := question.outcome.quantile is not None:
             seen = quantiles.followed(question.metric, problem, scaled, times, ends)
         for place, (first, end) in enumerate(() if is_ranked else pairwise([0, *ends])):
@@ -96,9 +99,6 @@ class ItemBoundsOverTime:
         ends = _checkpoints(clock, np.ones_like(clock))
         ends = ends[own[ends - 1] > 0]
         seen = np.zeros((3, len(ends)))
-        evidence = question.evidence(question.metric, question.parts, problem) if question.evidence.replays else None
-        if evidence:
-            evidence.refresh()
         for place, (first, end) in enumerate(pairwise([0, *ends])):
             weighing = over_items.with_scores(weighing, 0, places[first:end].tolist(), scores[first:end].tolist())
             low, high = many_claims.bounds(weighing, self._problem)
