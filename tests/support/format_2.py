@@ -24,6 +24,8 @@ def value_of(trial, outcome):
     level = 0.05 * ((trial.block or 0) % 3 - 1)
     luck = [rng.random() - 0.5 for _ in range(3)]
     value = round(min(1.0, max(0.0, mean + level + sum(luck) / 3)), 3)
+    if isinstance(outcome, ga.Ratio):
+        return ga.Score(2 * value, columns={outcome.per: rng.randint(1, 3)})
     return ga.Score(value, covariate=round(0.5 + sum(luck[:2]) / 3, 3)) if outcome.covariate else value
 
 
