@@ -61,7 +61,25 @@ def with_a_series(study):
     plain(study)
 
 
+def of_a_large_sample(study):
+    """Enough results to start, of which some are summed up."""
+    for arm in "abcd":
+        study.record(arm, [round(MEANS[arm] * (turn % 7) ** 2 / 13, 3) for turn in range(160)])
+    columns = {"arm_column": "arm", "mean_column": "mean", "sd_column": "sd", "total_column": "n"}
+    study.record_file(upload("means.csv", "arm,mean,sd,n", "c,0.1512,0.14,50"), new=True, **columns)
+    plain(study)
+
+
+def of_users(study):
+    rows = (
+        f"{arm},{round(MEANS[arm] * (1 + user % 5)) + user % 2},{1 + user % 5}" for arm in "abcd" for user in range(150)
+    )
+    study.record_file(upload("users.csv", "arm,clicks,sessions", *rows), arm_column="arm", value_column="clicks")
+
+
 STUDIES = {
+    "number": (of_a_large_sample, {"goal": ga.Beats("a"), "outcome": ga.Number()}),
+    "ratio": (of_users, {"goal": ga.Beats("a"), "outcome": ga.Ratio("sessions")}),
     "block_means": (in_blocks, {"goal": ga.Above(0.5), "outcome": BOUNDED, "blocks": 3}),
     "salted_items": (over_items, {"arms": PROMPTS, "goal": ga.Beats("a"), "outcome": BINARY, "items": FEW_ITEMS}),
     "pinned": (with_a_late_config, {"arms": STOP_WORDS, "goal": ga.Above(0.6), "outcome": BINARY, "max_arms": 5}),
