@@ -32,7 +32,7 @@ from goodarm.wording import counted, quote, setting
 
 _LEAST_FREEDOM = 10  # before which no slope is fitted
 # For bounded results: the slopes that are bet on, and each one's share of δ.
-_SLOPES, _SHARES = (0.0, 0.5, 0.9), (0.8, 0.04, 0.16)
+_SLOPES, _SHARES = (0.0, 0.4, 0.8), (0.82, 0.03, 0.15)
 _OR_WITHOUT = "or leave out the covariate."
 
 
