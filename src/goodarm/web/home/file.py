@@ -61,6 +61,7 @@ def router() -> APIRouter:
         except InputError as refusal:
             error = refusal
         takes = {"blocks": True, "items": True, "costs": True, "range": bool(asked.question and asked.question.bounded)}
+        takes["covariate"] = bool(asked.question and asked.question.covariate)
         view = view_of(file, how, window, trace, error)
         return view | {"report": report, "takes": takes, "split_among": split_among(trace.arms)}
 
