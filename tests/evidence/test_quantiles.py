@@ -200,3 +200,15 @@ def test_the_report_speaks_of_the_median(tmp_path):
         text = (tmp_path / "r.html").read_text().lower().replace("not about their mean", "")
         assert "at the median?" in text
         assert not re.findall(r".{20}\bmean\b.{20}", text)
+
+
+def test_a_table_of_items_averages_repeats_and_can_be_simulated():
+    rng = np.random.default_rng(0)
+    rows = [
+        (arm, item, item % 7 + shift + rng.random()) for arm, shift in (("old", 5), ("new", 0)) for item in range(80)
+    ]
+    table, columns = pl.DataFrame(rows * 2, ["arm", "item", "y"], orient="row"), {"item_column": "item"}
+    result = ga.analyze(table, goal=NO_SLOWER, outcome=MEDIAN, **columns)
+    assert (result.arm, result.row("new").trials) == ("new", 80)
+    runs = ga.simulate(ga.Instance.from_data(table, outcome=MEDIAN, **columns), goal=NO_SLOWER, runs=3, seed=0)
+    assert (runs.error_rate, runs.unfinished) == (0, 0)

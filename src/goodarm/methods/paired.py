@@ -12,7 +12,7 @@ from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.core.levels import pair_level
 from goodarm.core.problem import CONTROL, Problem
 from goodarm.core.scans import At, Each, argmax, entry, fill, larger, place_of_largest, reduced, root, smaller, where
-from goodarm.core.standing import shared_variance, target
+from goodarm.core.standing import control_line, shared_variance, target
 from goodarm.core.step import pending_trials
 from goodarm.core.tally import Tally
 from goodarm.goals.base import AGAINST_CONTROL, CHEAPEST, NEAR_BEST, THRESHOLD, TOP
@@ -116,11 +116,8 @@ def _unbeaten(state: Progress, problem: Problem, tally: Tally) -> int:
         if most == -math.inf:
             return WAIT
         member = members[hardest]
-        if problem.relative and problem.wanted == 1:  # the goal keeps note of its wins
-            is_won = tally.beaten_by[rival] == member
-        else:
-            is_won = bool(state.test(state.evidence, problem, tally, member, rival, problem.tolerance))
-        if not is_won:
+        ratio, offset = control_line(problem, problem.threshold - problem.tolerance)
+        if not state.test(state.evidence, problem, tally, member, rival, -offset, 1.0, ratio):
             return int(member if fronts[member] <= fronts[rival] else rival)
         own.barred[hardest, rival] = own.indices[hardest, rival] = -math.inf
 
