@@ -138,6 +138,7 @@ def test_the_table_of_combinations_lists_those_that_are_accepted_and_no_others()
     designs = {"nothing": {}, "blocks": {"blocks": True}, "items": {"items": 10}}
     goals = {"Above": ga.Above(0.5), "Below": ga.Below(0.5), "Beats": ga.Beats("a"), "NearBest": ga.NearBest(0.1)}
     outcomes = ("Binary()", "Bounded(0, 1)", "Normal(1)", "Normal(pooled=True)", "Normal()")
+    outcomes += ("Number()", 'Ratio("n")', "Quantile(0.5)")
     assert set(goals) == {kind.__name__ for kind in GOALS}
     met = set()
 

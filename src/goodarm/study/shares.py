@@ -21,7 +21,7 @@ _NEEDS_ANY = (
 )
 _NEEDS_BLOCKS = (
     "If results drift while the shares change, an arm gets the credit for the days on which it had the traffic. "
-    f"Unless they hold still, start a study with {setting('blocks', True)}, and record each day as a block."
+    f"Unless they hold still, keep one split throughout, or record each day in a study with {setting('blocks', True)}."
 )
 
 
