@@ -65,6 +65,7 @@ class Ratio(Number):
 
     Args:
         per: The name of the denominator: a table's column, or one of a `Score`'s `columns`.
+        covariate: Leave it False. A covariate has no proof for a ratio, and is refused.
 
     >>> import goodarm as ga
     >>> study = ga.Study(["new"], goal=ga.Above(0.2), outcome=ga.Ratio("sessions"))
