@@ -88,7 +88,7 @@ def steered():
     runs = ga.simulate(
         arms, goal=ga.Beats("a", 1e-9, minimize=True), outcome=ga.Number(), budget=20_000, runs=2000, seed=0
     )
-    print(f"\nFour lognormal arms, steered for 20,000 trials: {np.mean(runs.verdicts == 'found'):.1%} false winners")
+    print(f"\nFour lognormal arms, steered for 20,000 trials: {runs.error_rate:.1%} false winners")
 
 
 if __name__ == "__main__":

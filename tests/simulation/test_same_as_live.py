@@ -108,6 +108,11 @@ def test_the_default_rules_and_every_mixture(goal, kind, outcome, stopping, comp
     assert_same(compiled, kind, goal, "auto", stopping, outcome)
 
 
+@both_ways
+def test_any_number(compiled):
+    assert_same(compiled, "data", ga.Beats("1", minimize=True), "auto", "auto", ga.Number())
+
+
 @pytest.mark.parametrize("kind", ["normal", "binary"])
 def test_the_default_for_a_threshold_when_compiled(kind):
     assert_same(True, kind, ga.Above(0.5), "auto", "auto")

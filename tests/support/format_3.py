@@ -75,6 +75,7 @@ def of_users(study):
         f"{arm},{round(MEANS[arm] * (1 + user % 5)) + user % 2},{1 + user % 5}" for arm in "abcd" for user in range(150)
     )
     study.record_file(upload("users.csv", "arm,clicks,sessions", *rows), arm_column="arm", value_column="clicks")
+    plain(study)
 
 
 STUDIES = {

@@ -52,7 +52,7 @@ def penalties(path):
 
 LAWS = {
     "lognormal": lognormal(1, 1000),
-    "5% stalls": Law(lambda rng, size: rng.normal(1, 0.03, size) + 2 * (rng.random(size) < 0.05), 1.1, 500),
+    "5% stalls": Law(lambda rng, size: rng.normal(1, 0.03, size) + 2 * (rng.random(size) < 0.05), 1.1, 800),
     "99% zeros": lognormal(1, 50_000, 0.01),
 }
 
