@@ -60,7 +60,7 @@ bench: $(VENV)/installed-bench build/gbstats/installed
 	$(BIN)/python benchmarks/any_number.py build/gbstats/bin/python $(DATA)
 	$(BIN)/python benchmarks/quantiles.py
 	$(BIN)/python benchmarks/items.py $(DATA)
-	$(BIN)/python benchmarks/untidy.py $(DATA)
+	$(BIN)/python benchmarks/covariates.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

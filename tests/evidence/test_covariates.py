@@ -6,8 +6,10 @@ import pytest
 from scipy import stats
 
 import goodarm as ga
+from goodarm.cli import main
 from goodarm.evidence.slopes import add_pairs, fitted_line, new_sums
 from tests.support.covariates import bell, scores
+from tests.support.serving import client_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 ROWS = {"arm_column": "arm", "value_column": "y"}
@@ -179,3 +181,17 @@ def test_it_goes_with_a_guard():
 
     guards = {"ok": (ga.Above(0.5), ga.Binary())}
     assert ga.find(guarded, ["a", "b"], goal=ga.Beats("a"), outcome=POOLED, guards=guards, seed=0).arm == "b"
+
+
+def test_it_is_told_over_http():
+    study = ga.Study(["a", "b"], goal=ga.Beats("a"), outcome=POOLED)
+    results = [{"id": study.ask().id, "value": 3, "covariate": 2}]
+    with client_for(study) as client:
+        assert client.post("/api/tell", json={"results": results}).status_code == 200
+    assert study.export().select("value", "covariate").rows() == [(3, 2)]
+
+
+def test_a_program_prints_it(tmp_path):
+    question = ["--beats", "1", "--arms", "1,2", "--normal", "--covariate", "--budget", "2"]
+    main(["run", *question, "--study", str(tmp_path / "s.db"), "--", "echo", '{"value": {arm}, "covariate": 7}'])
+    assert sorted(ga.Study.open(tmp_path / "s.db").export().select("value", "covariate").rows()) == [(1, 7), (2, 7)]

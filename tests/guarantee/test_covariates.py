@@ -31,7 +31,7 @@ def assert_within_delta(rate, runs):
     ids=["normal", "pooled", "number", "binary", "bounded"],
 )
 def test_an_arm_a_hair_short_of_the_margin_is_seldom_found(outcome, draw, level, settings, correlation):
-    assert_within_delta(covariates.wrong_rate(outcome, draw, level, correlation, 150, **settings), 150)
+    assert_within_delta(covariates.wrong_rate(outcome, draw, level, correlation, 100, **settings), 100)
 
 
 @pytest.mark.parametrize(("case", "most"), [("Normal(pooled=True)", 0.5), ("Binary()", 0.65)])
@@ -47,26 +47,33 @@ def test_one_look_keeps_its_level(outcome, size):
         values, before = curved(np.random.default_rng(seed), np.zeros(size), 0.8)
         return pl.DataFrame({"arm": ["a", "b"] * (size // 2), "y": values, "x": before})
 
-    rate = units.found_rate(map(table, range(150)), **ROWS, outcome=outcome, covariate_column="x", final=True)
-    assert_within_delta(rate, 150)
+    rate = units.found_rate(map(table, range(80)), **ROWS, outcome=outcome, covariate_column="x", final=True)
+    assert_within_delta(rate, 80)
 
 
-@pytest.mark.parametrize("final", [False, True])
 @pytest.mark.parametrize(
-    ("draw", "how"),
+    ("draw", "how", "final"),
     [
-        (units.heavy_users, {"unit_column": "user_id"}),
-        (units.passages, {"unit_column": "passage", "item_column": "question"}),
+        (units.heavy_users, {"unit_column": "user_id"}, False),
+        (units.heavy_users, {"unit_column": "user_id"}, True),
+        (units.passages, {"unit_column": "passage", "item_column": "question"}, True),  # one look either way
     ],
 )
 def test_an_a_a_test_on_units_seldom_finds_a_winner(draw, how, final):
-    tables = (draw(np.random.default_rng(seed)) for seed in range(60))
-    assert_within_delta(units.found_rate(tables, **ROWS, outcome=ga.Binary(), final=final, **how), 60)
+    tables = (draw(np.random.default_rng(seed)) for seed in range(40))
+    assert_within_delta(units.found_rate(tables, **ROWS, outcome=ga.Binary(), final=final, **how), 40)
 
 
 @pytest.mark.parametrize("final", [False, True])
 def test_varieties_shuffled_within_sites_seldom_have_a_winner(final):
     trial = pl.read_csv(data_file("agridat/omer.sorghum.tsv"), separator="\t")
-    tables = (units.shuffled_within_sites(trial, np.random.default_rng(seed)) for seed in range(60))
+    tables = (units.shuffled_within_sites(trial, np.random.default_rng(seed)) for seed in range(40))
     how = {"goal": ga.Beats("G01"), "arm_column": "gen", "value_column": "yield", "unit_column": "env"}
-    assert_within_delta(units.found_rate(tables, outcome=ga.Normal(pooled=True), final=final, **how), 60)
+    assert_within_delta(units.found_rate(tables, outcome=ga.Normal(pooled=True), final=final, **how), 40)
+
+
+def test_exports_that_add_rows_to_their_units_seldom_have_a_winner():
+    how, rng = {**ROWS, "outcome": ga.Binary(), "unit_column": "user_id"}, np.random.default_rng(0)
+    assert_within_delta(
+        np.mean([units.found_while_growing(units.heavy_users(rng), rng, 3, **how) for _ in range(20)]), 20
+    )

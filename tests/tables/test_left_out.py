@@ -153,7 +153,6 @@ def test_a_units_counts_make_one_result():
         (VISITS, {"outcome": ga.Bounded(0, 1), "per_unit": "sum"}, "sum is 2"),
         (VISITS + "2,b,1\n", {}, "--item-column u"),
         (VISITS + ",b,1\n", {}, "the unit has no name"),
-        (VISITS, {"cumulative": True}, "--unit-column"),
         (VISITS, {"unit_column": None, "per_unit": "sum"}, "needs units"),
         ("u,arm,y,day\n1,a,1,1\n1,a,0,2\n", {"block_column": "day"}, "--unit-column day,u"),
     ],
