@@ -86,10 +86,9 @@ def _run_out(result: Result) -> str | None:
 
 def _decided(result: Result, found: Sequence[str]) -> str:
     goal, scope, after = result.question.goal, _scope(result), _after(result)
-    opening, claim = result.verdict.capitalize(), goal.claim(found, result.good, result.bad)
-    if result.guards:
-        claim = guarded_claim(result, found)
-    elif not found and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
+    opening = result.verdict.capitalize()
+    claim = guarded_claim(result, found) if result.guards else goal.claim(found, result.good, result.bad)
+    if not (found or result.guards) and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
         opening, claim = "Not good enough", shortfall(result, others[0]) or f"{quote(others[0])} is {goal.what_is_bad}"
     # After a claim of several parts, the scope would seem to belong to the last.
     has_parts = (goal.wanted > 1 or goal.cheapest or goal.label_all) if found else opening != "None"
