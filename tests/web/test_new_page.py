@@ -158,8 +158,18 @@ def test_the_form_asks_each_kind_of_question_and_hidden_fields_do_not_count(form
     look(form, "new-blocks")
 
 
-def test_times_costs_and_revenue_are_sent_to_a_capped_number(form):
-    form.get_by_label("a time, cost or revenue").check()
+def test_a_time_is_sent_to_a_quantile(form):
+    form.locator("[name=pasted]").fill("a, b")
+    form.get_by_label("A run time or a latency").check()
+    form.locator("[name=percentile]").fill("95")
+    form.locator("[name=goal][value=best]").check()
+    form.locator("[name=within]").fill("2")
+    form.locator("[name=within_scale]").select_option("share")
+    says(form, "At p95, which arm is within 2% of the best")
+
+
+def test_a_cost_can_be_a_capped_number(form):
+    form.get_by_label("a cost up to a cap").check()
     expect(form.get_by_label("Highest possible")).to_be_visible()
     expect(form.get_by_text("settle on a cap beforehand")).to_be_visible()
     expect(form.get_by_label("Never a time, a cost or revenue")).to_have_value("normal")

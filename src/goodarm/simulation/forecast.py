@@ -111,9 +111,12 @@ def costs_of(
     """Return what each figure's study takes, from that many runs or as many as the work allows."""
     samplers = [_Sampler(figure, seed, jobs, interpreted=True) for figure in figures]
     left, weighted = _MOST / (runs or _FEWEST_RUNS), 0.0
+    if figures and not figures[0].question.evidence.compiles:
+        left = math.inf  # there is no quicker way to turn to
     for sampler in samplers:
         arms = figures[0].question.max_arms
-        left -= (work := sampler.pilot(left) if arms <= _MANY_ARMS and left > len(figures) * arms / 2 else math.inf)
+        is_in_reach = left == math.inf or (arms <= _MANY_ARMS and left > len(figures) * arms / 2)
+        left -= (work := sampler.pilot(left) if is_in_reach else math.inf)
         weighted += sampler.weight * work
     counts = [_AIM * sampler.weight / weighted for sampler in samplers]
     if note := f"(the first plan of a kind compiles twice. {COMPILING})" * (left < 0):
