@@ -277,9 +277,9 @@ class GuardedEngine(Engine):
         return Answer(FOUND, (best,)) if all(claims) else Answer()
 
 
-def _is_settled(engine: GuardedEngine, problem: Problem, tally: Tally, leader: int, arm: int, margin: float) -> bool:
+def _is_settled(engine: GuardedEngine, problem: Problem, tally: Tally, leader: int, arm: int, *claim: float) -> bool:
     """Tell a method whether the leader has nothing left to prove against an arm."""
-    return bool(tally.labels[arm] == BAD or engine.evidence.proves(problem, tally, leader, arm, margin))
+    return bool(tally.labels[arm] == BAD or engine.evidence.proves(problem, tally, leader, arm, *claim))
 
 
 def _test(evidence: Evidence, slots: Sequence[int]) -> None:

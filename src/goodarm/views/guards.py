@@ -13,11 +13,11 @@ def asked(question: Question) -> dict[str, str]:
     return {name: f"{outcome.statistic} {goal.description}" for name, goal, outcome in question.guards}
 
 
-def full_question(question: Question) -> str:
-    """Put the goal and the guards as one question."""
+def full_question(question: Question, text: str) -> str:
+    """Add the guards to the `text` that asks for the goal."""
     if not question.guards:
-        return question.goal.question
-    return f"{question.goal.question.removesuffix('?')}, and also passing {_the_guards(question, eased=False)}?"
+        return text
+    return f"{text.removesuffix('?')}, and also passing {_the_guards(question, eased=False)}?"
 
 
 def _the_guards(question: Question, *, eased: bool, only: Sequence[str] = ()) -> str:

@@ -2,6 +2,7 @@
 
 from goodarm.designs import Items
 from goodarm.results import Result
+from goodarm.views.guards import asked
 from goodarm.views.items import items_setting, only_counts
 from goodarm.views.numbers import confidence, money
 from goodarm.wording import plain, printable, quote
@@ -52,6 +53,7 @@ def assumptions(result: Result) -> list[str]:
     points = [
         *result.question.design.assumptions,
         result.question.outcome.assumption,
+        *(f"On the guard {quote(name)}: {outcome.assumption}" for name, _, outcome in result.question.guards),
         "No result or arm was left out because of how it turned out.",
         "The goal, the outcome, the confidence and the most arms to try were chosen before the results were seen.",
         *result.question.goal.assumptions,
@@ -81,6 +83,10 @@ def settings(result: Result) -> dict[str, str]:
     words = {
         "Goal": question.text,
         "Outcome": question.outcome.description + ", with a covariate" * question.outcome.covariate,
+        **{
+            f"Guard {quote(guard.name)}": f"{wanted}; {guard.outcome.description}"
+            for guard, wanted in zip(question.guards, asked(question).values(), strict=True)
+        },
         "Confidence": confidence(question.delta),
         "Test" if result.final else "Stopping rule": result.final.test if result.final else question.stopping,
         "Method": printable(str(question.method)),

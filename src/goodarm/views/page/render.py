@@ -11,6 +11,7 @@ from markupsafe import Markup
 from goodarm.results import Result
 from goodarm.views import premises
 from goodarm.views.arms import how_to_read, labels, leading, pictured, shares, short_names, span, table, the_rest
+from goodarm.views.guards import full_question
 from goodarm.views.items import full_run
 from goodarm.views.numbers import money
 from goodarm.wording import counted, printable
@@ -33,7 +34,7 @@ def page_html(result: Result, *, name: str | None = None) -> str:
     body = Markup(summary_html(result) + evidence_html(result))
     return _render(
         "page.html",
-        title=result.question.text,
+        title=full_question(result.question, result.question.text),
         name=name and printable(name),
         now=datetime.now().astimezone(),
         body=body,
@@ -43,7 +44,8 @@ def page_html(result: Result, *, name: str | None = None) -> str:
 
 def summary_html(result: Result, *, folded: bool = False) -> str:
     """Return the top of the report: the question, the verdict and any cautions, which may be `folded` away."""
-    return _render("summary.html", question=result.question.text, folded=folded, **_verdict(result))
+    question = full_question(result.question, result.question.text)
+    return _render("summary.html", question=question, folded=folded, **_verdict(result))
 
 
 def evidence_html(result: Result, *, with_arms: bool = True) -> str:

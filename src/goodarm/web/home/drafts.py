@@ -62,7 +62,7 @@ class Draft(with_fields(*_SETTINGS), QuestionBody):  # type: ignore[misc]
             question = study.question
         limits = [counted(self.budget, "trial")] if self.budget else []
         limits += [f"a cost of {plain(self.max_cost)}"] if self.max_cost else []
-        asked = full_question(question).removesuffix("?")
+        asked = full_question(question, question.goal.question).removesuffix("?")
         clauses = [
             "By pass rate from 0 to 1"
             if question.outcome.is_binary
