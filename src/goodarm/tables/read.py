@@ -299,7 +299,7 @@ def read_observations(
     of_units = numbered = None
     for name, kind in guarded.items():
         of_guards[name] = further_numbers(table, further[name], at, how, outcome=kind)
-    summed: dict[str, Floats] = {}
+    unit_sums: dict[str, Floats] = {}
     if unit_columns:
         by_unit = numbered_items(item_cells(table, unit_columns, at, "unit"))
         starts = np.unique(firsts := units.first_of_units(table, by_unit, unit_columns, at, block_columns, arms))
@@ -313,9 +313,9 @@ def read_observations(
             units.check_one_covariate(table, at, firsts, further_numbers(table, further[COVARIATE], at, how))
         is_free = fractions and outcome is not None and outcome.is_binary and how.per_unit in (None, "mean")
         if outcome is not None and outcome.sums_units:
-            summed = {name: units.sums(firsts, further_numbers(table, further[name], at, how)) for name in further}
-        each = "sum" if summed else how.per_unit
-        values = units.per_unit(table, at, firsts, values, times, each, None if is_free else outcome)
+            unit_sums = {name: units.sums(firsts, further_numbers(table, further[name], at, how)) for name in further}
+        combined = "sum" if unit_sums else how.per_unit
+        values = units.per_unit(table, at, firsts, values, times, combined, None if is_free else outcome)
         for name, kind in guarded.items():
             of_guards[name] = units.per_unit(table, at, firsts, of_guards[name], times, how.per_unit, kind)
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
@@ -355,6 +355,7 @@ def read_observations(
                 notes += items.left_out_of_the_set(unscored)
     fixed = ignored if how.wide and not (trusted or shape.arms or numbered or blocks is not None) else []
     jobs = {"blocks": block_columns, "items": item_columns, "units": unit_columns, "costs": priced}
+    jobs["further numbers"] = [*further.values()]
     trace.fates["used"], trace.arms, trace.notes = read_rows, names, notes
     trace.account = account_of(table, shape, header, rows, left_out, jobs, held)
     seen = Observations(
@@ -384,7 +385,7 @@ def read_observations(
         LeftOut.of(table, doubted, fixed, shape.sources, at),
         np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
         {name: further_numbers(table, column, at, how) for name, column in further.items() if name not in guarded}
-        | summed
+        | unit_sums
         | of_guards,
         parts_of_names(table, shape.arms, names, by_row) if len(shape.arms) > 1 else {},
         of_units,
