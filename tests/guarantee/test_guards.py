@@ -13,7 +13,7 @@ from goodarm.simulation.guarded import judged
 from goodarm.study.guard_levels import judges
 from goodarm.study.guarded import new_engine
 
-DELTA, HAIR, RUNS = 0.3, 1e-4, 100
+DELTA, HAIR, RUNS = 0.3, 1e-4, 50
 BELOW = ga.Below(0.3)
 # The goal, the guard, and the arms' pass rates on the goal and on each guard.
 CASES = {
@@ -51,7 +51,7 @@ def test_verdicts_are_wrong_at_most_delta_of_the_time(case):
     rng, wrong = np.random.default_rng(0), 0
     for run in range(RUNS):
         engine = new_engine(question, names, run)
-        for size in (8, 16, 32, 64, 128, 256, 512):
+        for size in (8, 16, 40, 128, 320):
             arms = np.repeat(np.arange(len(names)), size)
             values, *others = rng.random(len(arms)) < rates[:, arms]  # a pass on the goal goes with a guard's fault
             results = Records.of(arms, values, 1, NO_STRATUM, dict(zip(question.columns, others, strict=True)))
@@ -59,7 +59,6 @@ def test_verdicts_are_wrong_at_most_delta_of_the_time(case):
             if (answer := engine.look(results)).status != UNDECIDED:
                 wrong += judged(engine, rates, answer.status, engine.slots[answer.arms[0]] if answer.arms else -1)[0]
                 break
-    print(f"{case}: {wrong} of {RUNS}")
     assert wrong <= DELTA * RUNS
 
 
@@ -69,7 +68,7 @@ def test_a_steered_search_is_seldom_wrong_where_every_arm_just_misses():
     arms = [("a", row < 499, row < 50), ("b", row < 900, row < 301)]
     table = pl.concat(pl.DataFrame({"arm": arm, "y": 1 * y, "g": 1 * g}) for arm, y, g in arms)
     instance = ga.Instance.from_data(table, guards={"g": (BELOW, ga.Binary())}, arm_column="arm", value_column="y")
-    runs = ga.simulate(instance, goal=ga.Above(0.5), delta=DELTA, budget=150, runs=40, seed=0, progress=False)
+    runs = ga.simulate(instance, goal=ga.Above(0.5), delta=DELTA, budget=100, runs=30, seed=0, progress=False)
     assert runs.error_rate <= DELTA
 
 

@@ -74,7 +74,7 @@ def feed_batches(study, text):
         strata = [int(place) - 1 if design.blocked else design.number_of(place) for place in places if place]
         batch = fed(study, arms, strata or None)
         assert [str(trial.item_id or trial.block or "") for trial in batch] == list(places)
-        study.tell_batch((trial, format_2.value_of(trial, study.question.outcome)) for trial in batch)
+        study.tell_batch((trial, format_2.score_of(trial, study.question)) for trial in batch)
 
 
 @stored("format_1/*.db")

@@ -29,13 +29,19 @@ def value_of(trial, outcome):
     return ga.Score(value, covariate=round(0.5 + sum(luck[:2]) / 3, 3)) if outcome.covariate else value
 
 
+def score_of(trial, question):
+    """Add a number for each guard, which goes with the value."""
+    value = value_of(trial, question.outcome)
+    return ga.Score(value, guards={guard.name: round(value / 2 + trial.seed % 7 / 20, 3) for guard in question.guards})
+
+
 def go_on(study, batches, size=1):
     """Run that many batches, past any verdict. Return their trials as one text: arms, with items or blocks."""
     question, trials = study.question, []
     with warnings.catch_warnings(action="ignore", category=ga.GoodarmWarning):
         for _ in range(batches):
             batch = study.ask_batch(max(size, 3 if question.design.blocked else 1))
-            study.tell_batch((trial, value_of(trial, question.outcome)) for trial in batch)
+            study.tell_batch((trial, score_of(trial, question)) for trial in batch)
             trials += batch
     return " ".join(f"{trial.arm}{trial.item_id or trial.block or ''}" for trial in trials)
 
@@ -143,7 +149,7 @@ BATCHES, SIZE = 40, 3  # with which each goes on
 
 
 def finish_pending(study):
-    study.tell_batch((trial, value_of(trial, study.question.outcome)) for trial in study.pending())
+    study.tell_batch((trial, score_of(trial, study.question)) for trial in study.pending())
 
 
 def pending_of(study):

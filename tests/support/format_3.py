@@ -8,7 +8,19 @@ import warnings
 
 import goodarm as ga
 from goodarm.study.log.formats import FORMAT
-from tests.support.format_2 import BINARY, BOUNDED, ITEMS, KNOWN, MEANS, Fixtures, in_blocks, over_items, plain, upload
+from tests.support.format_2 import (
+    BINARY,
+    BOUNDED,
+    ITEMS,
+    KNOWN,
+    MEANS,
+    Fixtures,
+    go_on,
+    in_blocks,
+    over_items,
+    plain,
+    upload,
+)
 
 PROMPTS = {arm: f"Answer in the style {arm}." for arm in "abcd"}
 STOP_WORDS = {arm: {"stop": frozenset({arm, "END"})} for arm in "abcd"}  # JSON has no sets
@@ -78,6 +90,13 @@ def of_users(study):
     plain(study)
 
 
+def with_guards(study):
+    go_on(study, 4, 5)
+    study.amend(2, ga.Score(1, guards={"tar": 0.125}))
+    study.ask_batch(2)
+
+
+GUARDS = {"tar": (ga.Below(0.7), BOUNDED), "cost": (ga.Beats("a", by=-0.3, minimize=True), BOUNDED)}
 STUDIES = {
     "number": (of_a_large_sample, {"goal": ga.Beats("a"), "outcome": ga.Number()}),
     "ratio": (of_users, {"goal": ga.Beats("a"), "outcome": ga.Ratio("sessions")}),
@@ -93,6 +112,7 @@ STUDIES = {
     "withheld": (unevenly_split, {"goal": ga.Beats("a"), "outcome": BINARY}),
     "quantile": (plain, {"goal": ga.NearBest(0.02, relative=True), "outcome": ga.Quantile(0.75)}),
     "quantile_items": (over_items, {"goal": ga.Beats("a"), "outcome": ga.Quantile(0.5), "items": FEW_ITEMS}),
+    "guards": (with_guards, {"goal": ga.Above(0.5), "outcome": BINARY, "guards": GUARDS}),
     "series": (with_a_series, {"goal": ga.NearBest(0.02), "outcome": BINARY}),
     "blanks_and_batches": (with_blanks_and_days, {"goal": ga.NearBest(0.02), "outcome": KNOWN}),
 }
