@@ -130,7 +130,8 @@ def _by_labels(test: _Test, names: list[str]) -> Floats:
         labelled = np.maximum.accumulate(np.minimum(good, bad)[:, order], axis=1)
         cheaper = np.searchsorted(prices[order], prices)
         good = np.maximum(good, np.where(cheaper > 0, labelled[:, cheaper - 1], 0))
-    return np.minimum(sizes, good.min(axis=1), out=sizes)
+    least: Floats = np.minimum(sizes, good.min(axis=1))
+    return least
 
 
 def _by_rank(test: _Test) -> Floats:

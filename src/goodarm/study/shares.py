@@ -61,7 +61,7 @@ def _weights(state: StudyState, result: Result, names: list[str]) -> Floats:
     goal, engine = state.question.goal, state.engine
     is_control, is_good = np.array([name == state.question.control_name for name in names]), np.isin(names, result.good)
     if result.verdict != "undecided":
-        return 1.0 * (is_good if result.good else is_control)
+        return (is_good if result.good else is_control).astype(np.float64)
     tally, slots = engine.evidence.steering, np.array([engine.slots[state.numbers[name]] for name in names])
     is_open = ~is_control & ~is_good
     if result.withheld or not tally.results[slots].all() or not is_open.any():
