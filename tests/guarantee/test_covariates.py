@@ -34,9 +34,9 @@ def test_an_arm_a_hair_short_of_the_margin_is_seldom_found(outcome, draw, level,
     assert_within_delta(covariates.wrong_rate(outcome, draw, level, correlation, 100, **settings), 100)
 
 
-@pytest.mark.parametrize(("case", "most"), [("Normal(pooled=True)", 0.5), ("Binary()", 0.65)])
-def test_a_covariate_saves_trials_and_a_useless_one_costs_few(case, most):
-    plain, useful, useless = (covariates.mean_trials(case, each, 25, 50) for each in (None, 0.8, 0.0))
+@pytest.mark.parametrize(("case", "most", "runs"), [("Normal(pooled=True)", 0.5, 25), ("Binary()", 0.6, 100)])
+def test_a_covariate_saves_trials_and_a_useless_one_costs_few(case, most, runs):
+    plain, useful, useless = (covariates.mean_trials(case, each, runs, 30) for each in (None, 0.8, 0.0))
     assert useful <= most * plain
     assert useless <= 1.05 * plain
 
