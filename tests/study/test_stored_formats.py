@@ -48,6 +48,9 @@ def assert_says(study, expected):
             assert shared == [pytest.approx(arm) for arm in value]
         elif key == "factors":  # their effects are estimates, which may improve
             assert without_effects(result[key]) == without_effects(value)
+        elif key == "guards":
+            for name, guard in value.items():
+                assert result[key][name] == guard | {"arms": [pytest.approx(arm) for arm in guard["arms"]]}
         elif key == "withheld":
             assert (result[key] is None) == (value is None)
         elif key == "next" and study.question.method.name in OUR_METHODS:
