@@ -80,7 +80,7 @@ class Signs(FinalTest):
         return ranks.at(rank if is_lower else ranks.count + 1 - rank)
 
     def _is_tested(self, claim: Claim) -> bool:
-        return all(arm == NO_ARM or self._arms[arm].count for arm in claim[:2])  # type: ignore[index]
+        return all(arm == NO_ARM or self._arms[arm].count for arm in claim[:2])
 
     def proves(self, claim: Claim, level: float) -> bool:
         """A tie is near the best, and is not beyond a threshold or a control."""
