@@ -54,7 +54,8 @@ class Line(NamedTuple):
 
     def residuals(self, covariates: Floats, values: Floats) -> Floats:
         """Return results as they would be, were their covariates at the centre."""
-        return values - self.slope * (covariates.clip(-_LARGEST, _LARGEST) - self.centre)
+        left: Floats = values - self.slope * (covariates.clip(-_LARGEST, _LARGEST) - self.centre)
+        return left
 
 
 def fitted_line(sums: Floats, least_freedom: float) -> Line:
