@@ -23,7 +23,19 @@ def run(*command, **settings):
 
 def test_the_public_names_are_these_and_each_is_documented():
     assert set(ga.__all__) == {
-        *("Above", "Below", "NearBest", "Binary", "Bounded", "Normal", "Quantile", "methods", "theory"),
+        *(
+            "Above",
+            "Below",
+            "NearBest",
+            "Binary",
+            "Bounded",
+            "Normal",
+            "Number",
+            "Quantile",
+            "Ratio",
+            "methods",
+            "theory",
+        ),
         *("Study", "Trial", "Result", "find", "analyze", "Instance", "Simulation", "simulate", "Plan", "plan"),
         *("Beats", "Score", "afind", "grid"),
         *("GoodarmError", "InputError", "BudgetError", "WaitError", "TrialError", "StorageError", "GoodarmWarning"),
