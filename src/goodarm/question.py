@@ -63,7 +63,8 @@ class Question:
         """The goal and each guard, as a question by itself."""
         if not self.guards:
             return [self]
-        return [own := replace(self, guards=()), *map(own._about, self.guards)]
+        own = replace(self, guards=())
+        return [own, *map(own._about, self.guards)]
 
     def _about(self, guard: Guard) -> "Question":
         design = self.design

@@ -196,6 +196,23 @@ def test_a_table_is_weighed_with_its_guards(goal, guards, how):
     assert 'Guard "errors"' in str(result)
 
 
+def test_a_units_rows_make_one_result_on_a_guard_too():
+    rows = table().with_columns(item=pl.col("item") // 2)
+    columns = {"arm_column": "arm", "value_column": "y", "unit_column": "item"}
+    result = ga.analyze(rows, goal=GOALS[1], outcome=ga.Binary(), guards=LIMIT, **columns)
+    dirty = result.guards["errors"].row("dirty")
+    assert (result.arm, dirty.trials) == ("clean", 75)
+    assert dirty.mean == pytest.approx(rows.filter(arm="dirty")["errors"].mean())
+
+
+def test_later_results_that_contradict_a_guard_withhold_the_verdict():
+    study = study_of(arms=["a"])
+    study.record("a", [ga.Score(1, guards={"errors": 0})] * 30)
+    assert study.result().arm == "a"
+    study.record("a", [ga.Score(1, guards={"errors": 1})] * 300)
+    assert "later ones contradict it" in study.result().withheld
+
+
 def test_a_guard_whose_premise_fails_withholds_the_verdict():
     rng = np.random.default_rng(0)
     rows = pl.DataFrame({"arm": ["a"] * 200, "y": [1] * 200, "seconds": rng.normal(1, 5, 200)})

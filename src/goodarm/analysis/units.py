@@ -29,6 +29,9 @@ def by_units(
     if outcome.is_binary and not outcome.accepts(seen.values).all():
         changed["outcome"] = Bounded(0, 1, covariate=outcome.covariate)
         seen = seen._replace(notes=[*seen.notes, "A unit's result is its share of passes, from 0 to 1."])
+    changed["guards"] = {
+        name: (asked, kind if kind.accepts(seen.columns[name]).all() else Bounded(0, 1)) for name, asked, kind in guards
+    }
     if seen.items is None:
         return seen, changed
     if outcome.columns and goal.claims != ONE_ARM:

@@ -119,7 +119,8 @@ class GuardedEngine(Engine):
     def saved(self) -> list[NDArray[Any]]:
         arrays = [self._is_ranked]
         for evidence in self._all[1:]:
-            arrays += [*arrays_of(evidence.arrays), np.array(len(growing := evidence.saved())), *growing]
+            growing = evidence.saved()
+            arrays += [*arrays_of(evidence.arrays), np.array(len(growing)), *growing]
         return [*arrays, *super().saved()]
 
     def load(self, saved: Iterator[NDArray[Any]]) -> None:

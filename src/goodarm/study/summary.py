@@ -26,6 +26,7 @@ from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD
 from goodarm.study.log.state import StudyState
 from goodarm.study.log.watching import overturned
 from goodarm.views.guards import guarded_claim
+from goodarm.views.items import only_counts
 from goodarm.wording import quote
 
 _MOST_NEXT = 5
@@ -344,7 +345,7 @@ class _GuardedWorkings(_StudyWorkings):
 
     @cached_property
     def certain(self) -> bool:
-        return False
+        return self.answer.status != UNDECIDED and only_counts(self.engine.question)
 
     def _stuck(self) -> list[str]:
         notes = [

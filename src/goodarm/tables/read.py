@@ -317,7 +317,8 @@ def read_observations(
         combined = "sum" if unit_sums else how.per_unit
         values = units.per_unit(table, at, firsts, values, times, combined, None if is_free else outcome)
         for name, kind in guarded.items():
-            of_guards[name] = units.per_unit(table, at, firsts, of_guards[name], times, how.per_unit, kind)
+            allowed = None if fractions and kind.is_binary and how.per_unit in (None, "mean") else kind
+            of_guards[name] = units.per_unit(table, at, firsts, of_guards[name], times, how.per_unit, allowed)
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
         at, columns, arms = at[starts], columns[starts], arms[starts]
         times, sds, are_counts = np.ones_like(at), None, False
