@@ -85,7 +85,9 @@ class Plan:
 
     Attributes:
         scenarios: Each `Scenario`, by its name.
-        margin, spread, baseline, per_day, final: As given.
+        margin, spread, baseline: As given.
+        per_day: The trials that a day brings, if that was given.
+        final: Whether it is for a test of fixed size.
         batch: How many trials are asked for at once.
         wider_tolerance: The tolerance that is tried for comparison. None if the range leaves no room for one.
 
