@@ -185,3 +185,18 @@ def test_typed_factors_become_a_grid(form, tmp_path):
     field(form, "Control").select_option("XPhos / 80")
     press(form, "Create the study")
     assert made(form, tmp_path, "grid").factors.levels == (("XPhos", "SPhos"), (60, 80))
+
+
+@pytest.mark.slow
+def test_the_box_for_a_covariate_is_part_of_the_question(form):
+    form.locator("[name=outcome][value=number]").check()
+    form.locator("[name=goal][value=best]").check()
+    form.locator("[name=within]").fill("1")
+    form.get_by_label("Each result comes with a covariate").check()
+    asked = form.evaluate(
+        """async () => {
+            const url = performance.getEntriesByType("resource").find(({ name }) => name.includes("question.js")).name;
+            return (await import(url)).questionOf(document.querySelector("form:has(.question)"));
+        }"""
+    )
+    assert (asked["number"], asked["covariate"]) == (True, True)
