@@ -86,9 +86,9 @@ def steered():
     """Four equal arms under the default method, which shares out the trials by their results."""
     arms = ga.Instance.from_data(dict.fromkeys("abcd", np.random.default_rng(0).lognormal(0, 1, 20_000)))
     runs = ga.simulate(
-        arms, goal=ga.Beats("a", 1e-9, minimize=True), outcome=ga.Number(), budget=20_000, runs=2000, seed=0
+        arms, goal=ga.Beats("a", 1e-9, minimize=True), outcome=ga.Number(), budget=4000, runs=RUNS, seed=0, jobs=1
     )
-    print(f"\nFour lognormal arms, steered for 20,000 trials: {runs.error_rate:.1%} false winners")
+    print(f"\nFour lognormal arms, steered for 4,000 trials: {runs.error_rate:.1%} false winners")
 
 
 if __name__ == "__main__":
