@@ -51,6 +51,7 @@ def test_a_study_is_started_run_corrected_and_finished_on_a_phone(page, tmp_path
 
         tab(page, "Upload")
         choose(page, tmp_path / "more.csv", "arm,yield\n" + "".join(f"a,{70 + n}\n" for n in range(25)))
+        press(page, "These are new results")
         press(page, "Save to the study")
         expect(page.locator(".sentence")).to_contain_text('Found: "a" is above 40')
         for name, sign in (("Arms", ".strip svg"), ("Plates", ".well"), ("Plots", "figure svg"), ("History", "li")):

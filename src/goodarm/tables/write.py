@@ -69,10 +69,10 @@ def table_bytes(table: pl.DataFrame, suffix: str) -> bytes:
 def check_new_table(path: str | os.PathLike[str]) -> None:
     """Refuse a place where `write_table` would not write."""
     place = quote(os.fspath(path))
-    if Path(path).suffix.lower() not in ("", *_SUFFIXES):
-        raise InputError(f"{place} would hold CSV, unlike what its name says. End it in one of {', '.join(_SUFFIXES)}.")
     if os.path.lexists(path):
         raise _taken(place)
+    if Path(path).suffix.lower() not in ("", *_SUFFIXES):
+        raise InputError(f"{place} would hold CSV, unlike what its name says. End it in one of {', '.join(_SUFFIXES)}.")
     if not os.path.isdir(Path(path).parent):
         raise InputError(f"{place} is in no folder that exists. Check the path.")
 
