@@ -108,6 +108,7 @@ def test_a_search_that_ends_early_leaves_nothing_queued_on_the_cluster(client, t
     assert len(list(tmp_path.glob("*.ran"))) < 10
 
 
+@pytest.mark.slow
 def test_a_method_of_ones_own_compiles_once_on_each_worker(client):
     class InTurn(ga.methods.Method):
         def start(self, problem):

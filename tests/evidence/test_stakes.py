@@ -94,5 +94,6 @@ def test_stakes_do_not_depend_on_the_order_in_which_results_arrive():
 def test_split_levels_spend_no_more_than_delta(arms, label_all):
     names = list(map(str, range(arms)))
     study = ga.Study(names, goal=ga.Above(0, label_all=label_all), outcome=ga.Normal(1), delta=0.1)
-    good, bad = np.exp(-np.array(split_levels(study.question.problem(names, np.arange(arms)))))
-    assert max(arms * good, arms * bad if label_all else (arms - 1) * good + bad) == pytest.approx(0.1)
+    problem = study.question.problem(names, np.arange(arms))
+    (good, bad), staked = np.exp(-np.array(split_levels(problem))), 0.75 * 0.1 * problem.reserve
+    assert staked + max(arms * good, arms * bad if label_all else (arms - 1) * good + bad) == pytest.approx(0.1)

@@ -10,6 +10,7 @@ from tests.support.hard_cases import CASES, HAIR, exceeds
 DELTA = 0.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["normal", "coin"])
 def test_one_good_arm_among_many_is_seldom_ruled_out_with_them(name):
     case = CASES[name]
@@ -21,6 +22,7 @@ def test_one_good_arm_among_many_is_seldom_ruled_out_with_them(name):
     assert not exceeds(DELTA / 3, round(runs.error_rate * 400), 400)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["normal", "coin"])
 def test_many_equal_arms_a_hair_too_far_behind_seldom_win(name):
     case = CASES[name]

@@ -73,6 +73,7 @@ def test_the_default_ends_on_rare_outcomes(label_all):
     assert label_all or runs.trials.mean() < 18_000
 
 
+@pytest.mark.slow
 def test_checkpoints_give_the_error_and_regret_over_time_with_wilson_intervals():
     settings = {"goal": ga.NearBest(0.1), "method": "uniform", "stopping": "none", "seed": 0}
     curve = ga.simulate(ga.Instance.normal([0.3, 0]), checkpoints=[200, 2, 20], runs=20_000, **settings).curve

@@ -134,6 +134,7 @@ def simulate_from(root, home):
     return done.stderr
 
 
+@pytest.mark.slow
 def test_a_read_only_package_compiles_only_when_its_cache_is_missing_or_emptied_and_says_so(read_only, tmp_path):
     assert simulate_from(read_only, home=tmp_path).startswith("Compiling uniform")
     assert simulate_from(read_only, home=tmp_path) == ""
@@ -143,6 +144,7 @@ def test_a_read_only_package_compiles_only_when_its_cache_is_missing_or_emptied_
     assert [path.stat().st_size > 0 for path in cached] == [True, True]
 
 
+@pytest.mark.slow
 def test_a_simulation_needs_no_writable_folder(read_only):
     assert simulate_from(read_only, home=read_only).startswith("Compiling uniform")
 

@@ -19,6 +19,7 @@ from tests.support.storage import FORK, SETTINGS, Child, new_study, play, told, 
 SEARCH = {**SETTINGS, "stopping": "none", "budget": 20, "resume": True, "progress": False}
 
 
+@pytest.mark.slow
 def test_eight_processes_lose_no_result_and_share_no_id(database):
     each = 1250 if IN_CI else 50
     new_study(database, stopping="none").close()

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 SCRIPT = Path(__file__).parents[2] / "benchmarks" / "stress.py"
 FAULTS = """
 from goodarm.storage import Log
@@ -29,12 +31,14 @@ def stress(faults=""):
     return ended.returncode, {name: int(count) for count, name in re.findall(r"(\d+) ([a-z ]+),", ended.stdout)}
 
 
+@pytest.mark.slow
 def test_kills_and_amendments_lose_nothing():
     status, counts = stress()
     assert status == 0
     assert all(counts[name] for name in ("acknowledged", "run again", "amendments"))
 
 
+@pytest.mark.slow
 def test_the_check_finds_faults_that_are_put_in():
     status, counts = stress(FAULTS)
     assert status == 1

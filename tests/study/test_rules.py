@@ -105,7 +105,7 @@ def test_a_label_can_be_contradicted_before_there_is_a_verdict():
 def test_labels_by_a_rule_of_thumb_say_so():
     study = ga.Study(["a", "b"], goal=ga.Above(0.5, label_all=True), outcome=ga.Binary(), stopping="heuristic")
     study.record("a", [1] * 12)
-    assert "labelled by a rule of thumb, with no proof" in study.result().sentence
+    assert "by a rule of thumb with no proof" in study.result().sentence
 
 
 @pytest.mark.parametrize("goal", [ga.Above(0.5), ga.NearBest(0.1)])

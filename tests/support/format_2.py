@@ -32,6 +32,8 @@ def value_of(trial, outcome):
 def score_of(trial, question):
     """Add a number for each guard, which goes with the value."""
     value = value_of(trial, question.outcome)
+    if not question.guards:
+        return value
     return ga.Score(value, guards={guard.name: round(value / 2 + trial.seed % 7 / 20, 3) for guard in question.guards})
 
 

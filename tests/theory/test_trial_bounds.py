@@ -50,6 +50,7 @@ def test_apgai_stops_sooner_than_theorem_2_allows(means):
     assert runs.trials.mean() < expected_trials_bound(means, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("means", INSTANCES)
 def test_apgai_is_right_from_theorem_3s_time_on(means):
     start = math.ceil(settling_time_bound(means, 0))

@@ -250,6 +250,7 @@ def test_only_a_few_studies_stay_open_and_none_at_the_end(folder, monkeypatch):
     assert open_files() == set()
 
 
+@pytest.mark.slow
 def test_locked_studies_hold_up_no_other(folder, monkeypatch):
     start(folder / "free.db", 50)
     locks = [sqlite3.connect(start(folder / f"{name}.db"), isolation_level=None) for name in "abc"]
@@ -274,6 +275,7 @@ def test_locked_studies_hold_up_no_other(folder, monkeypatch):
 def test_the_description_has_each_studys_routes(client):
     description = client.get("/openapi.json").json()
     routes = {f"/api/studies/{{name}}/{verb}" for verb in ("ask", "tell", "record", "amend", "declare", "result")}
+    routes.add("/api/studies/{name}/shares")
     assert set(description["paths"]) == {"/api/studies", *routes}
     result = description["paths"]["/api/studies/{name}/result"]["get"]
     assert [parameter["name"] for parameter in result["parameters"]] == ["name", "short"]

@@ -18,7 +18,7 @@ from goodarm.core.tally import Tally, keep_top
 from goodarm.errors import InputError
 from goodarm.goals.base import ANY_PAIR, LEADER, NEAR_BEST, TOP, Goal, Line, Proof, Steps, Test, led_by, misses
 from goodarm.outcomes import Outcome
-from goodarm.wording import counted, named, plain, setting
+from goodarm.wording import counted, named, plain
 
 _FIRST_RIVALS = 8  # tested one by one for a gap, before the rest are screened
 
@@ -196,8 +196,8 @@ class NearBest(Goal):
     def check(self, outcome: Outcome, problem: Problem) -> None:
         mend = "Give a tolerance in the outcome's own units"
         if self.relative and problem.blocked:
-            cause = "Blocks have levels of their own, so the best has no one size to take a share of"
-            raise InputError(f"{cause}. {mend}, or leave out {setting('blocks')}.")
+            cause = "Blocks and paired units have levels of their own, so the best has no one size to take a share of"
+            raise InputError(f"{cause}. {mend}.")
         if self.relative and outcome.is_bounded and outcome.low < 0:
             raise InputError(f"In a range of {outcome.span} the best may be 0 or less, and has no share. {mend}.")
         if outcome.is_bounded and problem.tolerance >= 1:
