@@ -20,18 +20,21 @@ _BYTES = 16  # that all checkpoints together may take for each entry and row
 
 
 def packed(notes: object, arrays: Sequence[NDArray[Any]]) -> bytes:
-    """Return a line of JSON, and then the arrays' bytes. NumPy's own archives take twenty times as long."""
-    line = json.dumps([notes, [(array.dtype.str, array.shape) for array in arrays]]).encode()
-    return b"".join([line, b"\n", *(array.tobytes() for array in arrays)])
+    """Return a line of JSON, and then the arrays' bytes, unless all are 0. NumPy's archives are far slower."""
+    parts = [data if np.frombuffer(data := array.tobytes(), np.uint8).any() else b"" for array in arrays]
+    layout = [(array.dtype.str, array.shape, bool(part)) for array, part in zip(arrays, parts, strict=True)]
+    return b"".join([json.dumps([notes, layout]).encode(), b"\n", *parts])
 
 
 def unpacked(data: bytes) -> tuple[Any, list[NDArray[Any]]]:
     """Return the notes and the arrays that were packed."""
     notes, layout = json.loads(data[: (start := data.index(b"\n") + 1)])
     arrays = []
-    for kind, shape in layout:
-        arrays.append(np.frombuffer(data, kind, math.prod(shape), start).reshape(shape).copy())
-        start += arrays[-1].nbytes
+    for kind, shape, is_stored in layout:
+        arrays.append(array := np.zeros(shape, kind))
+        if is_stored:
+            array[...] = np.frombuffer(data, kind, math.prod(shape), start).reshape(shape)
+            start += array.nbytes
     return notes, arrays
 
 
