@@ -20,6 +20,8 @@ def tag() -> str:
     for folder in ("core", "goals", "outcomes", "designs", "methods", "evidence", "premises", "study"):
         for path in sorted((package / folder).rglob("*.py")):
             digest.update(path.read_bytes())
+    for name in ("question.py", "factors.py"):
+        digest.update((package / name).read_bytes())
     return digest.hexdigest()
 
 
