@@ -98,8 +98,10 @@ def test_arms_a_hair_too_far_from_the_best_are_seldom_found(name, stopping, arms
     assert not errs_more_than(0.3, simulation)
 
 
-def test_the_near_best_test_fails_when_k_is_dropped_from_the_level():
+def test_the_near_best_test_fails_when_k_is_dropped_from_the_level(monkeypatch):
     # A wrong answer must also beat the other wrong arms, so it takes many arms and a wide tolerance to show.
     case, delta, arms = CASES["coin"]._replace(mean=0.9), 0.009, 100
+    assert not errs_more_than(delta, near_best(case, arms, 0.7, delta=delta, runs=1000, budget=10**6))
+    monkeypatch.setattr("goodarm.methods.learning.FEWEST_ARMS", arms + 1)  # wrong leaders last longer without the model
     assert not errs_more_than(delta, near_best(case, arms, 0.7, delta=delta, runs=1000, budget=10**6))
     assert errs_more_than(delta, near_best(case, arms, 0.7, delta=delta * (arms - 1), runs=1000, budget=10**6))
