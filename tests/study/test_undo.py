@@ -31,8 +31,9 @@ def test_a_wrong_sheet_is_taken_back_with_its_verdict_and_the_right_one_told(tmp
     assert other.export().select("value", "amended_from", "change").unique().rows() == [(41, None, 4)]
 
 
-def test_the_export_and_the_history_name_each_file(tmp_path):
-    study, path = new_study(), tmp_path / "more.csv"
+def test_the_export_and_the_history_name_each_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # a long path is shown without its middle
+    study, path = new_study(), (tmp_path / "more.csv").relative_to(tmp_path)
     path.write_text("arm,value\na,5\n")
     study.record("b", 7)
     study.record_file(path, new=True)

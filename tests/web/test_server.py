@@ -76,7 +76,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_descriptio
         environment = {**os.environ, "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
         run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert run.returncode == 0, run.stdout + run.stderr
-        assert "Tested: 6" in run.stdout
+        assert "Tested: 7" in run.stdout
         assert "Traceback" not in served.log()
 
 
