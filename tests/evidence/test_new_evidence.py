@@ -89,10 +89,10 @@ def test_it_is_typed_listed_and_corrected_on_the_page(page):
         page.goto(link)
         page.get_by_label("before of trial 3").fill("29")
         page.get_by_label("Result of trial 1").focus()
-        for word, key in [("11", "Enter"), ("10", "Enter"), ("21,5", "Tab"), ("20", "Enter")]:
-            page.keyboard.type(word)
-            page.keyboard.press(key)
-        expect(page.locator("#tell .said")).to_contain_text("Saved 21.5 (before 20) for trial 2.")
+        for keys, said in [("11\n10\n", "11 (before 10) for trial 1"), ("21,5\t20\n", "21.5 (before 20) for trial 2")]:
+            for key in keys:
+                page.keyboard.press({"\n": "Enter", "\t": "Tab"}.get(key, key))
+            expect(page.locator("#tell .said")).to_contain_text(f"Saved {said}.")
         look(page, "columns-trials")
         page.reload()
         expect(page.get_by_label("before of trial 3")).to_have_value("29")
