@@ -27,7 +27,7 @@ _ORDERS = ("rank", "arm", "trials", "mean", "low", "high", "difference")
 _KEYS = (
     *("verdict", "proven", "arm", "best_guess", "good", "bad", "gap", "next"),
     *("trials", "pending", "waiting", "failed", "contradicted", "blocking", "missing", "read", "cost", "retired"),
-    *("substituted", "withheld"),
+    *("substituted", "cached", "withheld"),
 )
 
 
@@ -181,6 +181,7 @@ class Result:
         read: Which columns and rows `analyze` read, and what it left out. None for a live study.
         cost: The price of all trials that were run, if the study has `costs` or a `Score` gave one.
         substituted: The number of failed trials that `on_failure` turned into values. They are among `trials`.
+        cached: The number of results that a `cache` gave. They are among `trials`, and add nothing to `cost`.
         prices: With `costs`, the price of a trial of each arm: the mean of the costs that its trials gave, if any did.
         batches: For a verdict on a threshold, how many batches it rests on, if its results came in batches.
         ran: How many trials the search ran that returned this. None unless it is from `find`.
@@ -212,6 +213,7 @@ class Result:
     read: str | None = field(kw_only=True)
     cost: float | None = field(default=None, kw_only=True)
     substituted: int = field(default=0, kw_only=True)
+    cached: int = field(default=0, kw_only=True)
     retired: list[str] = field(default_factory=list, kw_only=True)
     final: FinalLook | None = field(default=None, kw_only=True)
     withheld: str | None = field(default=None, kw_only=True)

@@ -10,7 +10,7 @@ from goodarm.study.ledger import PENDING
 from goodarm.study.log.events import Amended, Ask, Recorded, Retired, Told
 from goodarm.study.log.settings import AbsentMethod
 from goodarm.study.log.state import StudyState
-from goodarm.study.score import Closing, Given, Score, Substitute, checked_score, is_same, shown
+from goodarm.study.score import Cached, Closing, Given, Score, Substitute, checked_score, is_same, shown
 from goodarm.study.trial import Trial, trial_seed
 from goodarm.wording import action, counted, plain, quote, setting, suggest, term
 
@@ -107,6 +107,7 @@ def telling(news: Mapping[int, Given]) -> Told:
     given = list(news.values())
     told = Told(tuple(news), tuple(each.value if isinstance(each, Score) else str(each) for each in given))
     told.substituted = [id_ for id_, each in news.items() if isinstance(each, Substitute)] or None
+    told.cached = [id_ for id_, each in news.items() if isinstance(each, Cached)] or None
     _add_details(told, given)
     return told
 

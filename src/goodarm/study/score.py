@@ -50,6 +50,10 @@ class Substitute(Score):
     """The value that `on_failure` counts for a trial that gave none."""
 
 
+class Cached(Score):
+    """A score that an earlier search paid for. Its cost tells the arm's price, and is not spent again."""
+
+
 class Closing(str):
     """What a row has in place of a result: the name of its status, such as "failed"."""
 

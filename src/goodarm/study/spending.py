@@ -39,10 +39,12 @@ class Spending:
         if self._prices is not None:
             self.committed += trials * self._prices[arm]
 
-    def settle(self, arm: int, *, was_run: bool, paid: float | None = None) -> None:
+    def settle(self, arm: int, *, was_run: bool, paid: float | None = None, is_free: bool = False) -> None:
         """Pay for a trial, at its arm's price unless it says what was `paid`, or get its price back."""
-        if not was_run:
+        if not was_run or is_free:
             self.commit(arm, -1)
+            if was_run and paid is not None:
+                self._note_price(arm, paid)
         elif paid is not None:
             self.commit(arm, -1)
             self.committed += paid
@@ -51,7 +53,11 @@ class Spending:
             self.cost += self._prices[arm]
 
     def _pay(self, arm: int, paid: float) -> None:
-        self.cost, self.is_known = self.cost + paid, True
+        self.cost += paid
+        self._note_price(arm, paid)
+
+    def _note_price(self, arm: int, paid: float) -> None:
+        self.is_known = True
         count, total, squares = self.paid.get(arm, (0, 0, 0))
         self.paid[arm] = [count + 1, total + paid, squares + paid * paid]
 

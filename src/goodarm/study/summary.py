@@ -84,6 +84,7 @@ def summarise(
         read=read,
         cost=float(f"{state.spending.cost:.12g}") if state.spending.is_known else None,
         substituted=len(state.substituted),
+        cached=len(state.cached),
         retired=list(state.retired),
         question=state.question,
         seed=state.seed if ordered else None,

@@ -16,7 +16,7 @@ from goodarm.wording import quote, setting
 
 # The columns of a study's sheet and of its export, folded.
 _OWN = {"id", "arm", "block", "item", "result", "study", "status", "value", "mean", "sd", "count", "amendedfrom"}
-_OWN |= {"askedat", "toldat", "cost", "substituted", "change", "source"}
+_OWN |= {"askedat", "toldat", "cost", "substituted", "cached", "change", "source"}
 
 
 def heading_of(name: str) -> str:

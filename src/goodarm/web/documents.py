@@ -271,6 +271,7 @@ class ResultDocument(BaseModel):
     waiting: int = Field(description="The number of results that count towards proof once earlier trials are told.")
     failed: int = Field(description="The number of failed trials and dropped results.")
     substituted: int = Field(description="The number of failures that were counted as a value.")
+    cached: int = Field(description="The number of results that a cache gave, at no cost.")
     contradicted: bool = Field(description="Whether later results prove a label wrong, or a verdict, now withheld.")
     blocking: list[int] = Field(description="The pending trials that other results wait for.")
     missing: int

@@ -63,8 +63,8 @@ def export_table(mark: str, state: StudyState, events: Sequence[Event]) -> pl.Da
     table = table.with_columns((pl.col("asked_at", "told_at") * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC")))
     if not np.isnan(costs).all():
         table = table.with_columns(pl.Series("cost", costs, nan_to_null=True))
-    if state.substituted:
-        table = table.with_columns(substituted=(pl.col("id") - 1).is_in(sorted(state.substituted)))
+    marks = {"substituted": state.substituted, "cached": state.cached}
+    table = table.with_columns(**{name: (pl.col("id") - 1).is_in(sorted(rows)) for name, rows in marks.items() if rows})
     table = table.hstack(
         [pl.Series(heading_of(name), np.array(cells)).fill_nan(None) for name, cells in ledger.columns.items()]
     )

@@ -87,6 +87,7 @@ class Told(Event):
     substituted: Sequence[int] | None = None
     columns: Mapping[str, Sequence[Any]] | None = None  # None for a trial without a result
     key: str | None = None
+    cached: Sequence[int] | None = None
 
 
 @dataclass

@@ -13,20 +13,23 @@ from goodarm.study.log.watching import conclude
 def settle(state: StudyState, event: Told, revisions: Revisions) -> None:
     """Close pending trials, and weigh the results that no longer wait."""
     ledger, engine, costs, corrections = state.ledger, state.engine, event.costs, revisions.corrections
-    arms, told = [], []
+    arms, told, cached = [], [], set(event.cached or ())
     for place, id_ in enumerate(event.ids):
         row, disposition = id_ - 1, corrections[id_] if id_ in corrections else event.dispositions[place]
         if state.workers:
             state.workers.pop(row, None)
         arms.append(arm := ledger.arms[row])
         if costs or state.spending.is_known:
-            state.spending.settle(arm, was_run=disposition != "cancelled", paid=costs[place] if costs else None)
+            paid = costs[place] if costs else None
+            state.spending.settle(arm, was_run=disposition != "cancelled", paid=paid, is_free=id_ in cached)
         if isinstance(disposition, str):
             ledger.settle(row, STATUS_NAMES.index(disposition), 0.0)
             engine.withdraw(arm, ledger.strata[row], failed=disposition != "cancelled")
             continue
         ledger.settle(row, TOLD, disposition)
         told.append(row)
+        if id_ in cached:
+            state.cached.add(row)
         for name in ledger.columns:
             amended = revisions.columns.get(id_)
             ledger.columns[name][row] = amended[name] if amended else (event.columns or {})[name][place]

@@ -39,6 +39,7 @@ class StudyState:
         self.numbers = {name: arm for arm, name in enumerate(self.names)}
         self.retired: list[str] = []
         self.substituted: set[int] = set()  # the rows whose values stand in for failures
+        self.cached: set[int] = set()  # the rows whose results came from a cache
         self.spending = Spending(self.question, self.names)
         joins_arms = any(each.evidence.joins_arms(each.metric) for each in self.question.metrics)
         self.ledger = Ledger(self.question.columns, one_queue=joins_arms, blocks=self.question.design.blocked)
@@ -61,6 +62,7 @@ class StudyState:
             "answer": self.answer,
             "workers": list(self.workers.items()),
             "substituted": sorted(self.substituted),
+            "cached": sorted(self.cached),
             "parts": [part.saved() for part in (self.ledger, self.spending, self.watch)],
         }
         return notes, self.engine.saved()
@@ -80,6 +82,7 @@ class StudyState:
         vars(state).update({name: notes[name] for name in _PLAIN})
         state.answer = Answer(notes["answer"][0], tuple(notes["answer"][1]))
         state.workers, state.substituted = dict(notes["workers"]), set(notes["substituted"])
+        state.cached = set(notes["cached"])
         return state
 
     @property
