@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goodarm.cli.guards import GuardOptions, guards_of
-from goodarm.cli.options import Check, CheckAll, Json, option
+from goodarm.cli.options import Check, CheckAll, Json, Summary, option
 from goodarm.cli.output import checked_status, print_result, say, show_notes
 from goodarm.cli.wording import COMMAND
 from goodarm.errors import InputError
@@ -32,6 +32,7 @@ def analyze(
     max_arms: int | None,
     look: LookSettings,
     report: Annotated[str | None, option("--report", "FILE", "Also write a page to show others.")] = None,
+    summary: Summary = None,
     check: Check = False,
     check_all: CheckAll = False,
     as_json: Json = False,
@@ -51,7 +52,7 @@ def analyze(
     settings = {"goal": goal.required(), "outcome": outcome.required(), "max_arms": max_arms, **asdict(proof)}
     result = analysis(files, reading, costs=costs, guards=guards_of(guards), **asdict(look), **settings)
     show_notes(result.notes)
-    print_result(result, as_json=as_json)
+    print_result(result, as_json=as_json, summary=summary)
     if report is not None:
         result.worded(COMMAND).report(report)
         say(f"Wrote {quote(report)}.")

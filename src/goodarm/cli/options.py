@@ -52,6 +52,26 @@ Check = Annotated[
 CheckAll = Annotated[
     bool, option("--check-all", "", "As --check, but every arm must be proven good. Use it with --label-all.")
 ]
+
+
+def _summary_path(path: str | None) -> str | None:
+    """Refuse a bad path before any trial is paid for."""
+    if path is not None:
+        from goodarm.views.gate.saving import check_summary_path
+
+        check_summary_path(path)
+    return path
+
+
+Summary = Annotated[
+    str | None,
+    typer.Option(
+        "--summary",
+        metavar="FILE",
+        help="Add a summary in Markdown to this file, such as $GITHUB_STEP_SUMMARY, whatever the verdict.",
+        callback=_summary_path,
+    ),
+]
 Jobs = Annotated[int | None, option("--jobs", "N", "How many cores to use.")]
 
 

@@ -24,9 +24,17 @@ class Status(IntEnum):
 
 
 def checked_status(result: "Result", *, check: bool, check_all: bool) -> Status:
-    """Return the exit status, which only --check and --check-all take from the verdict."""
-    if not (check or check_all):
-        return Status.OK
+    """Return the exit status, which only --check and --check-all take from the verdict. Say why a gate fails."""
+    status = _status(result, check_all=check_all) if check or check_all else Status.OK
+    if status != Status.OK:
+        from goodarm.views.gate.text import reasons_text
+
+        for line in ["", *reasons_text(result.worded(COMMAND), of_all=check_all).split("\n")]:
+            say(line)
+    return status
+
+
+def _status(result: "Result", *, check_all: bool) -> Status:
     if not result.proven:
         return Status.UNPROVEN
     if check_all and not result.all_good:
@@ -40,7 +48,8 @@ def print_json(document: object) -> None:
     print(json.dumps(COMMAND.within(document), allow_nan=False, indent=2), flush=True)
 
 
-def print_result(result: "Result", *, as_json: bool, short: bool = False) -> None:
+def print_result(result: "Result", *, as_json: bool, short: bool = False, summary: str | None = None) -> None:
+    """Print a result, and add it in Markdown to the file `summary`."""
     result = result.worded(COMMAND)
     if as_json:
         print_json(result.to_dict(short=short))
@@ -48,6 +57,8 @@ def print_result(result: "Result", *, as_json: bool, short: bool = False) -> Non
         from goodarm.views.text import result_text
 
         print(result_text(result), flush=True)
+    if summary is not None:
+        result.summary(summary)
 
 
 def say(line: str) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from goodarm.cli.options import Check, CheckAll, Json, Short, Storage
+from goodarm.cli.options import Check, CheckAll, Json, Short, Storage, Summary
 from goodarm.cli.output import checked_status, print_result, show_notes
 from goodarm.settings import refuse_without
 from goodarm.wording import quote
@@ -16,7 +16,13 @@ _MOST_PENDING = 400  # a 384-well plate is listed whole
 
 
 def status(
-    storage: Storage, *, check: Check = False, check_all: CheckAll = False, as_json: Json = False, short: Short = False
+    storage: Storage,
+    *,
+    check: Check = False,
+    check_all: CheckAll = False,
+    summary: Summary = None,
+    as_json: Json = False,
+    short: Short = False,
 ) -> int:
     """Show what a study knows, its settings and its pending trials.
 
@@ -31,9 +37,9 @@ def status(
     with Study.open(storage) as study:
         result = study.result()
         show_notes(result.notes)
-        print_result(result, as_json=as_json, short=short)
+        print_result(result, as_json=as_json, short=short, summary=summary)
         if not as_json:
-            print("", settings(study), *_pending_lines(study.pending()), sep="\n")
+            print("", settings(study), *_pending_lines(study.pending()), sep="\n", flush=True)
     return checked_status(result, check=check, check_all=check_all)
 
 

@@ -95,7 +95,7 @@ class Queries:
     def result(self) -> Result:
         """Return what is known now."""
         with self._now() as state:
-            return summarise(state)
+            return summarise(state, items=self._items)
 
     def shares(self, floor: object) -> TrafficShares:
         """Return how to split the next traffic."""

@@ -17,7 +17,9 @@ from goodarm.goals.base import ONE_ARM, Proof
 from goodarm.goals.differences import difference
 from goodarm.level_effects import Rows
 from goodarm.results import ArmResult, GuardResult, Result
+from goodarm.results.trials import ItemScores, Paid
 from goodarm.study.diagnostics.cautions import cautions, run_out, substituted_trials
+from goodarm.study.diagnostics.gaps import PairMeans, gaps
 from goodarm.study.diagnostics.replicates import too_few
 from goodarm.study.diagnostics.traces import replay_of
 from goodarm.study.engine import Engine
@@ -38,12 +40,19 @@ _CONTRADICTED = (
 
 
 def summarise(
-    state: StudyState, *, ordered: bool = True, notes: Sequence[str] = (), missing: int = 0, read: str | None = None
+    state: StudyState,
+    *,
+    items: Sequence[Any] | None = None,
+    ordered: bool = True,
+    notes: Sequence[str] = (),
+    missing: int = 0,
+    read: str | None = None,
 ) -> Result:
     """Return what is known now. The slow parts work on a copy, when they are first read.
 
     Args:
         state: The study.
+        items: The contents of its items, if this process has them.
         ordered: Whether the order of its results is their order in time.
         notes: Cautions to put before the study's own.
         missing: How many missing values were left out of its data.
@@ -67,7 +76,10 @@ def summarise(
         bad = workings.surely_bad(bad)
     if state.watch.has_doubt:
         good = bad = []
-    costs = state.question.costs
+    costs, has_items, held_up = state.question.costs, state.question.design.has_items, gaps(state)
+    blocking = (
+        sorted(gap.trial for gap in held_up if gap.trial) if has_items else [row + 1 for row in ledger.blocking()]
+    )
     result = Result(
         verdict=STATUS_WORDS[answer.status],
         proven=state.is_decided and engine.evidence.parts.proven,
@@ -77,9 +89,9 @@ def summarise(
         bad=[names[arm] for arm in bad],
         trials=ledger.results,
         pending=ledger.pending_count,
-        waiting=ledger.waiting(),
+        waiting=sum(gap.waiting for gap in held_up) if has_items else ledger.waiting(),
         failed=failed,
-        blocking=[row + 1 for row in ledger.blocking()],
+        blocking=blocking,
         missing=missing,
         read=read,
         cost=float(f"{state.spending.cost:.12g}") if state.spending.is_known else None,
@@ -92,6 +104,10 @@ def summarise(
         _replay=replay_of(state) if ordered else None,
         _work_out=lambda: workings,
         _in_strata=_in_strata(state),
+        _paid=_paid(state) if ordered else None,
+        _gaps=held_up,
+        _scores=_scores(state, items) if has_items else None,
+        _limit=_limit(state),
         withheld=state.watch.withheld,
         prices=costs and dict(zip(names, state.spending.measured()[0].tolist(), strict=True)),
         batches=_batches(state) if ordered else None,
@@ -103,6 +119,37 @@ def summarise(
             return result._withholding(_CONTRADICTED.format(guarded_claim(result, found)))
         return result._withholding(_CONTRADICTED.format(state.question.goal.claim(found, result.good, result.bad)))
     return result._withholding(overturned(state) if state.is_decided else None)
+
+
+def _paid(state: StudyState) -> Paid | None:
+    """Set apart what a cache gave and, on a set of items, what was recorded: the search had those for nothing."""
+    ledger, spending, costs = state.ledger, state.spending, state.question.costs
+    recorded = ledger.trials_with[RECORDED] * state.question.design.has_items
+    if not (recorded or state.cached):
+        return None
+    cost, spared = spending.committed if recorded else spending.cost, 0.0
+    if costs is not None:
+        arms, is_free = np.array(ledger.arms), np.array(ledger.statuses) == RECORDED
+        is_free[list(state.cached)] = True
+        spared = float(spending.measured()[0][arms[is_free]].sum())
+        cost -= sum(costs[state.names[arm]] for arm in arms[ledger.pending()].tolist()) if recorded else 0
+    is_known = spending.is_known and (costs is not None or cost > 0)
+    trials = ledger.results - recorded - len(state.cached)
+    return Paid(trials, recorded, max(float(f"{cost:.12g}"), 0.0) if is_known else None, spared)
+
+
+def _scores(state: StudyState, items: Sequence[Any] | None) -> ItemScores:
+    ledger = state.ledger
+    columns = ledger.arms, ledger.strata, ledger.statuses, {None: ledger.values, **ledger.columns}
+    return ItemScores(*columns, (TOLD, RECORDED), len(ledger), ledger.pending(), items)
+
+
+def _limit(state: StudyState) -> str | None:
+    """Name the setting that allows no more trials."""
+    question, fewest = state.question, 1 + state.question.design.blocked
+    if question.budget is not None and question.budget - state.spent < fewest:
+        return "budget"
+    return None if state.spending.allows(question.max_cost, fewest) else "max_cost"
 
 
 def _labelled(engine: Engine, labels: Ints, label: int) -> list[int]:
@@ -191,7 +238,7 @@ class _StudyWorkings:
     @cached_property
     def _evidence(self) -> Proof:
         evidence, is_proven = self.engine.evidence, not self.has_weak_labels
-        tests = evidence.proven_test(), evidence.pair_means
+        tests = evidence.proven_test(), PairMeans(evidence, is_decided=self.answer.status != UNDECIDED)
         quicker = evidence.shortcuts(), evidence.test_at_once()
         return Proof(evidence.problem, evidence.proof, *evidence.bounds(), *tests, is_proven, *quicker)
 

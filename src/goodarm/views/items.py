@@ -4,7 +4,10 @@ from goodarm.designs import Items
 from goodarm.question import Question
 from goodarm.results import Result
 from goodarm.views.numbers import money, share
+from goodarm.views.paid import paid_cost, paid_trials, unpaid
 from goodarm.wording import counted
+
+NO_ITEM_LEFT = "No item is left that could settle this."
 
 
 def is_of_a_set(question: Question) -> bool:
@@ -24,14 +27,16 @@ def full_run(result: Result) -> int | None:
 
 
 def beside_full_run(result: Result) -> list[str]:
-    """Set a search's trials, failed ones too, and their cost beside the full run's."""
-    calls, costs = result.trials + result.failed, result.prices or result.question.costs
+    """Set a search's trials, failed ones too, and their cost beside those that the full run would have to pay for."""
+    calls, cost, costs = paid_trials(result), paid_cost(result), result.prices or result.question.costs
     if (everything := full_run(result)) is None or not calls:
         return []
-    text = f"The full run is {counted(everything, 'trial')}"
-    taken = f"{share(calls, everything)} of them"
-    if costs and result.cost is not None and (bill := sum(costs.values()) * result.question.design.most_trials):
-        text, taken = f"{text} at a cost of {money(bill)}", f"{taken} and {share(result.cost, bill)} of the cost"
+    everything -= sum((free := unpaid(result)).values())
+    opening = f"Less those {' and '.join(free)}, the" if free else "The"
+    text, taken = f"{opening} full run is {counted(everything, 'trial')}", f"{share(calls, everything)} of them"
+    spared = result._paid.spared if result._paid else 0.0  # noqa: SLF001
+    if costs and cost is not None and (bill := sum(costs.values()) * result.question.design.most_trials - spared) > 0:
+        text, taken = f"{text} at a cost of {money(bill)}", f"{taken} and {share(cost, bill)} of the cost"
     return [f"{text}: this took {taken}."]
 
 

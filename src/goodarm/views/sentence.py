@@ -10,19 +10,20 @@ from goodarm.views.decimals import decimals
 from goodarm.views.effects import effects
 from goodarm.views.guards import failures, guarded_claim
 from goodarm.views.items import beside_full_run, only_counts
-from goodarm.views.numbers import confidence, decimals_for, fixed, money
+from goodarm.views.numbers import confidence, decimals_for, fixed
 from goodarm.views.one_look import one_look
+from goodarm.views.paid import after
 from goodarm.views.shortfall import rivals, shortfall
 from goodarm.wording import action, counted, marked, named, quote
 
-_FEW_BATCHES = 2
+_FEW_BATCHES = _FEW_GAPS = 2
 _FEW_ARMS = 20  # a table lists so many, and then shows which are untried
 
 
 def sentence(result: Result, found: Sequence[str]) -> str:
     """Say what is known, given the arms that the verdict selected."""
     if result.withheld:
-        return f"Undecided {_after(result)}: a verdict is withheld. {marked(result.withheld)}"
+        return f"Undecided {after(result)}: a verdict is withheld. {marked(result.withheld)}"
     parts = [_undecided(result) if result.verdict == "undecided" else _decided(result, found)]
     speaks_of_one = not result.good or (found and (len(result.good) == 1 or not result.question.goal.label_all))
     if result.best_guess is not None and speaks_of_one and not result.contradicted:
@@ -41,11 +42,28 @@ def sentence(result: Result, found: Sequence[str]) -> str:
     if result.contradicted:
         parts.append("Later results contradict an arm's label: do not rely on it.")
     if result.waiting and result.verdict == "undecided":
-        ids = ", ".join(map(str, result.blocking[:5])) + (", …" if len(result.blocking) > 5 else "")
-        noun, its, them = ("trial", "its result", "it") if len(result.blocking) == 1 else ("trials", "theirs", "them")
-        mend = f"give {its} {action('tell')}, or close {them} as spoiled or not run"
-        parts.append(f"{counted(result.waiting, 'result')} cannot count before {noun} {ids}: {mend}.")
+        parts += _gaps(result) or [_held_up(result)]
     return " ".join(parts)
+
+
+def _held_up(result: Result) -> str:
+    ids = ", ".join(map(str, result.blocking[:5])) + (", …" if len(result.blocking) > 5 else "")
+    noun, its, them = ("trial", "its result", "it") if len(result.blocking) == 1 else ("trials", "theirs", "them")
+    mend = f"give {its} {action('tell')}, or close {them} as spoiled or not run"
+    return f"{counted(result.waiting, 'result')} cannot count before {noun} {ids}: {mend}."
+
+
+def _gaps(result: Result) -> list[str]:
+    """Name the items that hold up the most results. Those of an arm that is ruled out come last."""
+    gaps, parts = sorted(result._gaps, key=lambda gap: gap.arm in result.bad), []  # noqa: SLF001
+    for arm, item, trial, waiting in gaps[:_FEW_GAPS]:
+        mend = f"it is that arm's next trial, {action('ask')}"
+        if trial is not None:
+            mend = f"give the result of trial {trial} {action('tell')}, or close it as spoiled"
+        parts.append(f"{counted(waiting, 'result')} of {quote(arm)} cannot count before item {quote(item)}: {mend}.")
+    if more := len(gaps[_FEW_GAPS:]):
+        parts.append(f"{counted(more, 'more arm')} {'waits' if more == 1 else 'wait'} likewise.")
+    return parts
 
 
 def _rests_on(result: Result) -> list[str]:
@@ -85,7 +103,7 @@ def _run_out(result: Result) -> str | None:
 
 
 def _decided(result: Result, found: Sequence[str]) -> str:
-    goal, scope, after = result.question.goal, _scope(result), _after(result)
+    goal, scope = result.question.goal, _scope(result)
     opening = result.verdict.capitalize()
     claim = guarded_claim(result, found) if result.guards else goal.claim(found, result.good, result.bad)
     if not (found or result.guards) and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
@@ -97,9 +115,9 @@ def _decided(result: Result, found: Sequence[str]) -> str:
         retired = quote(result.retired[0]) if len(result.retired) == 1 else f"{len(result.retired):,} arms"
         claim = f"with {retired} retired, of the rest {claim}"
     if not result.proven:
-        return f"Stopped by a rule of thumb {after}, with no proof: it looks as if {claim}."
+        return f"Stopped by a rule of thumb {after(result)}, with no proof: it looks as if {claim}."
     how_sure = "for certain" if result.certain else f"with {confidence(result.question.delta)} confidence"
-    return f"{opening}: {claim}, {how_sure}, {after}."
+    return f"{opening}: {claim}, {how_sure}, {after(result)}."
 
 
 def _nearest(result: Result) -> list[str]:
@@ -132,10 +150,10 @@ def _listed(result: Result) -> str:
     how_sure = how_sure if question.parts.proven else "by a rule of thumb with no proof"
     claim = f"{which} {goal.what_is_good}{' and within every guard' * bool(result.guards)}{_scope(result)}, {how_sure}"
     if goal.cheapest:
-        return f"Undecided {_after(result)}: {claim}, but which good arm is the cheapest is not proven{_yet(result)}."
+        return f"Undecided {after(result)}: {claim}, but which good arm is the cheapest is not proven{_yet(result)}."
     rest = [f"{bad:,} {'is' if bad == 1 else 'are'} ruled out"] * bool(bad)
     rest.append(f"{(left := arms - good - bad):,} {'stays' if left == 1 else 'stay'} open")
-    return f"{'So far, ' * (result.seed is not None)}{claim}, {_after(result)}. Of the rest, {' and '.join(rest)}."
+    return f"{'So far, ' * (result.seed is not None)}{claim}, {after(result)}. Of the rest, {' and '.join(rest)}."
 
 
 def _yet(result: Result) -> str:
@@ -144,7 +162,7 @@ def _yet(result: Result) -> str:
 
 
 def _undecided(result: Result) -> str:
-    goal, opening = result.question.goal, f"Undecided {_after(result)}."
+    goal, opening = result.question.goal, f"Undecided {after(result)}."
     if not result.guards and (run_out := _run_out(result)):
         return f"{opening} {run_out}"
     if result.good:
@@ -171,8 +189,3 @@ def _undecided(result: Result) -> str:
 
 def _scope(result: Result) -> str:
     return result.question.outcome.scope + (result._scope or result.question.design.scope)  # noqa: SLF001
-
-
-def _after(result: Result) -> str:
-    cost = f" at a cost of {money(result.cost)}" if result.cost is not None and result.trials else ""
-    return f"after {counted(result.trials, 'trial')}{cost}"

@@ -34,16 +34,28 @@ def columns(rows: Sequence[Sequence[str]], align: str) -> str:
 
 def result_text(result: Result, *, encoding: str | None = None) -> str:
     """Return the sentence, and a table of the leading arms, in what the encoding (by default the output's) can show."""
-    shown, ascii_only = _writer(encoding)
-    arms, label_of = leading(result, _MOST_ROWS), labels(result)
+    shown = writer(encoding)[0]
+    text = [shown(result.sentence), "", arms_text(result, _MOST_ROWS, _WIDTH, encoding=encoding)]
+    if result.next and result.trials:
+        worth = ", ".join(f'"{name}"' for name in short_names(result, result.next, _NEXT_NAME, write=shown))
+        text += ["", *textwrap.wrap(f"Worth trying next: {worth}.", _WIDTH, break_on_hyphens=False)]
+    if result.read:
+        text += ["", *textwrap.wrap(shown(result.read), _WIDTH, break_on_hyphens=False)]
+    return "\n".join(text)
+
+
+def arms_text(result: Result, most: int, page: int, *, with_guards: bool = True, encoding: str | None = None) -> str:
+    """Return a table of at most that many arms and one for each guard, which fit a `page` of that many characters."""
+    shown, ascii_only = writer(encoding)
+    arms, label_of = leading(result, most), labels(result)
     bars, marks = pictured(result, arms)
     numbers = [[*map(shown, row)] for row in table(result, arms, brief=True)]
     words = ["", *(label_of.get(arm.arm, "") for arm in arms)]
-    if _room(numbers, words) < _NARROWEST_NAME:
+    if _room(numbers, words, page) < _NARROWEST_NAME:
         numbers = [[cell.replace(",", "") for cell in row] for row in numbers]
-    if _room(numbers, words) < _NARROWEST_NAME and len(effects(result)) > 1:
+    if _room(numbers, words, page) < _NARROWEST_NAME and len(effects(result)) > 1:
         numbers = [row[:-1] for row in numbers]  # the effect that the margin is not stated in
-    room = _room(numbers, words)
+    room = _room(numbers, words, page)
     # Names come first: the picture shrinks for them, and goes where the numbers leave no room for both.
     longest = max(len("arm"), *(cell_len(shown(printable(arm.arm))) for arm in arms))
     width = min(_WIDEST_STRIP, max(_NARROWEST_STRIP, room - 2 - longest))
@@ -55,28 +67,23 @@ def result_text(result: Result, *, encoding: str | None = None) -> str:
     names = short_names(result, [arm.arm for arm in arms], max(room, _NARROWEST_NAME), write=shown, measure=cell_len)
     parts = zip(["arm", *names], numbers, pictures, words, strict=True)
     rows = [[name, *cells, *picture, word] for name, cells, picture, word in parts]
-    text = [shown(result.sentence), "", columns(rows, ("<" + ">" * len(numbers[0])).ljust(len(rows[0]), "<"))]
+    text = [columns(rows, ("<" + ">" * len(numbers[0])).ljust(len(rows[0]), "<"))]
     if rest := the_rest(result, arms):
-        text += textwrap.wrap(shown(f"… and {rest}"), _WIDTH)
-    for name, wanted in asked(result.question).items() if result.trials else ():
+        text += textwrap.wrap(shown(f"… and {rest}"), page)
+    for name, wanted in asked(result.question).items() if result.trials and with_guards else ():
         figures = guard_table(result.guards[name], arms)
         rows = [[arm, *map(shown, cells)] for arm, cells in zip(["arm", *names], figures, strict=True)]
-        title = textwrap.wrap(shown(f"Guard {quote(name)}: {wanted}"), _WIDTH)
+        title = textwrap.wrap(shown(f"Guard {quote(name)}: {wanted}"), page)
         text += ["", *title, columns(rows, f"<{'>' * (len(rows[0]) - 2)}<")]
-    if result.next and result.trials:
-        worth = ", ".join(f'"{name}"' for name in short_names(result, result.next, _NEXT_NAME, write=shown))
-        text += ["", *textwrap.wrap(f"Worth trying next: {worth}.", _WIDTH, break_on_hyphens=False)]
-    if result.read:
-        text += ["", *textwrap.wrap(shown(result.read), _WIDTH, break_on_hyphens=False)]
     return "\n".join(text)
 
 
 def note_text(note: str) -> str:
     """Return a caution as a paragraph."""
-    return textwrap.fill(_writer(None)[0](f"Note: {printable(note)}"), _WIDTH)
+    return textwrap.fill(writer()[0](f"Note: {printable(note)}"), _WIDTH)
 
 
-def _writer(encoding: str | None) -> tuple[Callable[[str], str], bool]:
+def writer(encoding: str | None = None) -> tuple[Callable[[str], str], bool]:
     """Return a function that fits text to an encoding, and whether that lacks the line-drawing characters."""
     encoding = encoding or getattr(sys.stdout, "encoding", None) or "utf-8"
     ascii_only = not can_draw(encoding)
@@ -88,5 +95,5 @@ def _writer(encoding: str | None) -> tuple[Callable[[str], str], bool]:
     return shown, ascii_only
 
 
-def _room(numbers: Sequence[Sequence[str]], words: Sequence[str]) -> int:
-    return _WIDTH - sum(2 + max(map(len, column)) for column in (*zip(*numbers, strict=True), words))
+def _room(numbers: Sequence[Sequence[str]], words: Sequence[str], page: int) -> int:
+    return page - sum(2 + max(map(len, column)) for column in (*zip(*numbers, strict=True), words))

@@ -11,6 +11,7 @@ from goodarm.evidence.unknown_spread import all_equal
 from goodarm.question import Question
 from goodarm.study.engine import Engine
 from goodarm.study.log.state import StudyState
+from goodarm.views.items import NO_ITEM_LEFT
 from goodarm.wording import action, counted, quote, setting, term
 
 _ENOUGH, _STALLED = 5, 100
@@ -100,6 +101,6 @@ def run_out(engine: Engine) -> list[str]:
     if not isinstance(design, Items) or design.is_table or is_pending or not engine.is_exhausted:
         return []
     if design.generalize:
-        return ["No item is left that could settle this. That takes a new search on more items, or a larger tolerance."]
+        return [f"{NO_ITEM_LEFT} That takes a new search on more items, or a larger tolerance."]
     mend = f"Give the {term('failed')} trials their scores, {action('amend')}: those decide it."
-    return [f"No item is left that could settle this. {mend}"]
+    return [f"{NO_ITEM_LEFT} {mend}"]

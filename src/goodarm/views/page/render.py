@@ -14,6 +14,7 @@ from goodarm.views.arms import how_to_read, labels, leading, pictured, shares, s
 from goodarm.views.guards import full_question
 from goodarm.views.items import full_run
 from goodarm.views.numbers import money
+from goodarm.views.paid import after, paid_cost, paid_trials, unpaid
 from goodarm.wording import counted, printable
 
 _REPORT_ROWS = 50
@@ -80,9 +81,12 @@ def _verdict(result: Result) -> dict[str, Any]:
     counts |= {"pending": result.pending, "waiting": result.waiting}
     counts |= {"no result": result.failed, "missing": result.missing}
     counts |= {"good": len(result.good), "bad": len(result.bad), "retired": len(result.retired)}
-    counts = {"arms": len(result.outlines), "trials": result.trials} | {name: n for name, n in counts.items() if n}
-    spent = {} if result.cost is None else {"cost": money(result.cost)}
-    withheld = f"Withheld: there is no verdict after {counted(result.trials, 'trial')}."
+    free = unpaid(result)
+    trials = {"paid trials" if free else "trials": paid_trials(result) - result.failed, **free}
+    counts = {"arms": len(result.outlines), **trials} | {name: n for name, n in counts.items() if n}
+    spent = {} if (cost := paid_cost(result)) is None else {"cost": money(cost)}
+    when = after(result) if free else f"after {counted(result.trials, 'trial')}"
+    withheld = f"Withheld: there is no verdict {when}."
     is_doubtful = result.withheld or result.contradicted
     return {
         "sentence": withheld if result.withheld else result.sentence,

@@ -7,20 +7,24 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Protocol, Self
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from goodarm import checks
 from goodarm.core.answers import Verdict
-from goodarm.core.arrays import Flags, Floats, Ints
+from goodarm.core.arrays import Flags, Ints
 from goodarm.errors import InputError
 from goodarm.level_effects import LevelEffect, Rows, level_effects
 from goodarm.question import Question
+from goodarm.results.details import ArmResult, Details, FinalLook, Trace, Workings
+from goodarm.results.trials import Gap, ItemScores, Paid
 from goodarm.wording import PYTHON, Message, Wording, quote, suggest
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+__all__ = ["ArmResult", "Details", "FinalLook", "GuardResult", "Result", "Trace", "Workings"]
 
 _MOST_TRACES = 4
 _ORDERS = ("rank", "arm", "trials", "mean", "low", "high", "difference")
@@ -29,101 +33,6 @@ _KEYS = (
     *("trials", "pending", "waiting", "failed", "contradicted", "blocking", "missing", "read", "cost", "retired"),
     *("substituted", "cached", "withheld"),
 )
-
-
-class _Arm(NamedTuple):
-    arm: str
-    trials: int
-    mean: float | None
-    low: float | None
-    high: float | None
-
-
-class ArmResult(_Arm):
-    """One arm's results. `low` and `high` are one-sided bounds on its true mean, valid however often one looks.
-
-    Under `Quantile`, `mean` holds the sample's quantile, and all the other figures are about that quantile too.
-    Under `Beats`, `difference` is its mean less the control's, and `lift` is that as a share of the control's. Each has
-    such bounds too. In blocks, `mean` is adjusted for their levels. What is not known or not bounded is None.
-    """
-
-    difference: float | None = None
-    difference_low: float | None = None
-    difference_high: float | None = None
-    lift: float | None = None
-    lift_low: float | None = None
-    lift_high: float | None = None
-
-    def compared(self, **columns: float | None) -> Self:
-        """Take on a goal's own columns."""
-        vars(self).update(columns)
-        return self
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return its part of the command line's JSON document."""
-        arm, trials, mean, low, high = self
-        return {"arm": arm, "trials": trials, "mean": mean, "low": low, "high": high, **vars(self)}
-
-    def __repr__(self) -> str:
-        return f"ArmResult({', '.join(f'{key}={value!r}' for key, value in self.to_dict().items())})"
-
-
-class Trace(NamedTuple):
-    """One arm's mean and bounds at some moments, when the study had `trials` results and the arm had `own` of them."""
-
-    trials: Ints
-    own: Ints
-    means: Floats
-    lows: Floats
-    highs: Floats
-
-
-class FinalLook(NamedTuple):
-    """The test behind a result that allows one look, whether its level is only approximate, and what it assumes."""
-
-    test: str
-    approximate: bool
-    assumptions: tuple[str, ...]
-
-
-class Details(NamedTuple):
-    """The parts of a result that take time to work out."""
-
-    arms: list[ArmResult]
-    gap: float | None
-    next: list[str]
-    contradicted: bool
-    notes: list[str]
-    certain: bool = False
-
-    @property
-    def outlines(self) -> list[ArmResult]:
-        """The arms, for sorting. They may lack the lift and the bounds against a control, which are slow."""
-        return self.arms
-
-    def rows(self, arms: Sequence[int]) -> list[ArmResult]:
-        """Return the whole rows of the arms with these numbers."""
-        return [self.arms[arm] for arm in arms]
-
-
-class Workings(Protocol):
-    """Anything with the members of `Details`. It may work each out only when it is read."""
-
-    @property
-    def arms(self) -> list[ArmResult]: ...
-    @property
-    def outlines(self) -> list[ArmResult]: ...
-    @property
-    def gap(self) -> float | None: ...
-    @property
-    def next(self) -> list[str]: ...
-    @property
-    def contradicted(self) -> bool: ...
-    @property
-    def notes(self) -> list[str]: ...
-    @property
-    def certain(self) -> bool: ...
-    def rows(self, arms: Sequence[int]) -> list[ArmResult]: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -174,7 +83,7 @@ class Result:
         bad: The arms labelled bad.
         trials: The number of results told.
         pending: The number of trials asked for and not yet told.
-        waiting: The number of results that wait for an earlier trial before they count towards the proof.
+        waiting: The number of results that wait for an earlier trial or item before they count towards the proof.
         failed: The number of failed trials and dropped results.
         blocking: The ids of the pending trials that other results wait for.
         missing: The number of missing values that `analyze` left out.
@@ -228,6 +137,10 @@ class Result:
     _work_out: Callable[[], Workings] = field(kw_only=True)
     _in_strata: Rows | None = field(default=None, kw_only=True)  # the results, if the arms have factors too
     _scope: str | None = field(default=None, kw_only=True)  # the design's, in the words of a table's own columns
+    _paid: Paid | None = field(default=None, kw_only=True)  # None if there is nothing to tell apart
+    _gaps: Sequence[Gap] = field(default=(), kw_only=True)
+    _scores: ItemScores | None = field(default=None, kw_only=True)
+    _limit: str | None = field(default=None, kw_only=True)  # "budget" or "max_cost", if it allows no more trials
     _wording: Wording = field(default=PYTHON, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -406,14 +319,16 @@ class Result:
         return Message(sentence(self, self._found), self._wording)
 
     def assert_found(self) -> None:
-        """Raise an `AssertionError` that holds the sentence and the table, unless "found" is proven.
+        """Raise an `AssertionError` that says what fell short, by how much and where, unless "found" is proven.
 
         One good arm is enough. To demand that all are good, use `assert_all_good`.
         `NearBest` always finds some arm in the end. To gate a change on its being better, or no worse, use `Beats`.
         """
         __tracebackhide__ = True  # pytest then shows the caller's line
         if self.verdict != "found" or not self.proven:
-            raise AssertionError(str(self))
+            from goodarm.views.gate.text import failure_text
+
+            raise AssertionError(failure_text(self))
 
     @property
     def all_good(self) -> bool:
@@ -422,12 +337,12 @@ class Result:
         return self.proven and len(self.good) == others
 
     def assert_all_good(self) -> None:
-        """Raise an `AssertionError` that holds the sentence and the table, unless `all_good`."""
+        """Raise an `AssertionError` as `assert_found` does, unless `all_good`."""
         __tracebackhide__ = True
         if not self.all_good:
-            stopped_early = self.verdict == "found" and not self.question.goal.label_all
-            mend = " One good arm ends the search, unless the goal has label_all=True." * stopped_early
-            raise AssertionError(f"Not every arm is proven good.{mend}\n\n{self}")
+            from goodarm.views.gate.text import failure_text
+
+            raise AssertionError(f"Not every arm is proven good.\n\n{failure_text(self, of_all=True)}")
 
     def to_dict(self, *, short: bool = False) -> dict[str, Any]:
         """Return the command line's JSON document. A `short` one leaves out `arms` and `factors`."""
@@ -459,6 +374,19 @@ class Result:
 
         save_report(self, path)
 
+    def summary(self, path: str | os.PathLike[str] | None = None) -> str:
+        """Return a summary in Markdown for a pull request, whatever the verdict, and add it to the end of `path`.
+
+        The file must be new, empty, Markdown, an earlier summary, or the one that `GITHUB_STEP_SUMMARY` names.
+        """
+        from goodarm.views.gate.markdown import summary_markdown
+        from goodarm.views.gate.saving import add_summary
+
+        text = summary_markdown(self)
+        if path is not None:
+            add_summary(text, path)
+        return text
+
     def _repr_html_(self) -> str:
         from goodarm.views.page import notebook_html
 
@@ -480,4 +408,5 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         details = Details(*(getattr(self._details, name) for name in Details._fields))
-        return {**vars(self), "_details": details, "traces": self.traces, "_work_out": None, "_replay": None}
+        kept = {"_details": details, "traces": self.traces, "_scores": self._scores and self._scores.without_contents()}
+        return {**vars(self), **kept, "_work_out": None, "_replay": None}
