@@ -11,9 +11,9 @@ import inspect
 import pickle
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from goodarm.errors import GoodarmError
 from goodarm.runners.retries import CannotRunError, Patience
@@ -22,7 +22,9 @@ from goodarm.wording import marked, printable, shorten
 if TYPE_CHECKING:
     from goodarm.study import Trial
 
-Evaluate = Callable[["Trial"], Any]
+Evaluate = Callable[[Any], Any]  # of a trial, or of a list of them
+
+COROUTINE = "evaluate returned a coroutine. Make it an `async def` that awaits the call."
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def attempt(evaluate: Evaluate, trial: Trial, patience: Patience, closing: threa
         return Raised(error)
     if inspect.iscoroutine(value):
         value.close()
-        return Raised(CannotRunError("evaluate returned a coroutine. Make it an `async def` that awaits the call."))
+        return Raised(CannotRunError(COROUTINE))
     return value
 
 
@@ -66,6 +68,11 @@ def is_async(evaluate: Evaluate) -> bool:
     while isinstance(evaluate, functools.partial):
         evaluate = evaluate.func
     return inspect.iscoroutinefunction(evaluate) or inspect.iscoroutinefunction(type(evaluate).__call__)
+
+
+def is_ordered(returned: object) -> TypeGuard[Iterable[Any]]:
+    """Tell whether this holds results one after another. A set has lost their order, and the equal ones."""
+    return isinstance(returned, Iterable) and not isinstance(returned, Mapping | str | bytes | set | frozenset)
 
 
 def describe(error: BaseException) -> str:

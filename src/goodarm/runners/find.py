@@ -15,11 +15,13 @@ from typing import TYPE_CHECKING, Any, ParamSpec
 
 from goodarm.errors import GoodarmWarning
 from goodarm.runners.attempts import Evaluate
+from goodarm.runners.batches import Batches, checked_size
+from goodarm.runners.caching import study_with_cache
 from goodarm.runners.failures import FailurePolicy
 from goodarm.runners.loop import Ending, check_settings, drive
 from goodarm.runners.pools import Tasks, pool_for
 from goodarm.runners.retries import Patience, RetryOn
-from goodarm.study import Study
+from goodarm.study.worker import pin_reducer
 from goodarm.wording import marked
 
 if TYPE_CHECKING:
@@ -45,6 +47,10 @@ def find(
     guards: Guards = None,
     items: Iterable[Any] | Mapping[Any, Any] | int | None = None,
     generalize: bool | None = None,
+    weights: Iterable[float] | Mapping[Any, float] | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    depends: Any = None,
+    reduce: str | None = None,
     blocks: bool | int = False,
     costs: Costs = None,
     max_cost: float | None = None,
@@ -57,6 +63,7 @@ def find(
     storage: str | os.PathLike[str] | None = None,
     resume: bool = False,
     seed: int | None = None,
+    batch: int | None = None,
     jobs: int | None = None,
     executor: Executor | Client | None = None,
     retries: int = 0,
@@ -73,9 +80,15 @@ def find(
 
     Args:
         evaluate: Runs one trial and returns its outcome, or a `Score`. It may be an `async def`.
-        arms, goal, outcome, guards, items, generalize, blocks, costs, max_cost: As for `Study`.
+        arms, goal, outcome, guards, items, generalize, weights, blocks, costs, max_cost: As for `Study`.
+        cache: A file that keeps each score under the contents of its arm's config and of its item, so that no
+            later search pays for it again.
+        depends: Whatever else a cached score depends on, such as the grader's function, files or a version.
         method, stopping, confidence, delta, budget, max_arms, storage, resume, seed: As for `Study`.
-        jobs: How many trials are in flight at once, on threads unless `evaluate` is async or there is an `executor`.
+        reduce: "mean", "max", "min" or "pass@K". A trial's result is then a list of repeats, which become one score.
+        batch: `evaluate` then gets a list of up to this many trials. It returns their results in order, or by their
+            ids, with an exception in the place of one that failed. A call that itself fails ends the search.
+        jobs: How many calls are in flight at once, on threads unless `evaluate` is async or there is an `executor`.
             By default 1, or the number of cores with an `executor` (a Dask cluster's threads). Only with 1 does
             `seed` fix the order of trials.
         executor: Any `concurrent.futures.Executor`, or a Dask `Client`. It is left open.
@@ -96,7 +109,7 @@ def find(
     >>> ga.find(passes, {"a": 0.2, "b": 0.9}, goal=ga.Above(0.6), outcome=ga.Binary(), seed=0).arm
     'b'
     """
-    return _concluded(_search(**locals()))
+    return concluded(search(**locals()))
 
 
 def _with_parameters_of(
@@ -118,9 +131,9 @@ async def afind(*arguments: Any, **keywords: Any) -> Result:
 
     Args:
         evaluate: An `async def` that runs one trial and returns its outcome, or a `Score`.
-        arms, goal, outcome, guards, items, generalize, blocks, costs, max_cost: As for `Study`.
+        arms, goal, outcome, guards, items, generalize, weights, blocks, costs, max_cost: As for `Study`.
         method, stopping, confidence, delta, budget, max_arms, storage, resume, seed: As for `Study`.
-        jobs, executor, retries, retry_on, timeout, on_failure, progress: As for `find`.
+        cache, depends, reduce, batch, jobs, executor, retries, retry_on, timeout, on_failure, progress: As for `find`.
 
     >>> import asyncio
     >>> import goodarm as ga
@@ -135,28 +148,30 @@ async def afind(*arguments: Any, **keywords: Any) -> Result:
     tasks = Tasks(loop)
     # The study may wait for a disk or a lock. The loop's default executor is left to the trials, which may need it.
     thread = ThreadPoolExecutor(1, thread_name_prefix="goodarm-search")
-    search = loop.run_in_executor(thread, partial(_search, **call.arguments, tasks=tasks, stop=stop))
+    running = loop.run_in_executor(thread, partial(search, **call.arguments, tasks=tasks, stop=stop))
     thread.shutdown(wait=False)
     try:
         try:
-            await asyncio.wait([search])
+            await asyncio.wait([running])
         finally:
             try:
                 await tasks.close()
             finally:
                 stop.set()
     except asyncio.CancelledError as cancelled:
-        while not search.done():  # a second cancellation must not cut short the saving
+        while not running.done():  # a second cancellation must not cut short the saving
             with suppress(asyncio.CancelledError):
-                await asyncio.wait([search])
-        cancelled.result = search.result().result  # type: ignore[attr-defined]
+                await asyncio.wait([running])
+        cancelled.result = running.result().result  # type: ignore[attr-defined]
         raise
-    return _concluded(search.result())
+    return concluded(running.result())
 
 
-def _search(
+def search(
     evaluate: Evaluate,
     *,
+    reduce: str | None,
+    batch: int | None,
     jobs: int | None,
     executor: Executor | Client | None,
     retries: int,
@@ -166,15 +181,32 @@ def _search(
     progress: bool | None,
     tasks: Tasks | None = None,
     stop: threading.Event | None = None,
+    first_batch: int | None = None,
     **settings: Any,
 ) -> Ending:
+    """Run a search, given all of `find`'s arguments. With a `first_batch`, batches start that small, and grow."""
     check_settings(on_failure, settings)
     patience = Patience.checked(retries, retry_on, timeout)
-    with pool_for(evaluate, patience, jobs=jobs, executor=executor, tasks=tasks) as pool, Study(**settings) as study:
-        return drive(study, pool, FailurePolicy(study, on_failure), progress=progress, stop=stop)
+    if batch is not None:
+        batch, settings["blocks"] = checked_size(batch, settings["blocks"])
+    if reduce is not None:
+        from goodarm.runners.reducing import reducing
+
+        evaluate = reducing(evaluate, reduce, settings["outcome"], batched=batch is not None)
+        if settings["cache"] is not None:
+            settings["depends"] = {"reduce": reduce, "depends": settings["depends"]}
+    with (
+        pool_for(evaluate, patience, jobs=jobs, executor=executor, tasks=tasks, batched=batch is not None) as pool,
+        study_with_cache(**settings) as (study, through_cache),
+    ):
+        pin_reducer(study, reduce)
+        batches = None if batch is None else Batches(pool, batch, first_batch)
+        trials, failures = through_cache(pool if batches is None else batches.pool), FailurePolicy(study, on_failure)
+        return drive(study, trials, failures, progress=progress, stop=stop, batches=batches)
 
 
-def _concluded(ending: Ending) -> Result:
+def concluded(ending: Ending) -> Result:
+    """Warn the caller of the caller of what a search has to say, and return its result."""
     withheld = [f"The verdict is withheld. {marked(ending.result.withheld)}"] * bool(ending.result.withheld)
     for caution in (*ending.cautions, *withheld):
         warnings.warn(GoodarmWarning(caution), stacklevel=3)

@@ -18,17 +18,19 @@ from goodarm.errors import InputError, StorageError, TrialError, WaitError
 from goodarm.goals.guards import checked_guards
 from goodarm.outcomes import Outcome
 from goodarm.runners.attempts import Raised, describe
+from goodarm.runners.batch_attempts import BatchError
 from goodarm.runners.failures import FailurePolicy, stand_in
 from goodarm.runners.retries import CannotRunError
 from goodarm.study.diagnostics.cautions import dropped_trials, substituted_trials
 from goodarm.study.diagnostics.replicates import TOO_FEW
-from goodarm.study.score import Score, checked_score
+from goodarm.study.score import Cached, Score, checked_score
 from goodarm.study.worker import Worker
 from goodarm.views.progress import progress_bar
 from goodarm.wording import action, marked, quote, setting
 
 if TYPE_CHECKING:
     from goodarm.results import Result
+    from goodarm.runners.batches import Batches
     from goodarm.runners.pools import Pool
     from goodarm.study import Study, Trial
 
@@ -63,10 +65,14 @@ def drive(
     *,
     progress: bool | None = None,
     stop: threading.Event | None = None,
+    batches: Batches | None = None,
 ) -> Ending:
-    """Run the study's trials until it is done, interrupted or told to `stop`. A `TrialError` has the result so far."""
+    """Run the study's trials until it is done, interrupted or told to `stop`. A `TrialError` has the result so far.
+
+    `batches` is what gathers the trials that reach the end of the pool, if they are not run one by one.
+    """
     worker, interrupted = Worker(study, pool.jobs), False
-    loop, stop = _Loop(study, worker, pool, failures), stop or threading.Event()
+    loop, stop = _Loop(study, worker, pool, failures, batches), stop or threading.Event()
     try:
         with worker.begun():
             try:
@@ -95,7 +101,10 @@ def drive(
 class _Loop:
     """A trial leaves `_in_flight` only once the study has been told, so that an interrupt finds it there."""
 
-    def __init__(self, study: Study, worker: Worker, pool: Pool, failures: FailurePolicy) -> None:
+    def __init__(
+        self, study: Study, worker: Worker, pool: Pool, failures: FailurePolicy, batches: Batches | None
+    ) -> None:
+        self._batches = batches
         self._study = study
         self._question = study.question
         self._pool = pool
@@ -118,6 +127,9 @@ class _Loop:
                 result = self._worker.patiently(self._study.result, stop)
                 update(result.trials + result.failed, self._note(result))
                 self._report_long_pause(now, result)
+            # A cache's results leave room for more trials, and may settle the question before any is paid for.
+            if self._batches is not None and self._finished.empty():
+                self._batches.send(self._finished.put)
             finished = self._wait(ticks, stop)
             # Each look at a stored study is a query, and an idle job's takes its lock: a waiting fleet would jam it.
             ticks = 1 if finished else min(2 * ticks, _MOST_TICKS)
@@ -128,15 +140,17 @@ class _Loop:
         for _ in range(ticks):
             with suppress(Empty):
                 finished.append(self._finished.get(timeout=_TICK_SECONDS))
-                while not self._finished.empty():
-                    finished.append(self._finished.get())
+            if self._batches is not None:
+                self._batches.deliver()
+            while not self._finished.empty():
+                finished.append(self._finished.get())
             if finished or stop.is_set():
                 break
         return finished
 
     def _note(self, result: Result) -> str:
         """Say what the search waits for if it has idle jobs, and else what it would guess."""
-        if self._in_flight and len(self._in_flight) < self._jobs:
+        if self._batches is None and self._in_flight and len(self._in_flight) < self._jobs:
             oldest = next(iter(self._in_flight.values()))
             slow = next((trial for trial in self._in_flight.values() if trial.id == self._worker.awaited), oldest)
             if self._worker.awaited in (None, slow.id):
@@ -161,6 +175,9 @@ class _Loop:
 
         The rest stay pending, failures included: the interrupt itself may have caused them.
         """
+        if self._batches is not None:
+            self._batches.deliver()
+            self._batches.cancel()
         unsaved: dict[Trial, Score] = {}
         for future, trial in self._in_flight.items():
             if future.done() and not future.cancelled() and future.exception() is None:
@@ -190,9 +207,12 @@ class _Loop:
         outcomes = {future: self._outcome_of(future) for future in finished if future in self._in_flight}
         scores = {future: outcome for future, outcome in outcomes.items() if isinstance(outcome, Score)}
         if len(scores) < len(outcomes):  # a failure may end the search, so nothing is asked for before it is known
+            trials = {future: self._in_flight[future] for future in scores}
             self._exchange(scores, idle=0)
             for future, outcome in outcomes.items():
-                if not isinstance(outcome, Score):
+                if isinstance(outcome, Score):  # a batch's scattered failures are no run of them
+                    self._failures.succeeded(trials[future])
+                else:
                     self._fail(future, outcome)
             scores = {}
         asked = self._exchange(scores, idle=self._jobs - len(self._in_flight) + len(scores))
@@ -240,7 +260,8 @@ class _Loop:
                 for unstarted in (trial, *(other for other in self._ready if other in asked)):
                     self._study.cancel(unstarted)
                 raise _executor_error(trial, error) from error
-            self._in_flight[future], self.started = trial, self.started + 1
+            self._in_flight[future] = trial
+            self.started += not _is_cached(future)
             future.add_done_callback(self._finished.put)
 
     def _outcome_of(self, future: Future[object]) -> Score | Exception:
@@ -259,6 +280,8 @@ class _Loop:
         if isinstance(error, CannotRunError):
             self._study.cancel(self._in_flight[future])
             raise error
+        if isinstance(error, BatchError) and self._study.result().verdict == "undecided":
+            raise error
         trial = self._in_flight[future]
         if (score := self._failures.stand_in) is not None:
             with self._worker.together():
@@ -271,8 +294,13 @@ class _Loop:
             return
         for future in list(self._in_flight):
             if future.cancel():
+                self.started -= 1
                 with suppress(InputError):  # someone has closed it by hand
                     self._study.cancel(self._in_flight.pop(future))
+
+
+def _is_cached(future: Future[object]) -> bool:
+    return future.done() and not future.cancelled() and not future.exception() and isinstance(future.result(), Cached)
 
 
 def _executor_error(trial: Trial, error: BaseException) -> TrialError:

@@ -5,26 +5,25 @@ from __future__ import annotations
 import asyncio
 import contextvars
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from goodarm import checks
 from goodarm.errors import InputError
 from goodarm.executors import as_executor, capacity
 from goodarm.runners.attempts import Evaluate, Raised, attempt, attempt_async, is_async
+from goodarm.runners.batch_attempts import attempt_batch, attempt_batch_async
 from goodarm.runners.retries import Patience
 from goodarm.wording import quote
 
 if TYPE_CHECKING:
     from distributed import Client
 
-    from goodarm.study import Trial
-
-Submit = Callable[["Trial"], Future[object]]
+Submit = Callable[[Any], Future[object]]  # of a trial, or of a batch
 
 _CLEAN_UP_SECONDS = 2.0
 
@@ -47,15 +46,15 @@ class Tasks:
         self._running: set[asyncio.Task[None]] = set()  # The loop holds its tasks only weakly.
         self._is_closed = False
 
-    def submit(self, evaluate: Evaluate, patience: Patience, trial: Trial) -> Future[object]:
-        """Have the loop start a trial."""
+    def submit(self, work: Callable[[], Awaitable[object]]) -> Future[object]:
+        """Have the loop start an attempt."""
         future: Future[object] = Future()
 
         async def run() -> None:
             # run_coroutine_threadsafe never marks its future as running, so a verdict would cancel trials under way.
             if not self._is_closed and future.set_running_or_notify_cancel():
                 try:
-                    value = await attempt_async(evaluate, trial, patience)
+                    value = await work()
                     if not (self._is_closed and isinstance(value, Raised)):  # closing is no failure of the trial
                         future.set_result(value)
                 except BaseException as error:
@@ -87,8 +86,12 @@ def pool_for(
     jobs: int | None = None,
     executor: Executor | Client | None = None,
     tasks: Tasks | None = None,
+    batched: bool = False,
 ) -> Iterator[Pool]:
-    """Yield the pool that suits `evaluate`. A user's executor is left open, and `tasks` are on the user's loop."""
+    """Yield the pool that suits `evaluate`. A user's executor is left open, and `tasks` are on the user's loop.
+
+    If it is `batched`, the pool takes a `Batch` in place of a trial.
+    """
     if not callable(evaluate):
         raise InputError(f"evaluate is {quote(evaluate)}, which cannot be called. Give a function that takes a trial.")
     given = None if executor is None else as_executor(executor)
@@ -96,14 +99,17 @@ def pool_for(
     if jobs is None:
         jobs = 1 if recount is None else recount()
     jobs = checks.whole(jobs, "jobs", least=1)
+    run: Callable[..., object] = attempt_batch if batched else attempt
+    run_async: Callable[..., Awaitable[object]] = attempt_batch_async if batched else attempt_async
 
     with ExitStack() as stack:
         if is_async(evaluate):
             if given is not None:
                 raise InputError("An async evaluate runs on an event loop, not an executor. Leave it out and set jobs.")
-            yield Pool(partial((tasks or stack.enter_context(_own_loop())).submit, evaluate, patience), jobs)
+            loop = tasks or stack.enter_context(_own_loop())
+            yield Pool(lambda trial: loop.submit(partial(run_async, evaluate, trial, patience)), jobs)
         elif given is None and jobs == 1 and tasks is None:
-            yield Pool(partial(_run_inline, evaluate, patience), jobs)
+            yield Pool(lambda trial: _finished(run(evaluate, trial, patience)), jobs)
         else:
             workers = given or ThreadPoolExecutor(jobs, thread_name_prefix="goodarm")
             if given is None:  # A thread cannot be stopped, and Ctrl-C must not wait for a slow trial.
@@ -112,14 +118,12 @@ def pool_for(
             stack.callback(closing.set)
             shared = closing if isinstance(workers, ThreadPoolExecutor) else None  # no event reaches another process
             standard = isinstance(workers, ThreadPoolExecutor | ProcessPoolExecutor)
-            yield Pool(
-                lambda trial: workers.submit(attempt, evaluate, trial, patience, shared), jobs, standard, recount
-            )
+            yield Pool(lambda trial: workers.submit(run, evaluate, trial, patience, shared), jobs, standard, recount)
 
 
-def _run_inline(evaluate: Evaluate, patience: Patience, trial: Trial) -> Future[object]:
+def _finished(value: object) -> Future[object]:
     future: Future[object] = Future()
-    future.set_result(attempt(evaluate, trial, patience))
+    future.set_result(value)
     return future
 
 

@@ -78,11 +78,12 @@ class Patience:
         return {
             "stop": tenacity.stop_after_attempt(self.retries + 1),
             "wait": tenacity.wait_exponential(**growth) + tenacity.wait_random_exponential(**growth),
-            "retry": tenacity.retry_if_exception(self._is_retried),
+            "retry": tenacity.retry_if_exception(self.is_retried),
             "reraise": True,
         }
 
-    def _is_retried(self, error: BaseException) -> bool:
+    def is_retried(self, error: BaseException) -> bool:
+        """Say whether an error is of a kind to try again after."""
         if isinstance(error, TimedOutError):  # slowness may go with a bad score, which a quick retry would hide
             return TimeoutError in self.retry_on
         return isinstance(error, self.retry_on) and not isinstance(error, CannotRunError)

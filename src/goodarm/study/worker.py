@@ -9,15 +9,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
-from goodarm.errors import OutageError
+from goodarm.errors import InputError, OutageError
 from goodarm.study import requests
 from goodarm.study.diagnostics import cautions
-from goodarm.study.log.events import Adopted, Amended, Ask, Asked
+from goodarm.study.ledger import TOLD
+from goodarm.study.log.events import Adopted, Amended, Ask, Asked, Pinned
 from goodarm.study.log.state import StudyState
 from goodarm.study.score import Score, is_same
 from goodarm.study.study import Study
 from goodarm.study.trial import Trial
-from goodarm.wording import action
+from goodarm.wording import action, setting
 
 # How many results may wait for a trial that no runner is working on, before running more is a waste.
 _MOST_WAITING = 100
@@ -27,6 +28,7 @@ _SHARE_WAITING = 0.25
 _FEW_WAITING = 16
 _OUTAGE_SECONDS = 300.0  # how long to wait for a server to come back
 _RETRY_SECONDS = 0.5
+_REDUCER = " "  # among the pinned contents, where no arm has this name
 
 _Returned = TypeVar("_Returned")
 
@@ -154,13 +156,33 @@ class Worker:
             return bool(self._journal.current().workers)
 
 
+def pin_reducer(study: Study, name: str | None) -> None:
+    """Note how a search makes one score of an item's repeats. That may not change once a trial has a result."""
+
+    def pinning(state: StudyState) -> Pinned | None:
+        if (held := state.contents.get(_REDUCER) or None) == name:
+            return None
+        if state.ledger.trials_with[TOLD]:
+            there, here = (
+                f"with {setting('reduce', way)}" if way else f"without {setting('reduce')}" for way in (held, name)
+            )
+            cause = f"{study._journal.log.name} holds scores that were made {there}, and this search is {here}"
+            raise InputError(f"{cause}. Give another place.")
+        return Pinned({_REDUCER: name or ""})
+
+    if study._journal.stored:
+        study._journal.write(pinning)
+
+
 def _awaited(state: StudyState, jobs: int) -> int | None:
     """Return the id of the runner's trial that most results wait for, if so many wait that more would be a waste."""
     ledger = state.ledger
     queues = [queue for queue in ledger.queues.values() if queue[0] in state.workers]
     waiting = sum(map(len, queues)) - ledger.pending_count
     counting = ledger.results - waiting
-    return max(queues, key=len)[0] + 1 if waiting >= max(_FEW_WAITING, jobs, _SHARE_WAITING * counting) else None
+    if waiting >= (most := max(_FEW_WAITING, jobs, _SHARE_WAITING * counting)) and state.cached:
+        waiting -= sum(row in state.cached for queue in queues for row in queue)  # those cost nothing
+    return max(queues, key=len)[0] + 1 if waiting >= most else None
 
 
 def _stall(state: StudyState) -> str | None:
