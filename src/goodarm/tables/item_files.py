@@ -21,6 +21,11 @@ _JSON = (".json", ".jsonl", ".ndjson")
 Texts = list[str] | dict[str, str]
 
 
+def has_records(path: str | os.PathLike[str]) -> bool:
+    """Say whether a file of items has columns or keys, and not plain lines."""
+    return Path(path).suffix.lower() in _TABLES + _JSON
+
+
 def read_items(path: str | os.PathLike[str], *, item_column: str | None = None) -> tuple[Texts, list[str]]:
     """Return a file's items, by id if they have any, and notes.
 
