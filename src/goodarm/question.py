@@ -70,6 +70,8 @@ class Question:
         design = self.design
         if isinstance(design, Blocks):
             design = _design(design.size or True, None, guard.goal)
+        elif isinstance(design, Items):
+            design = replace(design, history=None)  # it is of the goal's scores
         priors = evidence_for(guard.goal, guard.outcome, design).priors(
             self.priors._replace(reserve=0.0, following=0.0)
         )
@@ -266,6 +268,8 @@ def _for_many_arms(question: Question, problem: Problem) -> Question:
 def _design(blocks: object, items: Items | None, goal: Goal) -> Design:
     if items is not None and blocks:
         raise InputError(f"All arms meet the same items, so each is a block already. Leave out {setting('blocks')}.")
+    if isinstance(blocks, Design):  # the rounds of a timed search
+        return blocks
     is_flag = isinstance(blocks, bool | np.bool_)
     size = bool(blocks) if is_flag else checks.whole(blocks, "blocks, if it is not True or False,", least=2)
     return next(filter(None, (kind.chosen(size, items, compares=goal.claims != ONE_ARM) for kind in DESIGNS[::-1])))

@@ -18,6 +18,7 @@ from goodarm.core.states import copied, viewed
 from goodarm.core.step import count_asked
 from goodarm.core.tally import Tally, new_tally
 from goodarm.designs import Design
+from goodarm.designs.schedule import Schedule
 from goodarm.evidence.rule import Priors, Rules, Stopping
 from goodarm.goals.base import ONE_ARM, Goal, Shortcuts, Test
 from goodarm.outcomes import Outcome
@@ -130,6 +131,9 @@ class Evidence(ABC):
         self.steering = new_tally(problem.arms, 0, problem.wanted)._replace(**shared)
         self.state: Any = self.start(metric, parts, problem)
         self.test: Test = parts.rule.test
+
+    def meet(self, names: Sequence[str], schedule: Schedule) -> None:  # noqa: B027
+        """Take note of the arms' names, by slots, and of the schedule whose places its results will have."""
 
     def refresh(self) -> None:
         """Derive the shortcuts, after arrays were replaced or filled from outside."""

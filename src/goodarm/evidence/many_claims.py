@@ -1,6 +1,7 @@
 """`over_items.proves` for many arms at once, as the search for their bounds needs it. Arrays have a column for each."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -76,7 +77,9 @@ def beats(
     return proves(state, claims, pair_level(problem))
 
 
-def bounds(state: Weighing, problem: Problem) -> tuple[Floats, Floats]:
+def bounds(
+    state: Weighing, problem: Problem, proves: Callable[[Weighing, ItemClaim, float], Flags] = proves
+) -> tuple[Floats, Floats]:
     """Return each arm's one-sided bounds. On a set, they close on its mean as the items run out."""
     scores, level, sides = state.scores, arm_level(problem), np.zeros((2, problem.arms))
     heard = np.flatnonzero(scores.known)

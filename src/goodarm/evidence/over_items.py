@@ -79,6 +79,7 @@ class Weighing(NamedTuple):
     odds: Floats
     weights: Floats
     work: _Work
+    hedges: Any = None  # those of `evidence.hedged`
 
 
 def new_weighing(problem: Problem, priors: Priors, items: Design) -> Weighing:
@@ -293,12 +294,26 @@ def _hopeless(state: Weighing, bets: Floats, claim: ItemClaim, closing: ClosingB
     return skipped
 
 
+def is_good(problem: Problem, arm: int) -> ItemClaim:
+    """Return the claim that an arm is good. One whose mean is exactly the threshold is not above it."""
+    return ItemClaim(arm, arm, 1.0, 0.0, problem.threshold - problem.tolerance, True)
+
+
+def is_bad(problem: Problem, arm: int) -> ItemClaim:
+    """Return the claim that an arm is not above the threshold."""
+    return ItemClaim(arm, arm, 0.0, 1.0, 1 - problem.threshold, False)
+
+
+def is_ahead(problem: Problem, leader: int, arm: int, tolerance: float, own: float, other: float) -> ItemClaim:
+    """Return the claim that other·μ_arm ≤ own·μ_leader + ε. A tie does not beat a control."""
+    return ItemClaim(leader, arm, own, other, other - tolerance, problem.control >= 0 and arm == CONTROL)
+
+
 def label(state: Weighing, problem: Problem, tally: Tally, arm: int) -> int:
-    """Label an arm. One whose mean is exactly the threshold is not above it."""
-    level = arm_level(problem)
-    if proves(state, ItemClaim(arm, arm, 1.0, 0.0, problem.threshold - problem.tolerance, True), level):
+    """Label an arm."""
+    if proves(state, is_good(problem, arm), arm_level(problem)):
         return GOOD
-    return BAD if proves(state, ItemClaim(arm, arm, 0.0, 1.0, 1 - problem.threshold, False), level) else UNLABELLED
+    return BAD if proves(state, is_bad(problem, arm), arm_level(problem)) else UNLABELLED
 
 
 def beats(
@@ -311,9 +326,8 @@ def beats(
     own: float = 1.0,
     other: float = 1.0,
 ) -> bool:
-    """Say whether other·μ_arm ≤ own·μ_leader + ε is shown. A tie does not beat a control."""
-    strict = problem.control >= 0 and arm == CONTROL
-    return proves(state, ItemClaim(leader, arm, own, other, other - tolerance, strict), pair_level(problem))
+    """Say whether the leader is shown to be ahead of an arm."""
+    return proves(state, is_ahead(problem, leader, arm, tolerance, own, other), pair_level(problem))
 
 
 ARM, PAIR = Rule(no_state, label), Rule(no_state, beats)

@@ -14,27 +14,35 @@ from goodarm.evidence.block_means import MeansOfBlocks
 from goodarm.evidence.blocks import WithinBlocks
 from goodarm.evidence.covariates import AdjustedBets, AdjustedNormals, AdjustedNumbers
 from goodarm.evidence.following import FOLLOWING
+from goodarm.evidence.hedged import HedgedItems
 from goodarm.evidence.independent import IndependentResults
 from goodarm.evidence.item_quantiles import QuantilesOverItems
 from goodarm.evidence.items import OverItems
 from goodarm.evidence.numbers import Numbers
 from goodarm.evidence.quantiles import Quantiles
 from goodarm.evidence.ratios import Ratios
+from goodarm.evidence.rounds import QuantilesInRounds, SignsInRounds, ThresholdInRounds
 from goodarm.evidence.rule import OURS, Rule, Stopping, no_state
+from goodarm.evidence.weighted import WeightedItems
 from goodarm.goals.base import ONE_ARM, Goal, Test
 from goodarm.outcomes import Outcome
 from goodarm.wording import quote
 
 EVIDENCE: list[type[Evidence]] = [
+    WeightedItems,
     AdjustedBets,
     AdjustedNumbers,
     AdjustedNormals,
     IndependentResults,
     MeansOfBlocks,
     WithinBlocks,
+    HedgedItems,
     OverItems,
     Numbers,
     Ratios,
+    ThresholdInRounds,
+    SignsInRounds,
+    QuantilesInRounds,
     Quantiles,
     QuantilesOverItems,
 ]

@@ -45,6 +45,8 @@ class Engine:
         self.schedule = question.design.schedule(problem, self._seed)
         self._unseen = NO_ARM
         self._set_up_evidence(question, names)
+        for evidence in self._all:
+            evidence.meet([names[arm] for arm in self._arms], self.schedule)
 
     def _set_up_evidence(self, question: Question, names: Sequence[str]) -> None:
         self.evidence = question.evidence(question.metric, question.parts, self.problem)

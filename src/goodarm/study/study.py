@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from goodarm import checks
 from goodarm.contents import fingerprint
 from goodarm.costs import Costs
+from goodarm.designs.history import whole_rows
 from goodarm.designs.items import check_copies, item_set
 from goodarm.errors import GoodarmWarning
 from goodarm.factors import fields_of, telling
@@ -67,6 +68,9 @@ class Study:
             order. Only the ids are stored.
         generalize: By default the verdict holds for items like these, and for a model that samples. Give False only
             if a score never changes and these items alone matter: the verdict is then that of running everything.
+        weights: How much each item counts, in the items' order or by id. By default they count the same.
+        weight_column, macro: In place of `weights`, the items' field that holds their weight, or their subject. Each
+            subject then counts the same.
         blocks: Whether each batch is a plate, a day or a site. Arms are then compared within blocks only, and a
             threshold speaks of a typical block. A number also says how many trials `find` puts in one.
         split: The intended shares of the results that are recorded, in the arms' order or by name, or "any".
@@ -110,6 +114,9 @@ class Study:
         guards: Guards = None,
         items: Iterable[Any] | Mapping[Any, Any] | int | None = None,
         generalize: bool | None = None,
+        weights: Iterable[float] | Mapping[Any, float] | None = None,
+        weight_column: str | None = None,
+        macro: str | None = None,
         blocks: bool | int = False,
         split: Split = None,
         costs: Costs = None,
@@ -127,13 +134,16 @@ class Study:
         command = arms.command if isinstance(arms, CommandArms) else None
         self._configs = requests.named_arms(arms)
         names = list(self._configs)
-        item_design, own_items = item_set(items, generalize=generalize)
+        weighing = {"weights": weights, "weight_column": weight_column, "macro": macro}
+        item_design, own_items = item_set(items, generalize=generalize, **weighing)
         warn_of_lists(self._configs)
         fields = fields_of(list(self._configs.values()))
         configs = {name: config for name, config in self._configs.items() if config is not None}
         if item_design is not None and (configs or command):
             salt = int(fingerprint([{name: fingerprint(config) for name, config in configs.items()}, command]), 16)
             item_design = dataclasses.replace(item_design, salt=salt)
+        if item_design is not None and item_design.history and (item_design.generalize or seed is not None):
+            item_design = dataclasses.replace(item_design, history=whole_rows(item_design.history))
         checked_split(split, names)
         question = pose(
             names,
