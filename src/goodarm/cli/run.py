@@ -8,9 +8,10 @@ import typer
 
 from goodarm.cli.arms import StudyOptions
 from goodarm.cli.cluster import Cluster, connected
-from goodarm.cli.options import Check, CheckAll, Json, option
-from goodarm.cli.output import checked_status, print_result, show_warning
+from goodarm.cli.options import Check, CheckAll, Json, Summary, option
+from goodarm.cli.output import Status, checked_status, print_result, show_warning
 from goodarm.cli.signals import interruptible
+from goodarm.cli.timing import WholeCommands, refuse_unfair, timed_keywords
 from goodarm.errors import InputError, TrialError
 from goodarm.settings import OutcomeSettings, RunSettings, given, refuse_without
 from goodarm.wording import printable, quote
@@ -24,6 +25,7 @@ def run(
         list[str] | None, typer.Argument(metavar="-- COMMAND", help="The command that runs one trial.")
     ] = None,
     options: StudyOptions,
+    whole: WholeCommands,
     running: RunSettings,
     cluster: Cluster = None,
     storage: Annotated[
@@ -32,6 +34,7 @@ def run(
     resume: Annotated[bool, option("--resume", "", "Carry on if the study is already there.", _STORAGE)] = False,
     check: Check = False,
     check_all: CheckAll = False,
+    summary: Summary = None,
     as_json: Json = False,
 ) -> int:
     """Run a command once for each trial, until there is a verdict.
@@ -42,49 +45,75 @@ def run(
     --guard it is JSON, with each guard's name as a key beside "value". Example:
 
     goodarm run --arms a,b --above 0.8 --binary -- python test.py {arm} {seed}
+
+    With --time the outcome is its wall time, and by default the search is for a
+    command within 2% of the fastest. Example:
+
+    goodarm run --time --command 'gzip -k -f data' --command 'xz -k -f data'
     """
+    from goodarm.runners.caching import study_with_cache
     from goodarm.runners.command import Command
     from goodarm.runners.failures import FailurePolicy
     from goodarm.runners.loop import check_settings, drive
-    from goodarm.study.study import CommandArms, Study
+    from goodarm.runners.timing import TimedCommand, TimedFailures
+    from goodarm.study.study import CommandArms
 
     if storage is None:
         refuse_without("--study", {"--resume": resume})
-    words, search = words or [], options.search
-    if running.exit_code:
-        if replace(search.outcome, binary=False) != OutcomeSettings():
-            raise InputError("--exit-code makes each trial a pass or a fail. Use it with --binary, or leave it out.")
-        options = replace(options, search=replace(search, outcome=OutcomeSettings(binary=True)))
-    settings, policy = options.keywords(), _number_or_word(running.on_failure)
+    words, policy = words or [], _number_or_word(running.on_failure)
+    if running.time:
+        refuse_unfair(options, running, cluster)
+        settings = timed_keywords(options, own := whole.by_arm(words, options))
+        command: Command = TimedCommand(words, settings["outcome"], running, own)
+    else:
+        refuse_without("--time", {"--command": whole.commands, "--shell": whole.shell} | given(running, "warmup"))
+        settings, own = (_pass_or_fail(options) if running.exit_code else options).keywords(), {}
+        command = Command(words, settings["outcome"], running, [*(settings["guards"] or ())])
     check_settings(policy, settings)
     refuse_without("--blocks", {"{block}": not settings["blocks"] and any("{block}" in word for word in words)})
     _check_items(words, has_items=options.items is not None)
     if not running.retries or running.timeout is None:
         refuse_without("--retries and --timeout", given(running, "retry_timeouts"))
-    command, names = Command(words, settings["outcome"], running, [*(settings["guards"] or ())]), settings.pop("arms")
-    unused = _unused_fields(words, names, is_grid=bool(options.grid))
-    if storage is not None and cluster is None:
-        _check_program(words[0])
+    unused = None if own else _unused_fields(words, settings["arms"], is_grid=bool(options.grid))
+    if running.time or (storage is not None and cluster is None):
+        for program, *_ in filter(None, [words, *own.values()]):
+            _check_program(program, is_timed=running.time)
+    arms = CommandArms(settings["arms"], [words, "time", own] if running.time else [words, running.exit_code])
+    settings |= {"arms": arms, "storage": storage, "resume": resume}
     with (
         connected(cluster) as client,
-        Study(CommandArms(names, [words, running.exit_code]), storage=storage, resume=resume, **settings) as study,
+        study_with_cache(cache=running.cache, depends=running.depends, **settings) as (study, through_cache),
         interruptible() as interruption,
     ):
+        failures = (TimedFailures if running.time else FailurePolicy)(study, policy)
         try:
             with command.pool(client) as pool:
-                ending = drive(study, pool, FailurePolicy(study, policy))
+                ending = drive(study, through_cache(pool), failures)
         except (TrialError, InputError):
-            if (so_far := study.result()).trials or so_far.failed:
-                print_result(so_far, as_json=as_json)
+            # A timed search's best guess may be the very command that failed.
+            if not running.time and ((so_far := study.result()).trials or so_far.failed):
+                print_result(so_far, as_json=as_json, summary=summary)
             raise
-        print_result(ending.result, as_json=as_json)
+        print_result(result := ending.result, as_json=as_json, summary=summary)
     for caution in ending.cautions:
         show_warning(caution)
     if ending.interrupted:
         return interruption.exit_status()
     if unused:
         show_warning(unused)
-    return checked_status(ending.result, check=check, check_all=check_all)
+    if running.time and result.verdict == "undecided" and not result.withheld:
+        show_warning(
+            "The budget is spent. A time on the margin is never decided: allow more leeway, or raise --budget."
+        )
+    if running.time and check_all and result.retired:  # a command that failed is not good
+        return Status.NONE_IS_GOOD
+    return checked_status(result, check=check, check_all=check_all)
+
+
+def _pass_or_fail(options: StudyOptions) -> StudyOptions:
+    if replace(options.search.outcome, binary=False) != OutcomeSettings():
+        raise InputError("--exit-code makes each trial a pass or a fail. Use it with --binary, or leave it out.")
+    return replace(options, search=replace(options.search, outcome=OutcomeSettings(binary=True)))
 
 
 def _unused_fields(words: list[str], arms: list[str] | dict[str, Any], *, is_grid: bool) -> str | None:
@@ -113,10 +142,11 @@ def _check_items(words: list[str], *, has_items: bool) -> None:
         show_warning("{item} and {item_id} are filled in only with --items, so the command gets them as they are.")
 
 
-def _check_program(program: str) -> None:
+def _check_program(program: str, *, is_timed: bool) -> None:
     """Catch a mistyped command before a study is stored for it. One with a placeholder is known only in a trial."""
     if "{" not in program and shutil.which(program) is None:
-        raise InputError(f"The command {quote(program)} was not found, or is not executable. Check its name.")
+        mend = "Give each whole command with --command" if is_timed and " " in program else "Check its name"
+        raise InputError(f"The command {quote(program)} was not found, or is not executable. {mend}.")
 
 
 def _number_or_word(text: str) -> float | str:

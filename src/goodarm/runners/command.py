@@ -23,7 +23,7 @@ from goodarm.runners.process import Finished, run_process
 from goodarm.runners.retries import Patience, TimedOutError
 from goodarm.settings import RunSettings
 from goodarm.study.score import Score
-from goodarm.wording import printable, quote, setting
+from goodarm.wording import printable, quote, setting, shorten
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from goodarm.study import Trial
 
 SLOW_SECONDS = 60.0
+_LONGEST_ERROR = 240  # characters: a path and an exception's name come before the cause
 
 OWN_PLACEHOLDERS = ("arm", "trial", "index", "seed", "block", "item", "item_id")
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -94,14 +95,16 @@ class Command:
                 self._closing.set()
 
     def _run(self, trial: Trial) -> float | Score:
+        return self._outcome_of(run_process(self._filled(trial), partial(self._should_stop, trial)))
+
+    def _filled(self, trial: Trial) -> list[str]:
         fields = {"arm": trial.arm, "trial": trial.id, "index": trial.index, "seed": trial.seed, "block": trial.block}
         if trial.item_id is not None:
             fields |= {"item": trial.item, "item_id": trial.item_id}
         for name, cell in (trial.config if isinstance(trial.config, dict) else {}).items():
             if name not in OWN_PLACEHOLDERS:
                 fields[name] = "" if cell is None else cell
-        words = [_PLACEHOLDER.sub(lambda match: str(fields.get(match[1], match[0])), word) for word in self._words]
-        return self._outcome_of(run_process(words, partial(self._should_stop, trial)))
+        return [_PLACEHOLDER.sub(lambda match: str(fields.get(match[1], match[0])), word) for word in self._words]
 
     @classmethod
     def _run_on_worker(
@@ -121,16 +124,10 @@ class Command:
         return False
 
     def _outcome_of(self, finished: Finished) -> float | Score:
-        if finished.stopped:
-            timed_out = self._timeout is not None and not self._closing.is_set()
-            problem = f"timed out after {self._timeout:g} s ({setting('timeout')})" if timed_out else "was stopped"
-        elif finished.status < 0:
-            problem = f"was ended by signal {-finished.status}, {signal.strsignal(-finished.status)}"
-        elif self._running.exit_code and finished.status in (0, 1):
+        if self._running.exit_code and finished.status in (0, 1) and not finished.stopped:
             return float(finished.status == 0)
-        elif finished.status:
-            problem = f"exited with status {finished.status}"
-        elif len(self._keys) > 1:
+        self._check_ending(finished)
+        if len(self._keys) > 1:
             if (score := _score_in(finished.output, self._keys)) is not None:
                 return score
             example = printable(json.dumps(dict.fromkeys(self._keys, 1), ensure_ascii=False))
@@ -141,6 +138,21 @@ class Command:
             return value
         else:
             problem = f"printed {quote(finished.output)} as its last line, which is not a number"
-        if finished.error:
-            problem += f", and its standard error ended with {quote(finished.error)}"
-        raise (TimedOutError if finished.stopped else GoodarmError)(f"the command {problem}")
+        raise _failure(finished, problem)
+
+    def _check_ending(self, finished: Finished) -> None:
+        """Raise unless the command ended by itself, and with success."""
+        if finished.stopped and self._timeout is not None and not self._closing.is_set():
+            raise _failure(finished, f"timed out after {self._timeout:g} s ({setting('timeout')})")
+        if finished.stopped:
+            raise _failure(finished, "was stopped")
+        if finished.status < 0:
+            raise _failure(finished, f"was ended by signal {-finished.status}, {signal.strsignal(-finished.status)}")
+        if finished.status:
+            raise _failure(finished, f"exited with status {finished.status}")
+
+
+def _failure(finished: Finished, problem: str) -> GoodarmError:
+    if finished.error:
+        problem += f', and its standard error ended with "{shorten(printable(finished.error), _LONGEST_ERROR)}"'
+    return (TimedOutError if finished.stopped else GoodarmError)(f"the command {problem}")

@@ -7,21 +7,21 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import IO
 
 assert sys.platform != "win32"
 
 
 class ProcessGroup:
-    """A running command and its descendants. What they print is passed to `output` and `errors`."""
+    """A running command and its descendants. Their output and their errors each go to a function or into a file."""
 
-    def __init__(self, words: Sequence[str], output: Callable[[bytes], None], errors: Callable[[bytes], None]) -> None:
+    def __init__(self, words: Sequence[str], *sinks: Callable[[bytes], None] | IO[bytes]) -> None:
         self._pipes = selectors.PollSelector()
-        self.child = subprocess.Popen(
-            words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
-        )
-        for pipe, add in ((self.child.stdout, output), (self.child.stderr, errors)):
-            assert pipe is not None
-            self._pipes.register(pipe, selectors.EVENT_READ, add)
+        out, err = (subprocess.PIPE if callable(sink) else sink for sink in sinks)
+        self.child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True)
+        for pipe, sink in zip((self.child.stdout, self.child.stderr), sinks, strict=True):
+            if pipe is not None:
+                self._pipes.register(pipe, selectors.EVENT_READ, sink)
 
     def is_printing(self) -> bool:
         return bool(self._pipes.get_map())

@@ -52,9 +52,10 @@ def _checked(result: int | None) -> int:
 
 
 class ProcessGroup:
-    """A running command and its descendants. What they print is passed to `output` and `errors`."""
+    """A running command and its descendants. Their output and their errors each go to a function or into a file."""
 
-    def __init__(self, words: Sequence[str], output: Callable[[bytes], None], errors: Callable[[bytes], None]) -> None:
+    def __init__(self, words: Sequence[str], *sinks: Callable[[bytes], None] | IO[bytes]) -> None:
+        out, err = (subprocess.PIPE if callable(sink) else sink for sink in sinks)
         if _BATCH_FILE.search(words[0]) and (unsafe := next(filter(_SHELL_SIGNS.search, words[1:]), None)):
             raise ValueError(f"a batch file would read {quote(unsafe)} as code, so call the program itself")
         with ExitStack() as undo:
@@ -70,16 +71,17 @@ class ProcessGroup:
                 words,
                 bufsize=0,
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stdout=out,
+                stderr=err,
                 creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW,
             )
             undo.callback(child.kill)
             self._adopt(child.pid)
             # Windows cannot wait on several pipes at once.
             self._readers = [
-                threading.Thread(target=_drain, args=pair, daemon=True)
-                for pair in ((child.stdout, output), (child.stderr, errors))
+                threading.Thread(target=_drain, args=(pipe, sink), daemon=True)
+                for pipe, sink in zip((child.stdout, child.stderr), sinks, strict=True)
+                if pipe is not None
             ]
             for reader in self._readers:
                 reader.start()

@@ -96,6 +96,8 @@ class RunSettings:
     """How a command's trials are run."""
 
     exit_code: bool = _trials("Exit status 0 is a pass, 1 a fail, and others a failed trial.", default=False)
+    time: bool = _trials("The result is the command's wall time in seconds, and lower is better.", default=False)
+    warmup: int | None = _trials(f"With {setting('time')}: runs of each arm that never count; by default 1.", "N")
     timeout: float | None = _trials("Fail a trial that runs longer.", "SECONDS")
     retries: int = _trials("Run a failed trial again up to N times, after a growing wait.", "N", default=0)
     retry_timeouts: bool = _trials(
@@ -103,3 +105,5 @@ class RunSettings:
     )
     on_failure: str = _trials("stop, skip (can bias the answer) or a value to count instead.", "WHAT", default="stop")
     jobs: int | None = _trials("Run this many trials at once: by default 1, or a cluster's threads.", "N")
+    cache: str | None = _trials("Keep each score in this file, and never pay for it again.", "FILE")
+    depends: list[str] | None = _trials("A further file or folder that cached scores depend on. Repeat it.", "FILE")
