@@ -111,7 +111,6 @@ def test_look_alikes_are_trials(name, levels):
     ("keywords", "cause"),
     [
         ({"generalize": True}, "speaks of a set of items"),
-        ({"item_column": "question", "final": True}, "one paired look already"),
         ({"item_column": "question", "outcome": ga.Normal()}, "cannot leave a range"),
         (
             {"item_column": "question", "block_column": "", "goal": ga.NearBest(0.1)},

@@ -1,18 +1,53 @@
-"""What a verdict on a finished table of items leaves open: other items, and empty cells."""
+"""A finished table of items: how much each counts, and what a verdict leaves open of other items and empty cells."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
 from goodarm.core.answers import GOOD
 from goodarm.core.arrays import Ints
+from goodarm.designs.items import ItemTable
+from goodarm.designs.weights import by_number, by_subject, listed
 from goodarm.errors import InputError
 from goodarm.outcomes import Outcome
 from goodarm.study.log.state import StudyState
 from goodarm.study.premises.tables import is_export
 from goodarm.tables import Observations
 from goodarm.tables.blanks import value_of_blanks
+from goodarm.tables.items import ItemNumbers
+from goodarm.tables.weights import of_items
 from goodarm.wording import counted, plain, quote, setting
+
+
+def item_table(seen: Observations, weights: object, *, macro: bool, generalize: bool) -> tuple[Observations, ItemTable]:
+    """Return the results on the items that count, and their design."""
+    assert seen.items is not None
+    ids, numbers = seen.items
+    if seen.weights is not None:
+        weighed = (by_subject if macro else by_number)(of_items(seen.weights, ids), ids)
+    elif weights is None:
+        return seen, ItemTable(len(ids), generalize=generalize)
+    elif isinstance(weights, Mapping):
+        weighed = by_number(listed(weights, len(ids), None, ids), ids)
+    else:
+        mend = f"Give a mapping from the items' ids, or {setting('weight_column')}."
+        raise InputError(f"A table's items have no order for {setting('weights')} to follow. {mend}")
+    if weightless := int((~weighed.kept).sum()):
+        rows = weighed.kept[numbers]
+        numbers = (np.cumsum(weighed.kept) - 1)[numbers[rows]]
+        seen = seen._replace(
+            **{name: getattr(seen, name)[rows] for name in ("arms", "values", "times", "rows")},
+            columns={name: cells[rows] for name, cells in seen.columns.items()},
+            items=ItemNumbers(list(compress(ids, weighed.kept)), numbers),
+            notes=[*seen.notes, f"Left out {counted(weightless, 'item')} of weight 0."],
+        )
+    # The proof needs the classes in a random order. With one order for all tables, a benchmark's could be unlucky.
+    ranks = np.unique(seen.values, return_inverse=True)[1][np.lexsort((seen.values, numbers))]
+    salt = weighed.weights and int(hashlib.sha256(ranks.astype("<i8").tobytes()).hexdigest()[:16], 16)
+    fields = {"weights": weighed.weights, "subjects": weighed.subjects}
+    return seen, ItemTable(len(ids) - weightless, generalize=generalize, salt=salt or None, **fields)  # type: ignore[arg-type]
 
 
 def on_other_items(exact: StudyState, general: StudyState) -> str:

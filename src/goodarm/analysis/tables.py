@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from goodarm import checks
-from goodarm.analysis.item_tables import empty_cells, on_other_items, with_absent_items
+from goodarm.analysis.item_tables import empty_cells, item_table, on_other_items, with_absent_items
 from goodarm.analysis.units import by_units, scope_of
 from goodarm.core.answers import STATUS_WORDS, Answer
 from goodarm.costs import Costs
@@ -22,7 +22,7 @@ from goodarm.outcomes import Number, Outcome, Ratio
 from goodarm.premises.counts import Split
 from goodarm.question import Question, pose
 from goodarm.results import Result
-from goodarm.settings import Columns, Reading, only_one
+from goodarm.settings import Columns, Reading, given, only_one
 from goodarm.study.diagnostics.drift import check_shares, uneven_shares
 from goodarm.study.log.applying import apply
 from goodarm.study.log.events import Recorded
@@ -48,6 +48,7 @@ def analyze(
     max_arms: int | None = None,
     final: bool = False,
     generalize: bool | None = None,
+    weights: Mapping[Any, float] | None = None,
     split: Split = None,
     per_column: str | None = None,
     **columns: Unpack[Columns],
@@ -68,6 +69,7 @@ def analyze(
             tests then apply, such as Dunnett's, which need fewer trials. Analyzing again with more data voids them.
         generalize: With `item_column`, the verdict is by default about items like these, whose number was settled
             beforehand. With False it is about these scores alone, and is exact.
+        weights: With `item_column`, how much each item counts, by its id.
         split: The intended shares of the trials, in the arms' order or by name, or "any". A comparison on thousands
             of trials in unequal shares needs it.
         per_column: With `Number()`, the metric is the sum of the results over the sum of this column, as with `Ratio`.
@@ -76,7 +78,9 @@ def analyze(
             `summary_rows`, `sheet`, `encoding`, `percent`, `decimal`, `missing`, `values`, `similar_names` and `clip`.
             `blanks` is "skip", or the value that an empty result counts as. `cost_column` gives the costs.
             With `block_column`, arms are compared within its blocks only, and a threshold speaks of a typical block.
-            With `item_column`, arms are paired by item, and an arm's repeats of an item are averaged.
+            With `item_column`, arms are paired by item, and `reduce` makes one score of an arm's repeats of an item:
+            "mean", which is the default, "max", "min" or "pass@K". `weight_column` holds the items' weights, or
+            `macro` their subjects, which then count the same.
             With `unit_column`, the rows of one user or plot make one result: `per_unit` is "mean", "sum" or "any".
             If every unit meets several arms, as a site or a passage does, they are paired by it.
             With `covariate_column`, arms are compared on what that number does not predict of their results.
@@ -91,7 +95,7 @@ def analyze(
             raise InputError(f"{setting('per_column')} needs {setting('number', True)} as the outcome.")
         outcome = Ratio(per_column)
     proof = {"stopping": stopping, "confidence": confidence, "delta": delta, "max_arms": max_arms}
-    look = {"final": final, "generalize": generalize, "split": split}
+    look = {"final": final, "generalize": generalize, "weights": weights, "split": split}
     settings: dict[str, Any] = {"goal": goal, "outcome": outcome, "guards": guards, "costs": costs, **proof, **look}
     result = analysis(table, Reading(**columns), **settings)
     for note in [f"The verdict is withheld. {marked(result.withheld)}"] * bool(result.withheld) + result.notes:
@@ -106,6 +110,7 @@ def analysis(
     trace: ReadingTrace | None = None,
     final: bool = False,
     generalize: bool | None = None,
+    weights: object = None,
     split: Split = None,
     **settings: Any,
 ) -> Result:
@@ -117,6 +122,7 @@ def analysis(
     _check_settings(**settings)
     if checks.flag(final, "final"):
         _check_final(**settings)
+    only_one({setting("weights"): weights, **given(reading, "weight_column", "macro")})
     guards = checked_guards(settings.get("guards"))
     seen = read_for(settings["goal"], outcome, table, reading, trace, guards)
     if final and is_export(seen):
@@ -128,18 +134,17 @@ def analysis(
     if seen.units is not None:
         seen, changed = by_units(seen, settings["goal"], outcome, guards)
         settings |= changed
-        # Units that are paired as items get one look already.
-        outcome, final = settings["outcome"], final and seen.items is None
+        outcome = settings["outcome"]
+    final = final and seen.items is None  # items get one paired look in any case
     if seen.items is None:
-        item_set(None, generalize=generalize)
-    elif final:
-        raise InputError(f"A table of items is weighed as one paired look already. Leave out {setting('final')}.")
+        item_set(None, generalize=generalize, weights=weights)
     elif outcome.columns:
         raise InputError(f"{seen.place} has items, and its results have further columns. Record it in a study.")
     elif not seen.items.ids:
         raise InputError(f"{seen.place} has no item with a result. Give a table with results.")
     else:
-        settings["items"] = ItemTable(len(seen.items.ids), generalize=True if generalize is None else generalize)
+        about = True if generalize is None else generalize
+        seen, settings["items"] = item_table(seen, weights, macro=reading.macro is not None, generalize=about)
         seen = with_absent_items(seen, reading.blanks, outcome)
     if seen.costs is not None:
         only_one({setting("costs"): settings.get("costs"), setting("cost_column"): True})
@@ -176,7 +181,8 @@ def _verdict(question: Question, seen: Observations, *, final: bool) -> Result:
         if state.is_decided and not design.generalize:
             general = replace(question, design=replace(design, generalize=True))
             notes.append(on_other_items(state, _weighed(general, names, event)))
-    return summarise(state, ordered=False, notes=notes, missing=seen.missing, read=seen.read)
+    ids = seen.items.ids if seen.items else None
+    return summarise(state, ids=ids, ordered=False, notes=notes, missing=seen.missing, read=seen.read)
 
 
 def read_for(

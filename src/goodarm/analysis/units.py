@@ -60,7 +60,7 @@ def scope_of(seen: Observations, design: Design) -> str | None:
     is_paired = units is not None and len(units.ids) < len(seen.arms)
     if is_paired and (design.blocked or getattr(design, "generalize", True)):
         noun = _noun(seen.key_columns)
-        return f" for a typical {noun or _quoted(seen.key_columns)}"
+        return f" for a typical {noun or _quoted(seen.key_columns)}{getattr(design, 'weighting', '')}"
     if not (design.cancels_levels and seen.block_columns and seen.blocks is not None and seen.blocks.any()):
         return None
     if (noun := _noun(seen.block_columns)) is None:

@@ -35,6 +35,12 @@ class StudyOptions:
     item_column: Annotated[
         str | None, option("--item-column", "COL", "The column or JSON key that holds the items' ids.", ITEMS)
     ] = None
+    weight_column: Annotated[
+        str | None, option("--weight-column", "COL", "The column or JSON key with how much each item counts.", ITEMS)
+    ] = None
+    macro: Annotated[
+        str | None, option("--macro", "COL", "The column or JSON key of subjects, which each count the same.", ITEMS)
+    ] = None
     generalize: bool | None = None
     study: StudySettings
 
@@ -67,14 +73,15 @@ class StudyOptions:
 
     def _items(self) -> dict[str, Any]:
         if self.items is None:
-            refuse_without("--items", given(self, "generalize", "item_column"))
+            refuse_without("--items", given(self, "generalize", "item_column", "weight_column", "macro"))
             return {}
         if self.items.removeprefix("-").isdecimal():
-            refuse_without("a file of --items", given(self, "item_column"))
+            refuse_without("a file of --items", given(self, "item_column", "weight_column", "macro"))
             return {"items": int(Decimal(self.items)), "generalize": self.generalize}
         from goodarm.tables import read_items
 
         items, notes = read_items(self.items, item_column=self.item_column)
         for note in notes:
             show_warning(note)
-        return {"items": items, "generalize": self.generalize}
+        weighing = {name: column for name in ("weight_column", "macro") if (column := getattr(self, name)) is not None}
+        return {"items": items, "generalize": self.generalize, **weighing}

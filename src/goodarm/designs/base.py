@@ -42,6 +42,11 @@ class Design:
         )
 
     @property
+    def is_weighted(self) -> bool:
+        """Whether its strata count unequally."""
+        return False
+
+    @property
     def scope(self) -> str:
         """What a verdict speaks of, as the end of its claim."""
         return ""

@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
-from typing import Any
+from itertools import compress, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from goodarm.core.problem import Problem
 from goodarm.designs.base import Design
 from goodarm.designs.item_order import ItemOrder
 from goodarm.designs.schedule import Schedule
+from goodarm.designs.weights import Weights, by_number, by_subject, fields, in_words, listed
 from goodarm.errors import InputError
 from goodarm.wording import quote, setting
 
@@ -35,6 +36,9 @@ class Items(Design):
         digest: A hash of their contents, if they have any, by which a changed set is known.
         generalize: Whether the verdict is about the population that they were drawn from, and not about this run.
         salt: A hash of the arms' contents. An arm that was mended on some items must not meet those first again.
+        history: Scores that were known when the study began, as `designs.history` packs them.
+        weights: How much each counts, as a part of the largest weight, unless they count the same.
+        subjects: Each one's subject, from 0, if the weights make those count the same.
     """
 
     count: int
@@ -42,6 +46,9 @@ class Items(Design):
     digest: str | None = field(default=None, repr=False)
     generalize: bool = True
     salt: int | None = field(default=None, repr=False, compare=False)
+    history: str | None = field(default=None, repr=False, compare=False)
+    weights: tuple[float, ...] | None = field(default=None, repr=False)
+    subjects: tuple[int, ...] | None = field(default=None, repr=False)
 
     name, has_items = "items", True
     without_evidence = (
@@ -50,7 +57,9 @@ class Items(Design):
     )
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ids", None if self.ids is None else tuple(self.ids))
+        for name in ("ids", "weights", "subjects"):
+            if (each := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tuple(each))
         object.__setattr__(self, "generalize", checks.flag(self.generalize, "generalize"))
 
     @property
@@ -58,9 +67,19 @@ class Items(Design):
         return self.count
 
     @property
+    def is_weighted(self) -> bool:
+        return self.weights is not None
+
+    @cached_property
+    def weighting(self) -> str:
+        """How the items count, as the end of a claim."""
+        return in_words(self.weights, self.subjects)
+
+    @property
     def scope(self) -> str:
         these = "this item" if self.count == 1 else f"these {self.count:,} items"
-        return f" on items like {these.rpartition(' ')[0]}" if self.generalize else f" on {these} in this run"
+        where = f" on items like {these.rpartition(' ')[0]}" if self.generalize else f" on {these} in this run"
+        return where + self.weighting
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -71,6 +90,9 @@ class Items(Design):
             )
         else:
             sampled = "The verdict is about this run on these items. Other items, or a model that samples, may differ."
+        if self.is_weighted:
+            alike = "Each subject's items" if self.subjects else "The items of each weight"
+            sampled = sampled.replace("The items are", f"{alike} are") + " The weights do not depend on the scores."
         return sampled, "An arm's score on an item does not depend on when it was run, or on what ran before it."
 
     def id_of(self, number: int) -> str | int:
@@ -106,7 +128,11 @@ class Items(Design):
     def order(self, seed: int) -> Ints:
         """Return the items' numbers in the order in which arms meet them. NumPy never changes a generator's bits."""
         entropy = [seed, self.count] if self.salt is None else [seed, self.count, self.salt]
-        return np.argsort(np.random.PCG64(entropy).random_raw(self.count), kind="stable")
+        bits = np.random.PCG64(entropy).random_raw(self.count)
+        if self.weights is None or self.generalize:
+            return np.argsort(bits, kind="stable")
+        # In a race of exponential times, the next to arrive is drawn from the rest in proportion to weight.
+        return np.argsort(-np.log(((bits >> np.uint64(12)) + 0.5) / 2**52) / self.weights, kind="stable")
 
     def change_from(self, stored: Design) -> str | None:
         if not isinstance(stored, Items) or self == stored:
@@ -117,6 +143,8 @@ class Items(Design):
             return f"the items ({stored.count:,} there, {self.count:,} here)"
         if new := [id_ for id_ in self.ids or () if stored.number_of(id_) is None]:
             return f"the items ({quote(new[0])} is new)"
+        if self == replace(stored, weights=self.weights, subjects=self.subjects):
+            return "the items' weights"
         return "the items (their contents or their order have changed)"
 
 
@@ -126,16 +154,57 @@ class ItemTable(Items):
     is_table = True
 
 
-def item_set(items: object, *, generalize: bool | None) -> tuple[Items | None, Sequence[Any] | None]:
-    """Return the design for what a user gave as `items`, and the items themselves in the order of their numbers."""
+class ItemSet(NamedTuple):
+    """The design for what a user gave as `items`, and the items themselves in the order of their numbers."""
+
+    design: Items | None
+    contents: Sequence[Any] | None
+
+
+def item_set(
+    items: object,
+    *,
+    generalize: bool | None,
+    weights: object = None,
+    weight_column: object = None,
+    macro: object = None,
+) -> ItemSet:
+    """Check what a user gave as `items`. A set that is checked already passes as it is.
+
+    An item of weight 0 is no part of the set. The others keep their ids.
+    """
+    if isinstance(items, ItemSet):
+        return items
+    ways = {"weights": weights, "weight_column": weight_column, "macro": macro}
+    if len(said := [name for name, way in ways.items() if way is not None]) > 1:
+        raise InputError(f"{' and '.join(map(setting, said))} cannot be used together. Give one of them.")
     if items is None:
-        if generalize is not None and checks.flag(generalize, "generalize"):
+        for name in said or ["generalize"] * (generalize is not None and checks.flag(generalize, "generalize")):
             mend = f"Give {setting('items')}, or a table with a column of items. Or leave it out."
-            raise InputError(f"{setting('generalize')} speaks of a set of items. {mend}")
-        return None, None
+            raise InputError(f"{setting(name)} speaks of a set of items. {mend}")
+        return ItemSet(None, None)
     generalize = generalize is None or checks.flag(generalize, "generalize")
+    count, ids, contents = _listed_items(items)
+    names: Sequence[Any] = ids or range(count)
+    weighed = Weights(np.ones(count, bool))
+    if weights is not None:
+        weighed = by_number(listed(weights, count, list(items) if isinstance(items, Mapping) else None, names), names)
+    elif said:
+        weighed = (by_number if macro is None else by_subject)(fields(contents, names, ways[said[0]], said[0]), names)
+    if not weighed.kept.all():
+        ids, contents = tuple(compress(names, weighed.kept)), contents and list(compress(contents, weighed.kept))
+    digest = None
+    if contents is not None:
+        hashes = [hashlib.sha256(written(item).encode()).digest() for item in contents]
+        digest = hashlib.sha256(b"".join(hashes)).hexdigest()
+    design = Items(int(weighed.kept.sum()), ids, digest, generalize, weights=weighed.weights, subjects=weighed.subjects)
+    return ItemSet(design, contents)
+
+
+def _listed_items(items: object) -> tuple[int, tuple[str | int, ...] | None, list[Any] | None]:
+    """Return their number, and any ids and contents, sorted by the ids."""
     if isinstance(items, int | np.integer):
-        return Items(checks.whole(items, "The number of items", most=MOST_ITEMS), generalize=generalize), None
+        return checks.whole(items, "The number of items", most=MOST_ITEMS), None, None
     if hasattr(items, "columns") and hasattr(items, "dtypes"):
         raise InputError("The items are a data frame. Give its rows, as by to_dict('records') or to_dicts().")
     if isinstance(items, str | bytes | set | frozenset) or not isinstance(items, Iterable | Sequence):
@@ -145,8 +214,7 @@ def item_set(items: object, *, generalize: bool | None) -> tuple[Items | None, S
         raise InputError(f"There are {'too many' if contents else 0} items. Give from 1 to {MOST_ITEMS:,}.")
     if ids := _sorted_ids(items) if isinstance(items, Mapping) else None:
         contents = [items[id_] for id_ in ids]  # type: ignore[index]
-    hashes = [hashlib.sha256(written(item).encode()).digest() for item in contents]
-    return Items(len(contents), ids, hashlib.sha256(b"".join(hashes)).hexdigest(), generalize), contents
+    return len(contents), ids, contents
 
 
 def check_copies(design: Design, contents: Sequence[Any] | None) -> None:

@@ -78,6 +78,13 @@ class Reading(CellReading):
         "Blocks are named in", 'The plate, day or site of a row; "" for one a file.', "COL[,COL]"
     )
     item_column: Names = _table("Items are named in", "The column that names the item of a test set.", "COL[,COL]")
+    reduce: str | None = _table(
+        "An item's repeats count as", "How an item's repeats make one score; by default, mean.", "mean|max|min|pass@K"
+    )
+    weight_column: str | None = _table("Items' weights are in", "The column with how much each item counts.", "COL")
+    macro: str | None = _table(
+        "Subjects that count the same are in", "The column of subjects, which each count the same.", "COL"
+    )
     unit_column: Names = _table("Units are named in", "The user or plot whose rows make one result.", "COL[,COL]")
     per_unit: str | None = _table(
         "A unit's result is", "How a unit's rows make one result; by default, mean.", "mean|sum|any", choices=_PER_UNIT
@@ -145,6 +152,9 @@ class Columns(TypedDict, total=False):
     sd_column: str | None
     block_column: Names
     item_column: Names
+    reduce: str | None
+    weight_column: str | None
+    macro: str | None
     unit_column: Names
     per_unit: str | None
     covariate_column: str | None

@@ -117,6 +117,9 @@ class Instance:
         if columns.get("block_column") is not None:
             mend = f"Give {setting('blocks', True)} and {setting('block_spread')} instead."
             raise InputError(f"A simulation draws blocks of its own. {mend}")
+        for name in ("weight_column", "macro"):
+            if columns.get(name) is not None:
+                raise InputError(f"A simulation counts every item the same. Leave out {setting(name)}.")
         has_covariate = columns.get("covariate_column") is not None
         outcome = outcome.with_covariate() if outcome and has_covariate else outcome
         seen = read_observations(table, Reading(**columns), outcome=outcome, guards=checked_guards(guards), check=False)

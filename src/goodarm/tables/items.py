@@ -49,12 +49,17 @@ def numbered_items(cells: pl.Series, unscored: pl.Series | None = None) -> ItemN
     return ItemNumbers(ids.to_list(), cells.cast(pl.Enum(ids)).to_physical().to_numpy().astype(np.int64))
 
 
-def unscored_items(table: Table, columns: list[str], scored: ItemNumbers) -> pl.Series:
-    """Return the ids that stand in the table, and have no result."""
+def rows_with_ids(table: Table, columns: list[str]) -> Ints:
+    """Return the rows that name an item."""
     named = np.ones(table.frame.height, bool)
     for name in columns:
         named &= table.labels(name).str.contains(r"\S").fill_null(False).to_numpy()
-    ids = item_cells(table, columns, np.flatnonzero(named)).unique()
+    return np.flatnonzero(named)
+
+
+def unscored_items(table: Table, columns: list[str], scored: ItemNumbers) -> pl.Series:
+    """Return the ids that stand in the table, and have no result."""
+    ids = item_cells(table, columns, rows_with_ids(table, columns)).unique()
     return ids.filter(~ids.is_in(pl.Series(scored.ids, dtype=pl.String).implode()))
 
 

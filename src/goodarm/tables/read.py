@@ -15,7 +15,7 @@ from goodarm.goals.guards import Guard
 from goodarm.outcomes import Outcome
 from goodarm.outcomes.base import COVARIATE
 from goodarm.settings.reading import Names, Reading
-from goodarm.tables import items, shapes, spelling, units
+from goodarm.tables import items, shapes, spelling, units, weights
 from goodarm.tables.account import account_of, wanted_rows
 from goodarm.tables.arms import NO_NAME, arms_by_row, parts_of_names, settle_names, unnamed
 from goodarm.tables.blanks import lost_trials, value_of_blanks
@@ -30,6 +30,7 @@ from goodarm.tables.logs import Logs, chosen, incomplete, recognised
 from goodarm.tables.periods import periods_by_row, timing_columns
 from goodarm.tables.pooling import check_pooling
 from goodarm.tables.prices import read_costs
+from goodarm.tables.reducers import repeats_needed
 from goodarm.tables.running import counted_rows
 from goodarm.tables.shapes import Shape
 from goodarm.tables.sources import Source, is_file, opened
@@ -38,7 +39,7 @@ from goodarm.tables.table import Table, expected, load_table
 from goodarm.tables.trace import ReadingTrace
 from goodarm.tables.values import read_counts, read_values
 from goodarm.tables.vocabulary import Vocabulary
-from goodarm.tables.where import conditions, leaving_out
+from goodarm.tables.where import conditions, kept_rows, leaving_out
 from goodarm.tables.wide import column_titles, wide_shape
 from goodarm.wording import counted, plain, quote, setting
 
@@ -70,6 +71,8 @@ class Observations(NamedTuple):
         left_out: The columns that have no role, and that the user did not dismiss.
         parts: If several columns name the arms, each arm's cells in them, by its name.
         units: If they were asked for, the units, and each one's among them. Those that pair the arms are `items` too.
+        reduce: How an item's repeats are to become one score, if the user has said.
+        weights: If they were asked for, the items' weights or subjects, as `weights.stated` gives them.
     """
 
     names: list[str]
@@ -100,6 +103,8 @@ class Observations(NamedTuple):
     columns: dict[str, Floats]
     parts: dict[str, dict[str, str]]
     units: ItemNumbers | None
+    reduce: str | None = None
+    weights: pl.DataFrame | None = None
 
     def factors(self, names: Sequence[str]) -> Factors:
         """Return the factors of its arms, in this order."""
@@ -134,6 +139,8 @@ def read_observations(
     trace = trace or ReadingTrace()
     shapes.check_reading(how)
     units.check_unit_settings(how, outcome)
+    if how.reduce is not None:
+        repeats_needed(how.reduce)
     key_column = how.unit_column or key_column
     ratings, words, are_counts = shapes.ratings(how.counts), Vocabulary.of(how), how.are_counts
     filler = value_of_blanks(how.blanks, outcome)
@@ -141,7 +148,9 @@ def read_observations(
         source = recognised([file := opened(source, how.encoding)]) or file
     if isinstance(source, Logs):
         trace.table = source.table
-        table, how = chosen(source, how, outcome)
+        table, how = _of_logs(source, how, outcome)
+    weights.check_settings(how)
+    weighing = how.weight_column if how.macro is None else how.macro
     holding = how.value_column, how.successes_column, how.mean_column, how.sd_column, how.total_column, *ratings
     stated = [name for name in holding if name is not None]
     by_arm = None
@@ -166,6 +175,7 @@ def read_observations(
         how.item_column,
         how.cost_column,
         how.covariate_column,
+        weighing,
     )
     if not isinstance(source, Logs):
         table = load_table(
@@ -189,7 +199,7 @@ def read_observations(
         [] if how.cost_column is None else [table.column(how.cost_column)],
     )
     item_columns = table.columns(how.item_column)
-    strata = [*block_columns, *item_columns]
+    strata, weighed_by = [*block_columns, *item_columns], [] if weighing is None else [table.column(weighing)]
     guarded = {guard.name: guard.outcome for guard in guards}
     further, of_guards = further_columns(table, how, outcome, guarded), dict[str, Floats]()
     if further and (how.wide or are_counts or how.mean_column is not None):
@@ -201,12 +211,13 @@ def read_observations(
         *key_columns,
         *strata,
         *priced,
+        *weighed_by,
         *further.values(),
         *(each.column for each in wanted if each.equal),
     ]
     trace.employ(ignored=ignored, key=key_columns, block=block_columns, item=item_columns, cost=priced, arm=named)
     unit_columns = key_columns if how.unit_column else []
-    trace.employ(unit=unit_columns, result=[*further.values()])
+    trace.employ(unit=unit_columns, result=[*further.values(), *(name for name in weighed_by if name not in strata)])
     if by_arm is not None:
         shape = Shape([], [name for name in table.headers if name not in skipped], [])
     elif how.wide:
@@ -220,6 +231,7 @@ def read_observations(
 
     used = {*shape.arms, *shape.sources}
     shapes.check_one_job(table, [*used, *strata, *priced, *further.values()])
+    shapes.check_one_job(table, [*used, *weighed_by])
     kinds = (
         ["mean", "sd", "total"]
         if how.mean_column is not None
@@ -232,6 +244,7 @@ def read_observations(
     free = [name for name in unused if name not in skipped]
     if how.fill_down:
         labels = {*shape.arms, *key_columns, *strata, *(each.column for each in wanted)}
+        labels |= {*weighed_by} if how.macro is not None else set()
         table = table.filled_down(labels - {*shape.sources})
     # A study's own tables have a row for each trial, whatever columns its user added.
     trusted = by_arm is not None or isinstance(source, Logs) or is_from_a_study(table)
@@ -346,6 +359,9 @@ def read_observations(
         blocks = numbered_blocks(block_cells(table, block_columns, at), len(at), table.place, how.similar_names)
     if how.item_column is not None and not unit_columns:
         across = not item_columns and shape.arms
+        if across and weighed_by:
+            cause = f"{table.place} has a column for each item, so {quote(weighed_by[0])} says nothing of an item"
+            raise InputError(f"{cause}. Give a table with a row for each item.")
         ids = pl.Series(shape.sources).gather(columns) if across else item_cells(table, item_columns, at)
         numbered = numbered_items(ids)
         if not across and absent:
@@ -356,7 +372,7 @@ def read_observations(
                 notes += items.left_out_of_the_set(unscored)
     fixed = ignored if how.wide and not (trusted or shape.arms or numbered or blocks is not None) else []
     jobs = {"blocks": block_columns, "items": item_columns, "units": unit_columns, "costs": priced}
-    jobs["further numbers"] = [*further.values()]
+    jobs |= {"further numbers": [*further.values()], "weights" if how.macro is None else "subjects": weighed_by}
     trace.fates["used"], trace.arms, trace.notes = read_rows, names, notes
     trace.account = account_of(table, shape, header, rows, left_out, jobs, held)
     seen = Observations(
@@ -390,10 +406,26 @@ def read_observations(
         | of_guards,
         parts_of_names(table, shape.arms, names, by_row) if len(shape.arms) > 1 else {},
         of_units,
+        how.reduce,
+        weights.stated(table, weighed_by[0], item_columns, how) if weighed_by else None,
     )
     if check:
         seen.check_left_out(table.place)
     return seen
+
+
+def _of_logs(logs: Logs, how: Reading, outcome: Outcome | None) -> tuple[Table, Reading]:
+    """A subject may be a task. The user's `reduce` takes the place of the log's, whose each has a copy of the rows."""
+    overrules = how.reduce is not None and "reducer" in logs.table.headers
+    if dismissed := ["reducer"] * overrules + logs.table.columns(how.macro and [how.macro]):
+        how = replace(how, ignore=[*shapes.ignored(logs.table, how.ignore)[0], *dismissed])
+    table, how = chosen(logs, how, outcome)
+    if not overrules:
+        return table, how
+    kept = pl.Series(kept_rows(table, conditions(table, how.where)))
+    rows = table.frame.select("file", "reducer", kept=kept)
+    first = pl.col("reducer").filter("kept").first().over("file")
+    return table.only(rows.select((pl.col("reducer") == first) | ~pl.col("kept")).to_series().to_numpy()), how
 
 
 def _has_name(table: Table, shape: Shape) -> Flags:

@@ -44,7 +44,7 @@ def read_several(
 ) -> Observations:
     """Read one table, or a list of files. Where those have no column of arms, each is one arm, named for its file.
 
-    With items, an arm's repeats of an item are averaged into one result.
+    With items, an arm's repeats of an item become one result.
     """
     read_one = partial(read_observations, how=how, outcome=outcome, guards=guards, fractions=True, trace=trace)
     return averaged(_read(sources, how, read_one))
@@ -93,6 +93,8 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> 
         joined["items"] = units if are_paired("In these files", units, parts[0].key_columns, []) else None
     elif items := [part.items for part in parts if part.items is not None]:
         joined["items"] = _joined(items)
+    if weights := [part.weights for part in parts if part.weights is not None]:
+        joined["weights"] = pl.concat(weights)
     if parts[0].costs is not None:
         prices = [cost for part in parts for cost in (part.costs or {}).values()]
         joined["costs"] = joined_costs(zip(places, [arms[index] for index in indices], prices, strict=True))
