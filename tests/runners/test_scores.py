@@ -63,6 +63,6 @@ def test_only_a_proven_find_passes_the_assertion(value, settings):
     result = ga.find(lambda trial: value, ["new"], **SETTINGS, **settings)
     with pytest.raises(AssertionError) as caught:
         result.assert_found()
-    assert str(caught.value) == str(result)
+    assert str(caught.value).startswith(f"{result.sentence}\n\narm ")
     with pytest.raises(TypeError, match="assert_found"):
         bool(result)

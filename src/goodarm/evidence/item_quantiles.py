@@ -48,6 +48,11 @@ class QuantilesOverItems(Quantiles):
     def arrays(self) -> tuple[object, ...]:
         return *super().arrays, self._runs
 
+    @property
+    def runs(self) -> tuple[Ints, Mapping[tuple[int, int], float]]:
+        """How far each slot's run reaches, and the results beyond the runs by slot and place."""
+        return self._runs[:, 0], self._ahead
+
     def saved(self) -> Sequence[NDArray[Any]]:
         return *super().saved(), np.array([(*cell, value) for cell, value in self._ahead.items()]).reshape(-1, 3)
 

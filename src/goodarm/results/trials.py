@@ -38,6 +38,7 @@ class ItemScores:
     scored: tuple[int, ...]  # the statuses of rows that have a score
     rows: int
     pending: list[int]
+    ids: Sequence[str] | None  # a table's, which its design does not hold
     contents: Sequence[Any] | None
 
     def of(self, arm: int, guard: str | None) -> tuple[Ints, Floats]:

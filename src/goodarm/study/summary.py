@@ -19,10 +19,10 @@ from goodarm.level_effects import Rows
 from goodarm.results import ArmResult, GuardResult, Result
 from goodarm.results.trials import ItemScores, Paid
 from goodarm.study.diagnostics.cautions import cautions, run_out, substituted_trials
-from goodarm.study.diagnostics.gaps import PairMeans, gaps
 from goodarm.study.diagnostics.replicates import too_few
 from goodarm.study.diagnostics.traces import replay_of
 from goodarm.study.engine import Engine
+from goodarm.study.gaps import PairMeans, gaps, refills
 from goodarm.study.guarded import GuardedEngine
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD
 from goodarm.study.log.state import StudyState
@@ -43,6 +43,7 @@ def summarise(
     state: StudyState,
     *,
     items: Sequence[Any] | None = None,
+    ids: Sequence[str] | None = None,
     ordered: bool = True,
     notes: Sequence[str] = (),
     missing: int = 0,
@@ -53,6 +54,7 @@ def summarise(
     Args:
         state: The study.
         items: The contents of its items, if this process has them.
+        ids: Their ids, if they came from a table.
         ordered: Whether the order of its results is their order in time.
         notes: Cautions to put before the study's own.
         missing: How many missing values were left out of its data.
@@ -71,12 +73,12 @@ def summarise(
     if state.substituted:
         notes = (*notes, substituted_trials(len(state.substituted)))
     kind = _GuardedWorkings if state.question.guards else _StudyWorkings
-    workings = kind(engine, names, retired, answer, guess, failed, (*notes, *state.cautions))
+    workings = kind(engine, names, retired, answer, guess, failed, (*notes, *state.cautions), refills(engine, ledger))
     if bad and answer.status != NONE and workings.has_weak_labels:
         bad = workings.surely_bad(bad)
     if state.watch.has_doubt:
         good = bad = []
-    costs, has_items, held_up = state.question.costs, state.question.design.has_items, gaps(state)
+    costs, has_items, held_up = state.question.costs, state.question.design.has_items, gaps(engine, ledger, names)
     blocking = (
         sorted(gap.trial for gap in held_up if gap.trial) if has_items else [row + 1 for row in ledger.blocking()]
     )
@@ -106,7 +108,7 @@ def summarise(
         _in_strata=_in_strata(state),
         _paid=_paid(state) if ordered else None,
         _gaps=held_up,
-        _scores=_scores(state, items) if has_items else None,
+        _scores=_scores(state, ids, items) if has_items else None,
         _limit=_limit(state),
         withheld=state.watch.withheld,
         prices=costs and dict(zip(names, state.spending.measured()[0].tolist(), strict=True)),
@@ -138,10 +140,12 @@ def _paid(state: StudyState) -> Paid | None:
     return Paid(trials, recorded, max(float(f"{cost:.12g}"), 0.0) if is_known else None, spared)
 
 
-def _scores(state: StudyState, items: Sequence[Any] | None) -> ItemScores:
+def _scores(state: StudyState, ids: Sequence[str] | None, items: Sequence[Any] | None) -> ItemScores:
     ledger = state.ledger
-    columns = ledger.arms, ledger.strata, ledger.statuses, {None: ledger.values, **ledger.columns}
-    return ItemScores(*columns, (TOLD, RECORDED), len(ledger), ledger.pending(), items)
+    values: dict[str | None, Sequence[float]] = {None: ledger.values}
+    values.update(ledger.columns.items())
+    columns = ledger.arms, ledger.strata, ledger.statuses, values
+    return ItemScores(*columns, (TOLD, RECORDED), len(ledger), ledger.pending(), ids, items)
 
 
 def _limit(state: StudyState) -> str | None:
@@ -217,6 +221,7 @@ class _StudyWorkings:
     guess: int
     failed: int
     first_notes: Sequence[str]
+    first_arms: Sequence[int] = ()  # those that are asked for before the method's choice
 
     def __post_init__(self) -> None:
         self._lock = threading.RLock()  # a rule's test has working arrays, which one thread may use at a time
@@ -281,8 +286,8 @@ class _StudyWorkings:
     @cached_property
     def next(self) -> list[str]:
         with self._lock:
-            arms = _next_arms(self.engine.copy()) if self.answer.status == UNDECIDED else []
-        return [self.names[arm] for arm in arms]
+            arms = [*self.first_arms, *_next_arms(self.engine.copy())] if self.answer.status == UNDECIDED else []
+        return [self.names[arm] for arm in dict.fromkeys(arms)][:_MOST_NEXT]
 
     @cached_property
     def outlines(self) -> list[ArmResult]:

@@ -27,7 +27,8 @@ def after(result: Result) -> str:
     cost, others = paid_cost(result), [counted(count, f"{kind} result") for kind, count in unpaid(result).items()]
     trials = paid_trials(result) - result.failed
     own = counted(trials, "paid trial" if others else "trial")
-    own += f" at a cost of {money(cost)}" if cost is not None and trials else ""
+    if cost is not None and trials:
+        own += f" (at a cost of {money(cost)})" if others else f" at a cost of {money(cost)}"
     return f"after {', '.join([own, *others[:-1]])}" + "".join(f" and {last}" for last in others[-1:])
 
 

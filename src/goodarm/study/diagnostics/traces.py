@@ -112,7 +112,7 @@ def replay_of(state: StudyState) -> Callable[[Sequence[int]], list[Trace]] | Non
     if not state.question.bounds_stand_alone or state.ledger.sds:
         return None
     design = state.question.design
-    if design.has_items and state.question.outcome.quantile is not None:
+    if design.is_weighted or (design.has_items and state.question.outcome.quantile is not None):
         return None
     return ItemBoundsOverTime(state, design).traces if isinstance(design, Items) else BoundsOverTime(state).traces
 

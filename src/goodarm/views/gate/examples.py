@@ -63,7 +63,8 @@ def _listed(result: Result, items: Ints, columns: list[Floats]) -> list[Example]
     assert isinstance(design, Items)
     assert scores is not None
     for item, *values in zip(items.tolist(), *(column.tolist() for column in columns), strict=True):
-        id_, excerpt = str(design.id_of(item)), _text(scores.contents[item]) if scores.contents else ""
+        id_ = scores.ids[item] if scores.ids else str(design.id_of(item))
+        excerpt = _text(scores.contents[item]) if scores.contents else ""
         excerpt = "" if excerpt.split() == id_.split() else " ".join(excerpt.split())
         listed.append(Example(printable(id_), _told_apart(values), cut(printable(excerpt), _LONGEST_EXCERPT)))
     return listed

@@ -37,25 +37,26 @@ def findings(result: Result, *, of_all: bool) -> list[Finding]:
     failed, still_open = [name for name in short if name in bad], [name for name in short if name not in bad]
     is_worst = of_all and bool(failed)
     arm = failed[-1] if is_worst else (still_open or short)[0]
-    which = f"the worst of the {len(failed):,} that failed" if is_worst else "the nearest to passing"
+    which = f"the worst of {len(failed):,} bad arms" if is_worst else "the nearest to passing"
     aside = f", {which}," * (len(failed if is_worst else short) > 1)
 
+    unsettled = "" if result.withheld else "has not settled"
     parts: list[tuple[str, str | None, str]] = []  # the arm, the guard, and how it stands there
     for name, guard in result.guards.items():
         if guard.failed:
             first = arm if arm in guard.failed else result.order(among=guard.failed)[0]
             parts.append((first, name, "failed"))
         elif arm not in guard.passed and arm not in bad and result.verdict == "undecided":
-            parts.append((arm, name, "has not settled"))
+            parts.append((arm, name, unsettled))
     parts.sort(key=lambda part: (part[2] != "failed", part[0] != arm))
-    is_ruled_out = arm in bad or (result.verdict == "none" and result.proven)
+    is_ruled_out = (arm in bad or result.verdict == "none") and result.question.parts.proven
     if not result.guards:
-        stands = "failed" if is_ruled_out else "has not settled"
+        stands = "failed" if is_ruled_out else unsettled
     else:  # a label is of all the metrics together
         stands = "failed" if is_ruled_out and (arm, "failed") not in {(part[0], part[2]) for part in parts} else ""
     parts.insert(0, (arm, None, stands))
 
-    listed = [part for part in parts if part[2] or not _looks_good(result, arm)][:_MOST_LISTS]
+    listed = [part for part in parts if part[2] or not _looks_good(result, arm, part[1])][:_MOST_LISTS]
     most = max(_FEWEST_EXAMPLES, (_MOST_EXAMPLES + (len(listed) > 1)) // max(len(listed), 1))
     return [
         Finding(
@@ -66,8 +67,9 @@ def findings(result: Result, *, of_all: bool) -> list[Finding]:
     ]
 
 
-def _looks_good(result: Result, name: str) -> bool:
-    """Say whether an arm's estimate lies on the good side of the goal."""
+def _looks_good(result: Result, name: str, guard: str | None) -> bool:
+    """Say whether an arm's estimate lies on the good side of the goal or a guard."""
+    result = result if guard is None else result.guards[guard].alone
     goal, arm = result.question.goal, result.row(name)
     control = None if goal.control_name is None else result.row(goal.control_name).mean
     lines = goal.lines(control)
@@ -121,7 +123,7 @@ def next_step(result: Result, *, of_all: bool) -> str:
         spent = counted(question.budget or 0, "trial") if limit == "budget" else money(question.max_cost or 0)
         return (
             f"The budget of {spent} ran out before a proof either way. Run the gate with a larger {setting(limit)}, "
-            f"or raise this study's {action(f'set_{limit}')} and resume."
+            f"or raise it {action(f'set_{limit}')} and resume."
         )
     if result.seed is None:
         more = "a table with more items" if question.design.has_items else "them again with more added"

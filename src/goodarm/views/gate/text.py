@@ -20,18 +20,24 @@ def failure_text(result: Result, *, of_all: bool = False) -> str:
     step = next_step(result, of_all=of_all)
     notes = [_paragraph(result, f"Note: {note}") for note in map(marked, result.notes) if note != step]
     table = arms_text(result, _MOST_ROWS, _WIDTH, with_guards=False)
-    return "\n\n".join([writer()[0](result.sentence), table, *notes, reasons_text(result, of_all=of_all)])
+    return "\n\n".join([writer()[0](result.sentence), table, *notes, *_reasons(result, of_all=of_all)])
 
 
 def reasons_text(result: Result, *, of_all: bool) -> str:
-    """Return what fell short, by how much and on which items, and what to do next."""
+    """Return what follows the whole table, which may have pushed the sentence off the screen."""
+    cause = [_paragraph(result, f"The verdict is withheld. {marked(result.withheld)}")] if result.withheld else []
+    return "\n\n".join([*cause, *_reasons(result, of_all=of_all)])
+
+
+def _reasons(result: Result, *, of_all: bool) -> list[str]:
+    """Say what fell short, by how much and on which items, and what to do next."""
     parts = []
     for text, items in findings(result, of_all=of_all):
         if items is None or not items.worst:
             parts.append(_paragraph(result, text if items is None else f"{text} {items.counts}"))
         else:
             parts.append(f"{_paragraph(result, f'{text} {items.counts} {EXAMPLES}')}\n{_table(result, items)}")
-    return "\n\n".join([*parts, _paragraph(result, f"Next: {next_step(result, of_all=of_all)}")])
+    return [*parts, _paragraph(result, f"Next: {next_step(result, of_all=of_all)}")]
 
 
 def _paragraph(result: Result, text: str) -> str:

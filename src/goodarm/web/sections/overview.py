@@ -106,4 +106,4 @@ def _when_to_stop(result: Result) -> str | None:
         "and still enter any result that you have."
     )
     waiting = f" Until then it leaves out {counted(result.waiting, 'later result')}."
-    return f"The answer is proven.{pending * bool(result.pending)}{waiting * bool(result.waiting)}"
+    return f"The answer is proven.{pending * bool(result.pending)}{waiting * bool(result.blocking)}"
