@@ -22,12 +22,14 @@ def tell(
     column: FurtherColumns = None,
     failed: Annotated[bool, option("--failed", "", "The trial ran and gave no result.")] = False,
     cancel: Annotated[bool, option("--cancel", "", "The trial was never run. It goes back into the budget.")] = False,
-    file: Annotated[str | None, option("--file", "FILE", "A sheet from ask --out, filled in.")] = None,
+    file: Annotated[str | None, option("--file", "FILE", "A filled sheet from ask --out, or a tool's log.")] = None,
+    arm: Annotated[str | None, option("--arm", "NAME", "The arm that a log is of, if it does not name it.")] = None,
+    where: Annotated[list[str] | None, option("--where", "COL=VALUE", "Keep only these rows of a log.")] = None,
     cells: CellReading,
     as_json: Json = False,
     short: Short = False,
 ) -> None:
-    """Give the result of a trial, or a sheet of them. Telling the same value twice is safe.
+    """Give the result of a trial, or a sheet or a tool's log of them. Telling the same value twice is safe.
 
     Example:
 
@@ -40,9 +42,10 @@ def tell(
     if value is None:
         refuse_without("VALUE", {"--column": column})
     if file is not None:
-        change(storage, lambda study: study.tell_file(file, **asdict(cells)), as_json=as_json, short=short)
+        reading = asdict(cells) | {name: said for name, said in (("arm", arm), ("where", where)) if said is not None}
+        change(storage, lambda study: study.tell_file(file, **reading), as_json=as_json, short=short)
         return
-    refuse_without("--file", given(cells))
+    refuse_without("--file", {**given(cells), "--arm": arm, "--where": where})
     if trial is None:
         raise InputError("There is nothing to tell. Give a trial's id and its result, or --file.")
     if what is None:

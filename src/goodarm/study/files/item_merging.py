@@ -16,7 +16,7 @@ from goodarm.study.log.events import Recorded
 from goodarm.study.log.state import StudyState
 from goodarm.study.score import is_same
 from goodarm.tables import Observations
-from goodarm.wording import action, quote, setting
+from goodarm.wording import quote, setting
 
 
 def study_items(seen: Observations, design: Items) -> Ints:
@@ -37,7 +37,7 @@ def study_items(seen: Observations, design: Items) -> Ints:
         raise InputError(
             f"{seen.place}, row {seen.rows[at]}: {quote(seen.names[seen.arms[at]])} has several results on the item "
             f"{quote(ids[own[at]])}, and a study takes one. Keep one round, as with "
-            f"{setting('where', 'epoch=1')}, or have them averaged {action('analyze')}."
+            f"{setting('where', 'epoch=1')}, or make one score of them with {setting('reduce', 'mean')}."
         )
     return numbers
 

@@ -32,6 +32,7 @@ from goodarm.study.premises.tables import OF_BLANKS, batches_of
 from goodarm.tables import Observations, Source, load_table, read_observations
 from goodarm.tables.grid import fold, looks
 from goodarm.tables.prices import joined_costs
+from goodarm.tables.repeats import for_a_study
 from goodarm.tables.sources import opened
 from goodarm.tables.trace import ReadingTrace
 from goodarm.wording import action, counted, setting
@@ -69,6 +70,7 @@ def record_table(
     seen = read_observations(source, how, outcome=outcome, guards=guards, key_column=keys, keep_extra=True, trace=trace)
     _check_marks(seen, settings.mark, new=said == "new")
     _check_blocks(seen, blocked=settings.question.design.blocked)
+    seen = for_a_study(seen, outcome)
     items = _items(seen, settings.question.design)
     if items is not None:
         extra = {name: cells for name, cells in seen.extra.items() if [name] != seen.item_columns}

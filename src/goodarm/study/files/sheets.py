@@ -1,6 +1,9 @@
 """The round trip of a plate: a sheet of trials with an empty result column, and that sheet filled in."""
 
+import json
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +31,7 @@ from goodarm.tables.shapes import check_one_job
 from goodarm.tables.sources import is_file
 from goodarm.tables.trace import ReadingTrace
 from goodarm.tables.values import Values
-from goodarm.tables.write import with_columns_beside
+from goodarm.tables.write import check_new_table, with_columns_beside, write_new, write_table
 from goodarm.wording import action, quote, term
 
 _RECORD = f"mark the trial as {term('cancelled')} and record that result."
@@ -43,6 +46,24 @@ def sheet_of(state: StudyState, mark: str, ids: Sequence[int]) -> pl.DataFrame:
     ours = ours.with_columns(design_columns(state.question.design, [state.ledger.strata[id_ - 1] for id_ in ids]))
     table = with_columns_beside(ours, arm_columns(state.configs, arms))
     return table[["id", "arm", *table.columns[3 + len(empty) :], *empty, "study"]]
+
+
+def write_sheet(index: LogIndex, ids: Sequence[int], path: str | os.PathLike[str]) -> None:
+    """Write these trials to a new file. JSON Lines are for programs, so ids and configs keep their types there."""
+    with index.reading() as state:
+        sheet, design = sheet_of(state, index.journal.settings.mark, ids), state.question.design
+        fields = [(state.configs[state.ledger.arms[id_ - 1]], state.ledger.strata[id_ - 1]) for id_ in ids]
+    if Path(path).suffix.lower() not in (".jsonl", ".ndjson"):
+        write_table(sheet, path)
+        return
+    lines, own = [], {"id", "arm", "item", "block", "result", "study"}
+    for row, (config, stratum) in zip(sheet.iter_rows(named=True), fields, strict=True):
+        config = config if isinstance(config, Mapping) else {"config": config}
+        row |= {key: value for key, value in config.items() if row.get(key) is not None and key not in own}
+        row |= {"item": design.id_of(stratum)} if isinstance(design, Items) else {}
+        lines.append(json.dumps(row, separators=(",", ":")) + "\n")
+    check_new_table(path)
+    write_new(path, "".join(lines).encode())
 
 
 class _SheetRow(NamedTuple):
@@ -141,7 +162,8 @@ def _cells(table: Table, name: str) -> list[str | None]:
 
 
 def _columns(table: Table, value_column: str | None) -> tuple[str, str]:
-    if (id_column := table.find("id")) is None:
+    # A batch API hands a request's id back as "custom_id", beside an id of its own.
+    if (id_column := table.find("custom_id") or table.find("id")) is None:
         raise InputError(
             f'{table.place} has no column "id". Give a sheet of the study\'s trials, or record other results '
             f"{action('record_file')}."

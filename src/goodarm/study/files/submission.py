@@ -13,12 +13,16 @@ from goodarm.errors import InputError, nothing_recorded
 from goodarm.study.files.receipt import Receipt
 from goodarm.study.files.recording import record_table
 from goodarm.study.files.sheets import tell_sheet
+from goodarm.study.files.tool_logs import tell_log
 from goodarm.study.index import LogIndex
 from goodarm.study.log.events import Recorded, Told
 from goodarm.study.log.journal import Write
 from goodarm.study.log.state import StudyState
 from goodarm.tables import Source
+from goodarm.tables.logs import recognised
+from goodarm.tables.sources import is_file, opened
 from goodarm.tables.trace import ReadingTrace
+from goodarm.wording import setting
 
 
 class Preview(NamedTuple):
@@ -31,7 +35,7 @@ class Preview(NamedTuple):
 
 @dataclass(frozen=True)
 class Submission:
-    """A filled-in sheet of the study's trials or a table of other results, with the keywords that say how to take it.
+    """A sheet or a log of the study's trials, or a table of other results, with the keywords that say how to take it.
 
     With `recall`, what those leave unsaid is as it was for the last table.
     """
@@ -45,8 +49,18 @@ class Submission:
         """Read the file, and hand what is new in it to `write`."""
         with nothing_recorded():
             if self.is_sheet:
-                return tell_sheet(index, self.source, self.keywords, write, trace or ReadingTrace())
+                return self._told(index, write, trace or ReadingTrace())
             return record_table(index, self.source, self.keywords, write, trace or ReadingTrace(), recall=self.recall)
+
+    def _told(self, index: LogIndex, write: Write, trace: ReadingTrace) -> Receipt:
+        source, keywords = self.source, self.keywords
+        if is_file(source) and not keywords.get("sheet"):
+            source = opened(source, keywords.get("encoding"))  # a pipe can be read only once
+            if (logs := recognised([source])) is not None:
+                return tell_log(index, logs, keywords, write, trace)
+        for name in (name for name in ("arm", "where") if keywords.get(name)):
+            raise InputError(f"{setting(name)} is for a tool's log, and a sheet's ids name its trials. Leave it out.")
+        return tell_sheet(index, source, keywords, write, trace)
 
     def preview(self, index: LogIndex, trace: ReadingTrace) -> Preview:
         """Return what the file would do, and change nothing."""

@@ -29,6 +29,8 @@ def chosen(logs: Logs, how: Reading, outcome: Outcome | None) -> tuple[Table, Re
     kept = kept_rows(table, conditions(table, how.where))
     rows, place = table.frame.filter(kept), table.place
     named = [name for name in logs.tool.arms if name in rows.columns]
+    if "arm" in named:  # a search's logs name their arms, which says all; beside other logs that says too little
+        named = named[1:] if rows["arm"].has_nulls() else named[:1]
     arms = table.columns(how.arm_column) or [name for name in named if rows[name].n_unique() > 1] or named[:1]
     items = table.columns(how.item_column)
     if how.item_column is None and "item" in rows.columns and "item" not in dismissed and how.block_column is None:

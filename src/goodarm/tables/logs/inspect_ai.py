@@ -1,6 +1,7 @@
 """Inspect's logs: one JSON object, or an .eval archive."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -10,6 +11,7 @@ from goodarm.tables.logs.log import ERROR, Figure, ScoredRow, Tool, ToolFile, di
 from goodarm.tables.sources import File
 from goodarm.wording import counted, quote
 
+ARM = "goodarm_arm"  # in a log's metadata, the name of its arm
 _GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0}
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 # The reasons that Inspect gives for a score: those that blame the scorer, and those that leave the score standing.
@@ -41,6 +43,7 @@ def _read(file: File, _: Sequence[File]) -> ToolFile | None:
             f"{counted(len(reducers), 'reducer')}, but holds only {counted(len(samples), 'sample')}. Let it finish."
         )
     run = {"task": spec["task"], "solver": spec.get("solver"), **short_labels("task_args", spec.get("task_args"))}
+    run["arm"] = (spec.get("metadata") or {}).get(ARM)
     rows, wanted = [], dict.fromkeys([*samples, *(product(ids, range(1, epochs + 1)) if ids else ())])
     for id_, epoch in wanted:
         sample = samples.get((id_, epoch), {})
@@ -48,7 +51,9 @@ def _read(file: File, _: Sequence[File]) -> ToolFile | None:
         labels |= short_labels("metadata", sample.get("metadata"))
         stands = not sample.get("invalidation")
         # A sample that ended in an error may have been scored all the same, on the part that had run.
-        row = ScoredRow(labels, _scores(sample) if stands else {}, stands and bool(sample.get("error")), _usage(sample))
+        row = ScoredRow(
+            labels, scores_of(sample) if stands else {}, stands and bool(sample.get("error")), usage_of(sample)
+        )
         rows += [row._replace(labels={**labels, "reducer": name}) for name in reducers]
     if status != "success" or len(samples) < len(wanted):
         notes.append(
@@ -64,7 +69,7 @@ def _figures(results: dict[str, Any], samples: Iterable[dict[str, Any]], usual: 
     written: dict[str, dict[Any, list[Any]]] = {}
     for sample in sorted(samples, key=lambda sample: sample["epoch"]):
         for scorer, score in (sample.get("scores") or {}).items():
-            for name, value in _values(scorer, score).items():
+            for name, value in values_of(scorer, score).items():
                 written.setdefault(name, {}).setdefault(sample["id"], []).append(value)
     figures = []
     for score in results.get("scores") or ():
@@ -85,7 +90,7 @@ def _content(sample: dict[str, Any]) -> str | None:
     return digest(" ".join(word for text in texts for word in text.split()))
 
 
-def _usage(sample: dict[str, Any]) -> dict[str, float | None]:
+def usage_of(sample: dict[str, Any]) -> dict[str, float | None]:
     """Add up all the models that a sample called, its graders too."""
 
     def total(key: str) -> float | None:
@@ -95,17 +100,17 @@ def _usage(sample: dict[str, Any]) -> dict[str, float | None]:
     return {"time": sample.get("total_time"), "tokens": total("total_tokens"), "cost": total("total_cost")}
 
 
-def _values(scorer: str, score: dict[str, Any]) -> dict[str, Any]:
+def values_of(scorer: str, score: dict[str, Any]) -> dict[str, Any]:
     """A scorer with several values gives a column for each."""
     value = score.get("value")
     return {f"{scorer}.{key}": value[key] for key in value} if isinstance(value, dict) else {scorer: value}
 
 
-def _scores(sample: dict[str, Any]) -> dict[str, Any]:
+def scores_of(sample: dict[str, Any]) -> dict[str, Any]:
     """An unknown reason for a failing grade stands in its place, for the user to say what it means."""
     scores = dict[str, Any]()
     for scorer, score in (sample.get("scores") or {}).items():
-        values, reason = _values(scorer, score), score.get("reason")
+        values, reason = values_of(scorer, score), score.get("reason")
         if reason in _UNGRADED or (score.get("explanation") or "").startswith(_NO_GRADE):
             values = dict.fromkeys(values, ERROR)
         elif reason and reason not in _GRADED and score.get("value") in ("I", "N", 0):
@@ -121,4 +126,11 @@ def _grades(words: Collection[str]) -> dict[str, float]:
     return grades | {word: _WORDS[word.lower()] for word in words if word.lower() in _WORDS}
 
 
-INSPECT = Tool("Inspect", ("model",), _read, fields={"id": "item"}, grades=_grades)
+def number_of(value: Any) -> float | None:
+    """Return the number that Inspect takes a score for, or None where it would warn and count 0."""
+    with suppress(TypeError, ValueError):
+        return float(_grades([value]).get(value, value) if isinstance(value, str) else value)
+    return None
+
+
+INSPECT = Tool("Inspect", ("arm", "model"), _read, fields={"id": "item"}, grades=_grades)
