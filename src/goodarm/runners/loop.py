@@ -25,6 +25,7 @@ from goodarm.study.diagnostics.cautions import dropped_trials, substituted_trial
 from goodarm.study.diagnostics.replicates import TOO_FEW
 from goodarm.study.score import Cached, Score, checked_score
 from goodarm.study.worker import Worker
+from goodarm.views.paid import paid_trials, progress_note
 from goodarm.views.progress import progress_bar
 from goodarm.wording import action, marked, quote, setting
 
@@ -125,7 +126,7 @@ class _Loop:
             if (now := time.monotonic()) >= next_update:
                 next_update = now + _TICK_SECONDS
                 result = self._worker.patiently(self._study.result, stop)
-                update(result.trials + result.failed, self._note(result))
+                update(paid_trials(result), progress_note(result, self._note(result)))
                 self._report_long_pause(now, result)
             # A cache's results leave room for more trials, and may settle the question before any is paid for.
             if self._batches is not None and self._finished.empty():
@@ -261,8 +262,13 @@ class _Loop:
                     self._study.cancel(unstarted)
                 raise _executor_error(trial, error) from error
             self._in_flight[future] = trial
-            self.started += not _is_cached(future)
-            future.add_done_callback(self._finished.put)
+            self.started += 1
+            future.add_done_callback(self._finish)
+
+    def _finish(self, future: Future[object]) -> None:
+        if _is_cached(future):  # at once or, once another job has paid, later; but always on the loop's thread
+            self.started -= 1
+        self._finished.put(future)
 
     def _outcome_of(self, future: Future[object]) -> Score | Exception:
         try:

@@ -13,22 +13,16 @@ from goodarm.errors import InputError
 from goodarm.outcomes import Outcome
 from goodarm.runners.attempts import Evaluate, Raised, is_async, is_ordered
 from goodarm.study.score import Score, further_of
-from goodarm.tables.reducers import Reducer, reducer
+from goodarm.tables.reducers import reducer, repeats_needed
 from goodarm.wording import counted, quote, setting
 
 
 def reducing(evaluate: Evaluate, name: str, outcome: Outcome, *, batched: bool) -> Evaluate:
     """Return a function like `evaluate` whose results are reduced. It can be pickled if `evaluate` can."""
-    _reducer(name)
+    repeats_needed(name)
     if not callable(evaluate):
         return evaluate
     return (_AsyncReducing if is_async(evaluate) else _Reducing)(evaluate, name, outcome, batched)
-
-
-def _reducer(name: str) -> Reducer:
-    if not isinstance(name, str) or (way := reducer(name.replace("pass@", "pass_at_"))) is None:
-        raise InputError(f"{setting('reduce')} is {quote(name)}. Give mean, max, min or pass@K, as in pass@5.")
-    return way
 
 
 @dataclass(frozen=True)
@@ -66,7 +60,9 @@ class _Reducing:
 
     def _reduced(self, repeats: list[Score]) -> Score:
         """The cost is that of all the repeats, and each further number is their mean."""
-        if len(repeats) < (way := _reducer(self.name)).fewest:
+        way = reducer(self.name)
+        assert way is not None
+        if len(repeats) < way.fewest:
             raise InputError(f"it has {counted(len(repeats), 'repeat')}, and {self.name} needs {way.fewest:,}.")
         values = [self.outcome.check(each.value, "one of its repeats") for each in repeats]
         value = way.reduce(values)
