@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,16 +49,16 @@ def study_with_cache(
     stored = [os.fspath(storage).removeprefix("sqlite:///")] if isinstance(storage, str | os.PathLike) else []
     if str(file.path) in map(os.path.realpath, map(os.path.expanduser, stored)):
         raise InputError(f"{file.name} is also the study's file. Give each a file of its own.")
-    keys = "generalize", "weights", "weight_column", "macro"
-    items = item_set(settings.get("items"), **{key: settings.get(key) for key in keys})
+    of_items = "generalize", "weights", "weight_column", "macro"
+    items = item_set(settings.get("items"), **{name: settings.get(name) for name in of_items})
     control = getattr(settings["goal"], "control_name", None)
     keys = keys_for(settings["arms"], items, depends, Files([str(file.path), *stored]), [control])
     assert items.design is not None
     with closing(file):
         file.create()
         history = _history(file, keys, settings["outcome"])
-        items = items._replace(design=replace(items.design, history=history))
-        with Study(**settings | {"items": items}) as study, closing(_Search(file, keys, study.question)) as search:
+        settings["items"] = items._replace(design=replace(items.design, history=history))
+        with Study(**settings) as study, closing(_Search(file, keys, study.question)) as search:
             yield study, search.before
     for caution in search.cautions():
         warnings.warn(GoodarmWarning(caution), stacklevel=5)
@@ -83,57 +84,46 @@ def _history(file: ScoreFile, keys: "Keys", outcome: object) -> str | None:
     return packed(own, list(known.values()), outcome.low, outcome.high)
 
 
+def _is_on_event_loop() -> bool:
+    with suppress(RuntimeError):
+        return asyncio.get_running_loop().is_running()
+    return False
+
+
 class _Call(Future[object]):
-    """A trial that the cache lacked. It waits for another job's call, or has a call of its own.
+    """A trial that is served from the cache, waits for another job's call, or is `paid` for by a call of its own.
 
     It is finished only once its score is on disk.
     """
 
-    def __init__(self, trial: Trial, number: int, key: Key, files: tuple[str, ...]) -> None:
+    def __init__(self, search: "_Search", trial: Trial, number: int, key: Key, files: tuple[str, ...]) -> None:
         super().__init__()
-        self.trial, self.number, self.key, self.files = trial, number, key, files
+        self._search, self.trial, self.number, self.key, self.files = search, trial, number, key, files
         self.stamps: object = None
         self.paid: Future[object] | None = None
-        self._settling = threading.RLock()
 
-    def follow(self, paid: Future[object], keep: Callable[["_Call"], None]) -> None:
-        self.paid, self._keep = paid, keep
-        paid.add_done_callback(self._on_return)
-
-    def _on_return(self, _: object) -> None:
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:  # the user's loop must not wait for the disk
-            return threading.Thread(target=self._settle, name="goodarm-cache").start()
-        return self._settle()
-
-    def _settle(self) -> None:
-        with self._settling:
-            if self.paid is None or not self.paid.done() or super().done():
-                return
-            try:
-                self._keep(self)
-            except KeyboardInterrupt:
-                self._keep(self)
-                raise
-            finally:
-                if self.paid.cancelled():
-                    super().cancel()
-                elif (error := self.paid.exception()) is not None:
-                    self.set_exception(error)
-                else:
-                    self.set_result(self.paid.result())
-
-    def done(self) -> bool:
-        self._settle()
+    @property
+    def is_finished(self) -> bool:
         return super().done()
 
+    def finish(self) -> None:
+        """End as the paid call did."""
+        assert self.paid is not None
+        if self.paid.cancelled():
+            super().cancel()
+        elif (error := self.paid.exception()) is not None:
+            self.set_exception(error)
+        else:
+            self.set_result(self.paid.result())
+
+    def done(self) -> bool:
+        """An interrupted search must find every result that has come back."""
+        if not self.is_finished and self.paid is not None and self.paid.done():
+            self._search.settle(self)
+        return self.is_finished
+
     def cancel(self) -> bool:
-        if self.paid is None:
-            return super().cancel()
-        return self.paid.cancel() and self.done()
+        return super().cancel() if self.paid is None else self.paid.cancel() and self.done()
 
 
 class _Search:
@@ -144,6 +134,8 @@ class _Search:
         self._file, self._keys, self._question, self._design = file, keys, question, question.design
         self._claims, self._is_closed = Claims(file), False
         self._waiting: list[_Call] = []
+        self._returned: list[_Call] = []
+        self._thread, self._settling = threading.current_thread(), threading.RLock()
         self._trouble: GoodarmError | None = None
         with suppress(StorageError):  # a cache that is read-only still serves
             file.rename(*keys.names(keys.arms, range(len(keys.items))))
@@ -154,6 +146,8 @@ class _Search:
         return replace(pool, submit=self._submit, recount=self._recount)
 
     def _recount(self) -> int:
+        """The loop calls this at each turn, and only its thread may use the pool."""
+        self.settle()
         self._waiting = [call for call in self._waiting if not call.done() and not self._start(call)]
         return self._pool.jobs if self._pool.recount is None else self._pool.recount()
 
@@ -162,7 +156,7 @@ class _Search:
         assert number is not None
         if trial.arm not in self._keys.arms:  # it was added to a stored study
             return self._pool.submit(trial)
-        call = _Call(trial, number, *self._keys.of(trial.arm, number))
+        call = _Call(self, trial, number, *self._keys.of(trial.arm, number))
         if not self._start(call):
             self._waiting.append(call)
         return call
@@ -182,7 +176,9 @@ class _Search:
             call.set_result(Raised(CannotRunError(marked(error))))
             return True
         call.stamps = self._keys.files.stamps(call.files)
-        call.follow(self._pool.submit(call.trial), self._keep)
+        call.paid = self._pool.submit(call.trial)
+        call.paid.add_done_callback(partial(self._on_return, call))
+        call.done()
         return True
 
     def _cached(self, key: Key) -> Score | None:
@@ -193,21 +189,39 @@ class _Search:
                 return checked_score(Cached(value, cost, info, wanted), self._question, "")
         return None
 
-    def _keep(self, call: _Call) -> None:
-        """Write what a call returned, if it is a score, and end its claim. It may outlast the search."""
-        kept = self._kept(call)
-        try:
-            with self._file.writing():
-                if kept is not None:
-                    names = self._keys.names([call.trial.arm], [call.number])
-                    # Should two jobs have paid, the first score stands, unless it is one that cannot be used.
-                    self._file.put([(call.key, kept)], *names, replace=self._cached(call.key) is None)
+    def _on_return(self, call: _Call, _: object) -> None:
+        self._returned.append(call)
+        if threading.current_thread() is self._thread:
+            return  # a batch's results come one by one, and are written together before the loop's next turn
+        if _is_on_event_loop():  # the user's must not wait for the disk
+            threading.Thread(target=self.settle, name="goodarm-cache").start()
+        else:
+            self.settle()
+
+    def settle(self, *more: _Call) -> None:
+        """Write what has come back, with one sync, and only then finish those calls. They may outlast the search."""
+        with self._settling:
+            returned = self._returned[:]
+            if calls := [call for call in dict.fromkeys([*returned, *more]) if not call.is_finished]:
+                try:
+                    self._keep(calls)
+                except GoodarmError as error:  # the study is still told what was paid for
+                    self._trouble = error
+                if self._is_closed:
+                    self._file.close()
+                for call in calls:
+                    call.finish()
+            del self._returned[: len(returned)]
+
+    def _keep(self, calls: list[_Call]) -> None:
+        scores = [(call, kept) for call in calls if (kept := self._kept(call)) is not None]
+        with self._file.writing():
+            for call, kept in scores:
+                # Should two jobs have paid, the first score stands, unless it is one that cannot be used.
+                if self._cached(call.key) is None:
+                    self._file.put([(call.key, kept)], *self._keys.names([call.trial.arm], [call.number]), replace=True)
+            for call in calls:
                 self._claims.release(call.key)
-        except GoodarmError as error:  # the study is still told what was paid for
-            self._trouble = error
-        finally:
-            if self._is_closed:
-                self._file.close()
 
     def _kept(self, call: _Call) -> Kept | None:
         assert call.paid is not None
@@ -222,8 +236,11 @@ class _Search:
         return Kept(score.value, score.cost, score.info, score.columns)
 
     def close(self) -> None:
-        self._is_closed = True
-        self._claims.close()
+        try:
+            self.settle()
+        finally:
+            self._is_closed = True
+            self._claims.close()
 
     def cautions(self) -> Iterator[str]:
         """Say why scores were paid for and not kept."""

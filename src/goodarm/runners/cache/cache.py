@@ -44,11 +44,11 @@ class Cache:
 
     >>> import tempfile
     >>> import goodarm as ga
-    >>> table = {"arm": ["old", "old"], "item": ["q1", "q2"], "score": [1, 0]}
+    >>> table = {"item": ["q1", "q2"], "old": [1, 0]}
     >>> items = {"q1": "2 + 2", "q2": "17 * 23"}
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     cache = ga.Cache(f"{folder}/scores.db")
-    ...     cache.fill(table, {"old": "Answer briefly."}, items=items, item_column="item", value_column="score")
+    ...     cache.fill(table, {"old": "Answer briefly."}, items=items, item_column="item", wide=True)
     ...     [(each.arm, each.scores, each.mean) for each in cache.list()]
     ...     cache.prune("old", item="q2")
     2

@@ -1,8 +1,9 @@
-"""What a function or a class is made of. The user's own code goes by what it does, and a library's by its version."""
+"""What a function or a class is made of. The user's own code goes by what it does, and a library's by its release."""
 
 import dataclasses
 import dis
 import enum
+import hashlib
 import importlib.metadata
 import importlib.util
 import inspect
@@ -19,11 +20,13 @@ from typing import Any
 
 Parts = dict[str, Any]
 
+_IMMUTABLE = 1 << 8  # the flag of a class that is written in C
+
 
 @cache
 def _installed() -> tuple[str, ...]:
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return tuple(os.path.join(os.path.realpath(folder), "") for folder in [*folders, Path(__file__).parents[2]])
+    return tuple(os.path.join(os.path.realpath(folder), "") for folder in [*folders, str(Path(__file__).parents[2])])
 
 
 @cache
@@ -40,15 +43,20 @@ def is_library(name: str | None) -> bool:
 
 @cache
 def release(module: str | None) -> str:
-    """Return a library's name and version. Those of Python and of goodarm do not bear on a score."""
+    """Return a library's name and a hash of its files' record. `pip install .` may change those under one version."""
     package = (module or "").partition(".")[0]
     if package in ("", "goodarm", *sys.stdlib_module_names):
         return package
     try:
-        return f"{package} {importlib.metadata.version(package)}"
+        sources = [importlib.metadata.distribution(package)]
     except importlib.metadata.PackageNotFoundError:
-        names = sorted(importlib.metadata.packages_distributions().get(package, ()))
-        return " ".join([package, *map(importlib.metadata.version, names)])
+        sources = [*map(importlib.metadata.distribution, sorted(_distributions().get(package, ())))]
+    lines = [line for source in sources for line in (source.read_text("RECORD") or "").splitlines()]
+    files = sorted(line for line in lines if line.startswith((f"{package}/", f"{package}.")) and ".pyc," not in line)
+    return f"{package} {[source.version for source in sources]} {hashlib.sha256(repr(files).encode()).hexdigest()}"
+
+
+_distributions = cache(importlib.metadata.packages_distributions)
 
 
 def of_code(code: CodeType) -> Parts:
@@ -115,11 +123,8 @@ def of_module(module: ModuleType) -> Parts:
 
 def of_class(kind: type) -> Parts:
     """Return what the user wrote of a class, without what Python or a library derived from that."""
-    if is_library(kind.__module__) and getattr(sys.modules.get(kind.__module__), "__name__", "") not in (
-        "abc",
-        "types",
-    ):
-        return {"library": (release(kind.__module__), kind.__qualname__)}
+    if _is_published(kind):
+        return {"library": (release(kind.__module__), kind.__module__, kind.__qualname__)}
     parts: Parts = {"name": kind.__name__, "bases": kind.__bases__, "annotations": inspect.get_annotations(kind)}
     if dataclasses.is_dataclass(kind):
         parts["fields"] = {each.name: each.default_factory for each in dataclasses.fields(kind)}
@@ -134,6 +139,14 @@ def of_class(kind: type) -> Parts:
         if not is_special or _is_written(member):
             parts[f"attribute {name}"] = member
     return parts
+
+
+def _is_published(kind: type) -> bool:
+    """A class that a library made to the user's order may bear the name of that library's module."""
+    found: object = sys.modules.get(kind.__module__)
+    for name in kind.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return bool(kind.__flags__ & _IMMUTABLE) or (found is kind and is_library(kind.__module__))
 
 
 def _is_written(member: object) -> bool:

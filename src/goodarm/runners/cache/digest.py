@@ -11,6 +11,7 @@ import json
 import logging
 import os
 import sys
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
@@ -46,8 +47,8 @@ class _UnreadableError(Exception):
 class Digester:
     """Hashes the values of one search. A text or a `Path` that names a file brings in what the file holds."""
 
-    def __init__(self, files: Files) -> None:
-        self.files = files
+    def __init__(self, files: Files, plain: Callable[[Any], Any] = lambda value: value) -> None:
+        self.files, self.plain = files, plain  # `plain` may return what defines an object, to stand in its place
         self._code: dict[int, tuple[object, Content]] = {}
 
     def __call__(self, value: object, what: str) -> Content:
@@ -79,6 +80,7 @@ class _Walk:
         return Content(hashed(self._tree(value)), tuple(self._files))
 
     def _tree(self, value: Any) -> object:
+        value = self._digester.plain(value)
         kind = type(value)
         if kind is str:
             return (
@@ -181,13 +183,13 @@ def _state(value: Any) -> list[object]:
     if isinstance(value, staticmethod | classmethod):
         return [value.__func__]
     if isinstance(value, MethodType | BuiltinFunctionType):
-        home = type(value.__self__).__module__
-        if code.is_library(home) and getattr(sys.modules.get(home), value.__name__, None) is value:
-            return [f"{code.release(home)}: {value.__name__}"]  # as `random.choice`, whose state is new in each process
-        return [value.__self__, getattr(value, "__func__", f"{value.__name__}()")]
+        home, name = type(value.__self__).__module__, value.__name__
+        if code.is_library(home) and id(getattr(sys.modules.get(home), name, None)) == id(value):
+            return [f"{code.release(home)}: {name}"]  # as `random.choice`, whose state is new in each process
+        return [value.__self__, getattr(value, "__func__", f"{name}()")]
     if inspect.ismemberdescriptor(value) or inspect.isgetsetdescriptor(value):
         return [f"{value.__name__}()"]
-    kind = type(value)
+    kind: Any = type(value)
     try:
         recipe = copyreg.dispatch_table[kind](value) if kind in copyreg.dispatch_table else value.__reduce_ex__(4)
         if isinstance(recipe, str):

@@ -16,7 +16,7 @@ from goodarm.settings.reading import Reading
 from goodarm.storage.scores import NAME_ONLY, Kept, Key, ScoreFile
 from goodarm.study.study import CommandArms
 from goodarm.tables import Observations, read_several
-from goodarm.tables.logs.choices import ERROR
+from goodarm.tables.logs.log import ERROR
 from goodarm.tables.vocabulary import Vocabulary
 from goodarm.wording import counted, quote, setting, suggest
 
@@ -38,8 +38,8 @@ def fill(
     """Keep all of a table's scores on these items, or none."""
     file, own_items = ScoreFile(place), item_set(items, generalize=None)
     seen = _read(table, reading, outcome, guards)
-    if (reduce := getattr(reading, "reduce", None)) is not None and not isinstance(arms, CommandArms):
-        depends = {"reduce": reduce, "depends": depends}
+    if reading.reduce is not None and not isinstance(arms, CommandArms):  # as `find` has it
+        depends = {"reduce": reading.reduce, "depends": depends}
     keys = keys_for(arms, own_items, depends, Files([place]), seen.names)
     assert own_items.design is not None
     numbers, notes = _numbers(seen, own_items.design)

@@ -15,7 +15,7 @@ from goodarm.designs.items import ItemSet
 from goodarm.errors import InputError
 from goodarm.runners.cache.digest import Content, Digester, hashed
 from goodarm.runners.cache.files import Files, is_file, near
-from goodarm.runners.command import OWN_PLACEHOLDERS, placeholders
+from goodarm.runners.command import OWN_PLACEHOLDERS, filled, placeholders
 from goodarm.storage.scores import Key
 from goodarm.study.requests import named_arms
 from goodarm.study.study import CommandArms
@@ -182,11 +182,6 @@ class _CommandKeys(Keys):
     def _read(self, paths: Sequence[str]) -> Content:
         whole = tuple(dict.fromkeys(map(os.path.abspath, paths)))
         return Content(hashed([*map(self.files.digest, whole)]), whole)
-
-
-def filled(word: str, fields: Mapping[str, object]) -> str:
-    """Fill in the placeholders that these fields have, and leave the others."""
-    return re.sub(r"\{([^{}]+)\}", lambda match: str(fields.get(match[1], match[0])), word)
 
 
 def _parted(words: Sequence[str]) -> tuple[list[str], list[str]]:
