@@ -11,7 +11,7 @@ import xlsxwriter
 import goodarm as ga
 from goodarm import checks
 from goodarm import outcomes as outcomes_module
-from goodarm.designs import DESIGNS
+from goodarm.designs import DESIGNS, Rounds
 from goodarm.goals import GOALS
 from tests.support.manual import PAGES, ROOT, agrees, anchors, examples, links, shell_in
 
@@ -71,7 +71,7 @@ def each(pages, quick=lambda page: True):
 )
 def test_every_example_runs_and_prints_what_the_page_shows(page, tmp_path_factory, monkeypatch, capsys):
     folder, names = tmp_path_factory.mktemp("reader"), {"__name__": "example"}
-    if page.name in ("README.md", "command-line.md"):  # every other page starts from an empty folder
+    if page.name == "command-line.md":  # every other page starts from an empty folder
         write_readers_files(folder)
     monkeypatch.setattr(checks, "seed_or_random", lambda seed: seed or 0)
     monkeypatch.chdir(folder)
@@ -154,4 +154,4 @@ def test_the_table_of_combinations_lists_those_that_are_accepted_and_no_others()
     rows = re.findall(r"(?m)^\| (\w+) \| (`.*`) \| (`.*`) \|", section)
     listed = {each for design, *cells in rows for each in product([design], *(re.findall("`(.*?)`", c) for c in cells))}
     assert listed == {each for each in product(designs, outcomes, goals) if is_accepted(*each)}
-    assert met == set(DESIGNS)
+    assert met == {kind for kind in DESIGNS if not issubclass(kind, Rounds)}  # which only `run --time` makes

@@ -27,6 +27,7 @@ class Rounds(Design):
     """Under a threshold, a claim is about the conditions that the rounds met, taken together."""
 
     name, blocked = "rounds", True
+    description = "rounds, each in a random order"
     layout = staticmethod(_once_each)
     scope = " over these rounds"
     without_evidence = "Rounds have a proof for a median or another quantile only."

@@ -130,6 +130,12 @@ def bounds_are_apart(
     return is_less(other * high, own * low, tolerance, or_equal=_allows_a_tie(problem, leader, own, other))
 
 
+def _median(values: Floats) -> float:
+    """Return `np.median`, in a tenth of its time on short arrays."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+
+
 def _rules(test: Callable[..., bool]) -> Rules:
     return Rules(None, Rule(no_state, test, review=review_win, decide=decide_by_wins), None, Rule(no_state, test))
 
@@ -210,7 +216,7 @@ class _ComparedInRounds(Evidence):
             is_comparable = len(values) and anchors.min() > 0
             proof.means[slot] = base * self._ratio(values, anchors) if is_comparable else self._own(slot)
             # Only the search for bounds, and the choice among good arms, read the spread.
-            proof.squares[slot] = len(values) and len(values) * np.median(abs(values - anchors)) ** 2
+            proof.squares[slot] = len(values) and len(values) * _median(abs(values - anchors)) ** 2
         proof.residuals[:2] = proof.squares.sum(), proof.total[0] - len(heard)
         proof.leader[0] = anchor if proof.means[anchor] == proof.means.max() else proof.means.argmax()
 
@@ -238,7 +244,7 @@ class SignsInRounds(_ComparedInRounds):
     design, own_rules = PairedRounds, _rules(wins_most_rounds)
 
     def _ratio(self, values: Floats, anchors: Floats) -> float:
-        return float(np.median(values / anchors))
+        return _median(values / anchors)
 
 
 class QuantilesInRounds(_ComparedInRounds):
