@@ -8,6 +8,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -135,7 +136,8 @@ class _CommandKeys(Keys):
         super().__init__(arms, sorted({*(depends or ())}), files)
         self._words: list[str] = arms.command[0]  # type: ignore[assignment]
         self._how = arms.command[1:]
-        self._by_item: dict[str, tuple[list[str], list[str]]] = {}
+        self._by_item: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        self._of_words = cache(self._read_by_item)  # most arms have the same words for their items
         self._used = placeholders([*self._words, *self._depends]) & _OF_ITEM
 
     def _of_arms(self) -> dict[str, Content]:
@@ -146,7 +148,7 @@ class _CommandKeys(Keys):
             words, declared = ([filled(word, fields) for word in each] for each in (self._words, self._depends))
             named = [*dict.fromkeys(_paths_in(words))]
             (named, named_by_item), (declared, declared_by_item) = _parted(named), _parted(declared)
-            self._by_item[name] = named_by_item, declared_by_item
+            self._by_item[name] = tuple(named_by_item), tuple(declared_by_item)
             program = [] if _OF_ITEM & placeholders(words[:1]) else [shutil.which(words[0]) or ""]
             found = self._read([*filter(_is_input, [*program, *named]), *map(_checked, declared)])
             own = self._digest([config, self._how], f"The arm {quote(name)}")
@@ -173,8 +175,11 @@ class _CommandKeys(Keys):
         return {"item": self._contents[number], "item_id": self._ids[number]}
 
     def _detail(self, arm: str, number: int) -> Content:
+        return self._of_words(self._by_item[arm], number)
+
+    def _read_by_item(self, words: tuple[tuple[str, ...], ...], number: int) -> Content:
         fields = self._fields(number)
-        named, declared = ([filled(word, fields) for word in each] for each in self._by_item[arm])
+        named, declared = ([filled(word, fields) for word in each] for each in words)
         found = self._read([*filter(_is_input, named), *declared])
         id_ = str(fields["item_id"]) if "item_id" in self._used else None
         return Content(hashed([id_, found.digest]) if found.files or id_ is not None else "", found.files)
