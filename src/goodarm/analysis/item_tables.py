@@ -33,7 +33,7 @@ def item_table(seen: Observations, weights: object, *, macro: bool, generalize: 
         weighed = by_number(listed(weights, len(ids), None, ids), ids)
     else:
         mend = f"Give a mapping from the items' ids, or {setting('weight_column')}."
-        raise InputError(f"A table's items have no order for {setting('weights')} to follow. {mend}")
+        raise InputError(f"A table's items have no order for weights to follow. {mend}")
     if weightless := int((~weighed.kept).sum()):
         rows = weighed.kept[numbers]
         numbers = (np.cumsum(weighed.kept) - 1)[numbers[rows]]

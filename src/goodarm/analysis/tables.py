@@ -122,7 +122,7 @@ def analysis(
     _check_settings(**settings)
     if checks.flag(final, "final"):
         _check_final(**settings)
-    only_one({setting("weights"): weights, **given(reading, "weight_column", "macro")})
+    only_one({"weights": weights, **given(reading, "weight_column", "macro")})
     guards = checked_guards(settings.get("guards"))
     seen = read_for(settings["goal"], outcome, table, reading, trace, guards)
     if final and is_export(seen):

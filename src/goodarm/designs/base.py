@@ -14,6 +14,7 @@ class Design:
     """Which arms may be asked for, and which item or block a trial belongs to. Its fields are stored with a study."""
 
     name: ClassVar[str]
+    description: ClassVar[str] = ""  # among a study's settings
     is_independent: ClassVar[bool] = False  # whether every trial is a fresh draw of its arm
     has_items: ClassVar[bool] = False  # whether no arm meets a stratum twice
     blocked: ClassVar[bool] = False  # whether a batch is laid out, and weighed, as a whole

@@ -65,10 +65,10 @@ def listed(weights: object, count: int, given_ids: Sequence[Any] | None, ids: Se
     """Return what a user gave as `weights`, in the order of `ids`. A list goes by the order of `given_ids`."""
     if isinstance(weights, str | bytes | set | frozenset) or not isinstance(weights, Iterable):
         mend = "Give a number for each item: a list in their order, or a mapping from their ids."
-        raise InputError(f"{setting('weights')} is {quote(weights)}. {mend}")
+        raise InputError(f"weights is {quote(weights)}. {mend}")
     if not isinstance(weights, Mapping):
         if len(numbers := list(weights)) != count:
-            cause = f"{setting('weights')} has {counted(len(numbers), 'number')}, for {counted(count, 'item')}"
+            cause = f"weights has {counted(len(numbers), 'number')}, for {counted(count, 'item')}"
             raise InputError(f"{cause}. Give one for each.")
         weights = dict(zip(ids if given_ids is None else given_ids, numbers, strict=True))
     by_text = {str(id_): weight for id_, weight in weights.items()}
@@ -94,6 +94,8 @@ def _field(item: Any, name: str) -> object:
             item = json.loads(item)
         except (ValueError, RecursionError):
             return None
+    if isinstance(item, Mapping) and name not in item:  # a column's name may be given in any case
+        name = next((key for key in item if isinstance(key, str) and key.casefold() == name.casefold()), name)
     found = item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
     if found is None and "." in name:
         outer, _, inner = name.partition(".")

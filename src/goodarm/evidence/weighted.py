@@ -42,7 +42,7 @@ class Weighted:
         self.left = np.cumsum(self.shares[::-1])[::-1]
         kinds = weights if design.subjects is None else np.array(design.subjects)[order]
         self.classes = np.unique(kinds, return_inverse=True)[1]
-        self.of_classes = np.bincount(self.classes, self.shares)
+        self.of_classes = np.bincount(self.classes, self.shares).astype(float)
         # The order is that of a race, in which each item arrives at its own rate.
         rates = np.ones(len(order)) if design.generalize else self.shares
         self._rates, self._clock = np.bincount(self.classes, rates), np.cumsum(1 / np.cumsum(rates[::-1])[::-1])
@@ -192,7 +192,7 @@ def _exceeds(state: Weighing, arm: int, side: int, level: float, least: float) -
 class WeightedItems(OverItems):
     """Scores are kept as for any items. The claims, the estimates and the bounds are of weighted means."""
 
-    compiles, updates = False, None
+    compiles = False
 
     @classmethod
     def rules(cls, goal: Goal, outcome: Outcome, design: Design, name: str) -> Rules | None:

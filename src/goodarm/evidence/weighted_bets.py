@@ -93,7 +93,7 @@ def on_a_sample(
         evidence[:handover] += np.exp(np.minimum(logs + (math.log(weight) - level), 0.0))
     if evidence.max() >= 1:
         return True
-    bet, seen = over_items.closing_bet_on(state, claim), np.arange(len(gains))
+    bet, seen = over_items.closing_bet_on(state, claim), np.arange(len(gains), dtype=float)
     variances = closing_bet.variances_of_many(bet, over_items.gauge_of(_ALL, bet, claim, ours, theirs), seen)
     to_come = closing_bet.to_come(_ALL, bet, gains, *variances, bets.horizon, seen) * bets.squares[: len(gains)]
     steps = np.array([gains, to_come, 1 - evidence])

@@ -217,7 +217,8 @@ def read_observations(
     ]
     trace.employ(ignored=ignored, key=key_columns, block=block_columns, item=item_columns, cost=priced, arm=named)
     unit_columns = key_columns if how.unit_column else []
-    trace.employ(unit=unit_columns, result=[*further.values(), *(name for name in weighed_by if name not in strata)])
+    trace.employ(unit=unit_columns, result=[*further.values()])
+    trace.employ(**{"weight" if how.macro is None else "subject": [name for name in weighed_by if name not in strata]})
     if by_arm is not None:
         shape = Shape([], [name for name in table.headers if name not in skipped], [])
     elif how.wide:

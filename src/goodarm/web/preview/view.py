@@ -25,7 +25,7 @@ _MOST_WORDS = 50
 _LONGEST_CELL = 60
 _SAMPLE = 100_000
 _USED = ("used", "new", "known")
-_LABELS = ("arm", "block", "item", "unit", "key", "cost", "ignored", "trial", "note")
+_LABELS = ("arm", "block", "item", "unit", "key", "cost", "weight", "subject", "ignored", "trial", "note")
 
 
 def view_of(

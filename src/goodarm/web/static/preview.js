@@ -22,7 +22,7 @@ const USED = ["used", "new", "known"];
 export const figure = (number) => number.toLocaleString("en");
 
 function tableOf({ columns, rows, trouble }, isRead) {
-  const kind = (job) => (!job || job === "ignored" || job === "note" ? "spare" : ["arm", "block", "item", "unit", "key", "cost", "trial"].includes(job) ? "label" : "result");
+  const kind = (job) => (!job || job === "ignored" || job === "note" ? "spare" : ["arm", "block", "item", "unit", "key", "cost", "weight", "subject", "trial"].includes(job) ? "label" : "result");
   const classes = columns.map(({ job }) => (job || isRead ? kind(job) : ""));
   const heads = columns.map(({ name, job }, at) =>
     element("th", { scope: "col", className: classes[at] }, element("small", {}, JOBS[job] ?? job ?? (isRead ? "not used" : "")), element("bdi", {}, name)),

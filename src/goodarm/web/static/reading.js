@@ -22,6 +22,7 @@ const ALPHABETS = {
 const SETTINGS = JSON.parse(document.querySelector(".preview").dataset.settings);
 SETTINGS.encoding[1] = Object.entries(ALPHABETS);
 const labelOf = (key) => SETTINGS[key][0];
+const REDUCERS = ["mean", "max", "min", "pass@1", "pass@2", "pass@3", "pass@5", "pass@10", "pass@100"];
 const UNSAID = { per_unit: "the mean of its rows", clip: "are refused", fill_down: "is refused" };
 
 function layoutOf(how) {
@@ -186,6 +187,11 @@ export function controls({ how, offers, takes, split_among }, read) {
       among("ratings") && addRating(),
       (takes.blocks || how.block_column) && explained("A block is a plate, day or site whose results share conditions. Arms are then compared only within a block, and a target is for a typical block.", columns("block_column", "No blocks", how.holds && "The whole file is one block")),
       (takes.items || how.item_column) && explained("An item is a test question or case that each arm was scored on. Arms are then compared item by item.", columns("item_column", found("item") ? automatic("item") : "No items", how.wide && (among("across") ? "Each row is an item" : "Each column is an item"))),
+      (how.item_column || found("item")) && row(
+        menu(labelOf("reduce"), [[undefined, how.holds ? "No repeats" : "as the file shows"], ...pairs([...new Set([...REDUCERS, how.reduce ?? "mean"])])], how.reduce, (way) => read(setting(how, "reduce", way))),
+        !how.holds && !how.macro && column("weight_column", "No weights"),
+        !how.holds && !how.weight_column && column("macro", "No subjects"),
+      ),
       !how.item_column && !among("across") && explained("A unit is a user or plot with several rows, which then make one result.", [...columns("unit_column", "No units"), option("per_unit", Boolean(how.unit_column?.length))]),
       how.holds && !takes.items && explained("If this file will grow, what tells an arm's rows apart, such as a date or a sample's id. Only new rows are then added.", columns("key_column", "Nothing")),
       row(
