@@ -192,3 +192,12 @@ def test_results_that_need_no_call_take_no_place_in_a_batch():
         batches = Batches(pool, 20)
         ending = drive(study, replace(batches.pool, submit=submit), FailurePolicy(study, "stop"), batches=batches)
     assert ([*map(len, calls)], ending.result.ran, ending.result.trials) == ([20, 20, 20], 60, 600)
+
+
+def test_a_large_batch_does_not_stake_everything_on_a_lead_that_few_items_show():
+    scores = {"a": [1, 1, 1, 0], "b": [1, 1, 0, 1], "c": [1, 0, 1, 0], "d": [0, 1, 0, 1]}
+    study = ga.Study(list(scores), items=5000, goal=ga.NearBest(0.02), outcome=ga.Binary(), seed=0)
+    study.tell_batch([(trial, scores[trial.arm][trial.index % 4]) for trial in study.ask_batch(64)])
+    arms = [trial.arm for trial in study.ask_batch(400)]
+    assert min(map(arms.count, "cd")) > 80
+    assert min(map(arms.count, "ab")) >= max(map(arms.count, "cd"))

@@ -18,6 +18,10 @@ from goodarm.core.tally import Tally
 from goodarm.goals.base import AGAINST_CONTROL, CHEAPEST, NEAR_BEST, THRESHOLD, TOP
 from goodarm.methods.base import Method
 
+# How many standard deviations a pair's index loses when pending trials double its items. On real test sets, large
+# batches take fewer rounds as this grows from 0 to about 6.
+_CAUTION = 6.0
+
 
 class _State(NamedTuple):
     indices: Floats  # each arm's, or a row of the rivals' for each of the top arms
@@ -38,6 +42,10 @@ class Progress(NamedTuple):
 def _count(at: At, fronts: Ints, limit: float) -> Each:
     """Return on how many items an arm's claim can be tested, but at least one."""
     return larger(smaller(fronts[at], limit), 1.0) if limit < math.inf else larger(fronts[at], 1.0)
+
+
+def _lacks_results(tally: Tally) -> bool:
+    return bool(tally.total[0] != tally.residuals[1] + tally.heard[0])
 
 
 def _tier_if_good(at: At, problem: Problem, tally: Tally) -> Each:
@@ -70,8 +78,7 @@ def _unlabelled(indices: Floats, fronts: Ints, problem: Problem, tally: Tally) -
     fill(indices, _count, (fronts, limit))
     contenders = math.sqrt(problem.arms)  # MOSS has K, which explores too little where most arms are soon ruled out
     share = reduced(np.add, problem.arms, entry, (indices,)) / contenders
-    lacks_results = tally.total[0] != tally.residuals[1] + tally.heard[0]
-    is_waiting = lacks_results and reduced(np.maximum, problem.arms, pending_trials, (tally,)) > 0
+    is_waiting = _lacks_results(tally) and reduced(np.maximum, problem.arms, pending_trials, (tally,)) > 0
     fill(indices, _index, (fronts, problem, tally, (indices, limit, share, tier, is_waiting)))
     if problem.control >= 0:
         indices[CONTROL] = -math.inf
@@ -97,6 +104,13 @@ def _closeness(at: At, barred: Floats, fronts: Ints, problem: Problem, tally: Ta
     return where(is_out, -math.inf, barred[at] - lead * root(shared))
 
 
+def _cautious(at: At, indices: Floats, fronts: Ints, tally: Tally, member: int, caution: float) -> Each:
+    """A lead rests on the items that are scored, so a batch must not stake many times that number on it."""
+    shared = smaller(fronts[at], float(fronts[member]))
+    scored = smaller(fronts[at] - pending_trials(at, tally), float(fronts[member] - pending_trials(member, tally)))
+    return indices[at] - caution * (shared - scored) / larger(scored, 1.0)
+
+
 def _unbeaten(state: Progress, problem: Problem, tally: Tally) -> int:
     """Take the pair of a top arm and an unbeaten rival with the least (difference + ε)√N, as EB-TC does."""
     own, fronts, members = state.own, state.fronts, state.own.members
@@ -106,6 +120,9 @@ def _unbeaten(state: Progress, problem: Problem, tally: Tally) -> int:
             members[row] = argmax(_lacks_row, problem.arms, NO_ARM, (own, tally))
             own.has_row[members[row]], own.barred[row][:] = True, 0.0
         fill(own.indices[row], _closeness, (own.barred[row], fronts, problem, tally, members[row]))
+        if _lacks_results(tally):
+            caution = _CAUTION * math.sqrt(tally.residuals[0] / max(tally.residuals[1], 1.0))
+            fill(own.indices[row], _cautious, (own.indices[row], fronts, tally, members[row], caution))
     while True:
         hardest, rival, most = 0, 0, -math.inf
         for row in range(len(members)):
