@@ -19,13 +19,14 @@ from tests.support.ci import lacking
 GATE = {"goal": ga.Beats("old"), "outcome": ga.Binary(), "seed": 0}
 ARMS = {"old": {"system_message": "wrong"}, "new": {"system_message": "right"}}
 NOTEBOOK = """
-import asyncio, sys, types
+import asyncio, importlib.machinery, sys, types
 import goodarm as ga, inspect_ai
 from inspect_ai.dataset import Sample
 from inspect_ai.scorer import includes
 
 kernel = types.SimpleNamespace(config={"IPKernelApp": {}})
 sys.modules["IPython"] = types.SimpleNamespace(get_ipython=lambda: kernel)
+sys.modules["ipywidgets"] = types.SimpleNamespace(__spec__=importlib.machinery.ModuleSpec("ipywidgets", None))
 
 async def cell():
     task = inspect_ai.Task([Sample("q", target="a")], solver=[], scorer=includes())

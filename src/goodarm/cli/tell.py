@@ -1,7 +1,7 @@
 """`goodarm tell`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -42,7 +42,7 @@ def tell(
     if value is None:
         refuse_without("VALUE", {"--column": column})
     if file is not None:
-        reading = asdict(cells) | {name: said for name, said in (("arm", arm), ("where", where)) if said is not None}
+        reading: dict[str, Any] = asdict(cells) | {"arm": arm, "where": where}
         change(storage, lambda study: study.tell_file(file, **reading), as_json=as_json, short=short)
         return
     refuse_without("--file", {**given(cells), "--arm": arm, "--where": where})

@@ -48,6 +48,8 @@ def find(
     items: Iterable[Any] | Mapping[Any, Any] | int | None = None,
     generalize: bool | None = None,
     weights: Iterable[float] | Mapping[Any, float] | None = None,
+    weight_column: str | None = None,
+    macro: str | None = None,
     cache: str | os.PathLike[str] | None = None,
     depends: Any = None,
     reduce: str | None = None,
@@ -81,6 +83,7 @@ def find(
     Args:
         evaluate: Runs one trial and returns its outcome, or a `Score`. It may be an `async def`.
         arms, goal, outcome, guards, items, generalize, weights, blocks, costs, max_cost: As for `Study`.
+        weight_column, macro: As for `Study`.
         cache: A file that keeps each score under the contents of its arm's config and of its item, so that no
             later search pays for it again.
         depends: Whatever else a cached score depends on, such as the grader's function, files or a version.
@@ -132,6 +135,7 @@ async def afind(*arguments: Any, **keywords: Any) -> Result:
     Args:
         evaluate: An `async def` that runs one trial and returns its outcome, or a `Score`.
         arms, goal, outcome, guards, items, generalize, weights, blocks, costs, max_cost: As for `Study`.
+        weight_column, macro: As for `Study`.
         method, stopping, confidence, delta, budget, max_arms, storage, resume, seed: As for `Study`.
         cache, depends, reduce, batch, jobs, executor, retries, retry_on, timeout, on_failure, progress: As for `find`.
 

@@ -28,7 +28,7 @@ _REFUSED = {
     **dict.fromkeys(["model_args", "model_base_url"], "Give the model as get_model() makes it"),
     **dict.fromkeys(["fail_on_error", "continue_on_fail"], f"Give {setting('on_failure')} instead"),
     "task_args": "Give each argument under its own name",
-    "log_dir": f"Give it as {setting('log_dir')}",
+    "log_dir": "Give it as log_dir=",
 }
 
 
@@ -48,8 +48,8 @@ class Setup:
         load_dotenv(find_dotenv(usecwd=True))  # as `eval` does, though too late for models that are made here
         maker = _Maker(task)
         for name in (name for name in options if name in _REFUSED and name not in maker.parameters):
-            raise InputError(f"{setting('options')} has {quote(name)}. {_REFUSED[name]}.")
-        maker.check(options, setting("options"), _OF_EVAL)
+            raise InputError(f"options= has {quote(name)}. {_REFUSED[name]}.")
+        maker.check(options, "options=", _OF_EVAL)
         shared = {name: value for name, value in options.items() if name in maker.known}
         shared |= {} if model is None else {"model": model}
         tasks = {name: maker.task(name, arm, shared) for name, arm in _named(arms).items()}
@@ -102,7 +102,7 @@ class _Maker:
             settings.pop("model", None)
         generating = {key: settings.pop(key) for key in settings.keys() - _OF_TASK}
         if task.model is None and settings.setdefault("model", os.environ.get("INSPECT_EVAL_MODEL")) is None:
-            raise InputError(f"The arm {quote(name)} has no model. Give {setting('model')}.")
+            raise InputError(f"The arm {quote(name)} has no model. Give model=.")
         task = task_with(task, **settings)
         return task_with(task, config=task.config.merge(GenerateConfig(**generating)), early_stopping=None)
 

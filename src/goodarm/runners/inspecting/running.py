@@ -22,7 +22,7 @@ from goodarm.study.score import Score
 from goodarm.tables.grid import listed
 from goodarm.tables.logs.inspect_ai import ARM, number_of, scores_of, usage_of, values_of
 from goodarm.tables.logs.log import ERROR
-from goodarm.wording import printable, quote, setting, shorten
+from goodarm.wording import printable, quote, shorten
 
 if TYPE_CHECKING:
     from goodarm.study import Trial
@@ -45,7 +45,7 @@ class Evaluation:
             if not task.scorer:
                 raise InputError(f"The task of {quote(name)} has no scorer. Give it one.")
             if scorer is None and len(task.scorer) > 1:
-                raise InputError(f"The task of {quote(name)} has several scorers. Name one with {setting('scorer')}.")
+                raise InputError(f"The task of {quote(name)} has several scorers. Name one with scorer=.")
         self._setup, self._scorer, self._guards = setup, scorer, guards
         self._log_dir = os.environ.get("INSPECT_LOG_DIR", "logs") if log_dir is None else os.fspath(log_dir)
 
@@ -110,8 +110,8 @@ class Evaluation:
             for name in self._guards
         }
         if self._scorer is None and len(names) > 1:
-            raise BatchError(f"The task has the scores {listed(names)}. Name one with {setting('scorer')}.")
-        value = _reduced(task, epochs, plain, _among(self._scorer or names[0], names, setting("scorer")), where)
+            raise BatchError(f"The task has the scores {listed(names)}. Name one with scorer=.")
+        value = _reduced(task, epochs, plain, _among(self._scorer or names[0], names, "scorer="), where)
         cost = None if None in amounts["cost"] else math.fsum(filter(None, amounts["cost"]))
         return Score(value, cost, {"log": log.location}, guards=further)
 
