@@ -170,7 +170,9 @@ def pin_reducer(study: Study, name: str | None) -> None:
             raise InputError(f"{cause}. Give another place.")
         return Pinned({_REDUCER: name or ""})
 
-    if study._journal.stored:
+    with study._journal.lock:
+        is_at_issue = name is not None or _REDUCER in study._journal.known().contents
+    if is_at_issue and study._journal.stored:
         study._journal.write(pinning)
 
 
