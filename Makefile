@@ -21,7 +21,7 @@ serve: $(VENV)/installed-web
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
 
-test-all: $(VENV)/installed-dev
+test-all: $(VENV)/installed-slow
 	$(BIN)/pytest -q -n auto --dist worksteal -m "$(MARKS)"
 
 lint: $(VENV)/installed-dev
@@ -60,6 +60,11 @@ bench: $(VENV)/installed-bench build/gbstats/installed
 	$(BIN)/python benchmarks/any_number.py build/gbstats/bin/python $(DATA)
 	$(BIN)/python benchmarks/quantiles.py
 	$(BIN)/python benchmarks/items.py $(DATA)
+	$(BIN)/python benchmarks/batches.py $(DATA)
+	$(BIN)/python benchmarks/cached.py $(DATA)
+	$(BIN)/python benchmarks/weights.py
+	$(BIN)/python benchmarks/beside_hyperfine.py
+	$(BIN)/python benchmarks/rounds.py
 	$(BIN)/python benchmarks/covariates.py
 
 $(BIN)/python:

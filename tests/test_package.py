@@ -29,6 +29,7 @@ def test_the_public_names_are_these_and_each_is_documented():
             "NearBest",
             "Binary",
             "Bounded",
+            "Cache",
             "Normal",
             "Number",
             "Quantile",
@@ -37,7 +38,7 @@ def test_the_public_names_are_these_and_each_is_documented():
             "theory",
         ),
         *("Study", "Trial", "Result", "find", "analyze", "Instance", "Simulation", "simulate", "Plan", "plan"),
-        *("Beats", "Score", "afind", "grid"),
+        *("Beats", "Score", "afind", "find_with_inspect", "grid"),
         *("GoodarmError", "InputError", "BudgetError", "WaitError", "TrialError", "StorageError", "GoodarmWarning"),
     }
     things = [getattr(module, name) for module in (ga, ga.methods, ga.theory) for name in module.__all__]

@@ -50,8 +50,9 @@ def test_every_shell_has_words_for_every_action_and_term(shell):
 
 def test_every_setting_that_a_message_names_is_a_flag_of_some_command(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
-    for command in ("run", "record", "amend", "analyze", "simulate", "plan", "serve", "reproduce", "shares"):
+    for command in ("tell", "run", "record", "amend", "analyze", "simulate", "plan", "serve", "reproduce", "shares"):
         main([command, "--help"])
+    main(["cache", "prune", "--help"])
     flags = set(FLAG.findall(capsys.readouterr().out))
     assert {COMMAND.name(name) for name in {*named_in_the_source("setting"), *SETTINGS}} - flags == set()
 

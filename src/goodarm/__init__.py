@@ -26,8 +26,10 @@ if TYPE_CHECKING:
     from goodarm.outcomes import Quantile as Quantile
     from goodarm.outcomes import Ratio as Ratio
     from goodarm.results import Result as Result
+    from goodarm.runners.cache.cache import Cache as Cache
     from goodarm.runners.find import afind as afind
     from goodarm.runners.find import find as find
+    from goodarm.runners.inspecting.find import find_with_inspect as find_with_inspect
     from goodarm.simulation import Instance as Instance
     from goodarm.simulation import Plan as Plan
     from goodarm.simulation import Simulation as Simulation
@@ -52,7 +54,9 @@ _HOMES = {
     "grids": ("grid",),
     "outcomes": ("Binary", "Bounded", "Normal", "Number", "Quantile", "Ratio"),
     "results": ("Result",),
+    "runners.cache.cache": ("Cache",),
     "runners.find": ("afind", "find"),
+    "runners.inspecting.find": ("find_with_inspect",),
     "simulation": ("Instance", "Plan", "Simulation", "plan", "simulate"),
     "study": ("Score", "Study", "Trial"),
     "analysis.tables": ("analyze",),

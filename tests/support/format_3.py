@@ -7,7 +7,9 @@ import enum
 import warnings
 
 import goodarm as ga
+from goodarm.designs.rounds import PairedRounds, PooledRounds, Rounds
 from goodarm.study.log.formats import FORMAT
+from goodarm.study.score import Cached
 from tests.support.format_2 import (
     BINARY,
     BOUNDED,
@@ -21,6 +23,7 @@ from tests.support.format_2 import (
     plain,
     upload,
 )
+from tests.support.history import with_history
 
 PROMPTS = {arm: f"Answer in the style {arm}." for arm in "abcd"}
 STOP_WORDS = {arm: {"stop": frozenset({arm, "END"})} for arm in "abcd"}  # JSON has no sets
@@ -96,6 +99,19 @@ def with_guards(study):
     study.ask_batch(2)
 
 
+def from_a_cache(study):
+    study.tell_batch((trial, Cached(1, cost=0.5)) for trial in study.ask_batch(2))
+    go_on(study, 10, 4)
+    plain(study)
+
+
+def timed(rounds, goal, q):
+    return in_blocks, {"goal": goal, "outcome": ga.Quantile(q), "blocks": rounds, "method": "uniform"}
+
+
+EASE = [[item % 2 for item in range(200)], [item % 5 for item in range(200)]]
+SUBJECTS = {id_: {"subject": "law" if number % 4 else "maths"} for number, id_ in enumerate(ITEMS)}
+ON_ITEMS = {"goal": ga.Beats("a"), "outcome": BINARY}
 GUARDS = {"tar": (ga.Below(0.7), BOUNDED), "cost": (ga.Beats("a", by=-0.3, minimize=True), BOUNDED)}
 STUDIES = {
     "number": (of_a_large_sample, {"goal": ga.Beats("a"), "outcome": ga.Number()}),
@@ -113,6 +129,14 @@ STUDIES = {
     "quantile": (plain, {"goal": ga.NearBest(0.02, relative=True), "outcome": ga.Quantile(0.75)}),
     "quantile_items": (over_items, {"goal": ga.Beats("a"), "outcome": ga.Quantile(0.5), "items": FEW_ITEMS}),
     "guards": (with_guards, {"goal": ga.Above(0.5), "outcome": BINARY, "guards": GUARDS}),
+    "history": (from_a_cache, {**ON_ITEMS, "items": with_history(200, {"a": EASE[0]}, EASE), "generalize": False}),
+    "history_of_a_sample": (from_a_cache, {**ON_ITEMS, "items": with_history(200, {}, EASE, generalize=True)}),
+    "weights": (over_items, {**ON_ITEMS, "items": ITEMS, "weights": [1, 2, 5] * 50, "generalize": False}),
+    "macro": (over_items, {**ON_ITEMS, "items": SUBJECTS, "macro": "subject", "generalize": False}),
+    "weighted_sample": (over_items, {**ON_ITEMS, "items": ITEMS, "weights": [1, 2, 5] * 50}),
+    "rounds": timed(Rounds(), ga.Below(0.5), 0.5),
+    "paired_rounds": timed(PairedRounds(), ga.Beats("a", minimize=True), 0.5),
+    "pooled_rounds": timed(PooledRounds(), ga.Beats("a", minimize=True), 0.75),
     "series": (with_a_series, {"goal": ga.NearBest(0.02), "outcome": BINARY}),
     "blanks_and_batches": (with_blanks_and_days, {"goal": ga.NearBest(0.02), "outcome": KNOWN}),
 }

@@ -12,6 +12,7 @@ import typer
 from goodarm.cli.amend import amend
 from goodarm.cli.analyze import analyze
 from goodarm.cli.ask import ask
+from goodarm.cli.cache import cache
 from goodarm.cli.export import export
 from goodarm.cli.groups import with_settings
 from goodarm.cli.history import history
@@ -39,6 +40,7 @@ app.command(context_settings={"allow_interspersed_args": False})(with_settings(r
 _ON_A_STUDY = new, ask, shares, tell, record, amend, status, history, export, report, serve
 for _command in (*_ON_A_STUDY, analyze, simulate, plan, reproduce, methods):
     app.command(cls=NumbersCommand if _command in (tell, record, amend) else None)(with_settings(_command))
+app.add_typer(cache)
 
 
 def _print_version(wanted: bool) -> None:

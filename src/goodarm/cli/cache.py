@@ -13,7 +13,10 @@ from goodarm.errors import InputError
 from goodarm.settings import OutcomeSettings, Reading, only_one, refuse_without
 from goodarm.wording import counted, printable
 
-cache = typer.Typer(name="cache", help="List, prune or fill the scores that `run --cache` keeps.")
+cache = typer.Typer(
+    name="cache",
+    help="List, prune or fill the scores that `run --cache` keeps.\n\nExample: goodarm cache list scores.db",
+)
 
 _File = Annotated[str, typer.Argument(metavar="CACHE", help="The cache's file.")]
 _AS_RUN = "As goodarm run will have them"

@@ -22,7 +22,7 @@ class Blocks(Design):
 
     size: int | None = None
 
-    name = "blocks"
+    name, description = "blocks", "arms are compared within blocks"
     blocked, cancels_levels = True, True
     layout = staticmethod(layouts.comparing)
     without_evidence = (
@@ -60,7 +60,7 @@ class BlockMeans(Blocks):
 
     cancels_levels, averages = False, True
     layout = staticmethod(layouts.even)
-    scope = " in a typical block"
+    scope, description = " in a typical block", "each block is one result"
     assumptions = (
         "The blocks are independent, and like those that the verdict is meant for. They do not drift.",
         "An arm's mean in a block counts as one result. If results are normal, so are those means, with one spread.",

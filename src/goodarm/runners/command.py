@@ -7,7 +7,7 @@ import re
 import signal
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -40,6 +40,11 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 def placeholders(words: Sequence[str]) -> set[str]:
     """Return all that a command has in braces."""
     return {name for word in words for name in _PLACEHOLDER.findall(word)}
+
+
+def filled(word: str, fields: Mapping[str, object]) -> str:
+    """Fill in the placeholders that these fields have, and leave the others."""
+    return _PLACEHOLDER.sub(lambda match: str(fields.get(match[1], match[0])), word)
 
 
 def _score_in(line: str, keys: Sequence[str]) -> Score | None:
@@ -104,7 +109,7 @@ class Command:
         for name, cell in (trial.config if isinstance(trial.config, dict) else {}).items():
             if name not in OWN_PLACEHOLDERS:
                 fields[name] = "" if cell is None else cell
-        return [_PLACEHOLDER.sub(lambda match: str(fields.get(match[1], match[0])), word) for word in self._words]
+        return [filled(word, fields) for word in self._words]
 
     @classmethod
     def _run_on_worker(

@@ -106,4 +106,6 @@ class RunSettings:
     on_failure: str = _trials("stop, skip (can bias the answer) or a value to count instead.", "WHAT", default="stop")
     jobs: int | None = _trials("Run this many trials at once: by default 1, or a cluster's threads.", "N")
     cache: str | None = _trials("Keep each score in this file, and never pay for it again.", "FILE")
-    depends: list[str] | None = _trials("A further file or folder that cached scores depend on. Repeat it.", "FILE")
+    depends: list[str] | None = _trials(
+        "A further file or folder that cached scores depend on. Repeat it.", "FILE", repeats=True
+    )

@@ -37,7 +37,7 @@ from goodarm.study.trial import Trial
 if TYPE_CHECKING:
     import polars
 
-    from goodarm.settings.reading import Columns, Meanings, Missing
+    from goodarm.settings.reading import Columns, Meanings, Missing, Where
     from goodarm.tables import Source
 
 
@@ -211,13 +211,14 @@ class Study:
         n = checks.whole(n, "The size of the batch", most=checks.LARGEST_BATCH)
         if out is None:
             return self._commands.ask(n, warn=True)
+        from goodarm.study.files.sheets import write_sheet
         from goodarm.tables.write import check_new_table
 
         check_new_table(out)
         with one_request():
             trials = self._commands.ask(n, sheet=True, warn=True)
             try:
-                _write(self._queries.sheet([trial.id for trial in trials]), out)
+                write_sheet(self._queries.index, [trial.id for trial in trials], out)
             except BaseException:  # nobody has seen these trials, so they would hold up every later result
                 self._commands.tell([(trial, Closing("cancelled")) for trial in trials])
                 raise
@@ -238,7 +239,9 @@ class Study:
         """Return the trials that were asked for and not yet told, oldest first. `out` is as for `ask_batch`."""
         ids = self._queries.pending()
         if out is not None:
-            _write(self._queries.sheet(ids), out)
+            from goodarm.study.files.sheets import write_sheet
+
+            write_sheet(self._queries.index, ids, out)
         return self._queries.trials(ids)
 
     def tell(self, trial: Trial | int, value: float | Score) -> None:
@@ -268,20 +271,24 @@ class Study:
         encoding: str | None = None,
         missing: "Missing" = None,
         values: "Meanings" = None,
+        arm: str | None = None,
+        where: "Where" = None,
     ) -> Receipt:
         """Tell the filled rows of a sheet from `ask_batch`, as one look. It can be told again with more rows filled.
 
         "spoiled" or "not run" in place of a result closes that trial.
 
         Args:
-            table: The filled sheet.
+            table: The filled sheet, or an evaluation tool's log, whose rows are matched to trials by arm and item.
+            arm: The arm that a log is of, if it does not name it.
+            where: Which rows of a log to keep, as for `analyze`.
             value_column, sheet, percent, decimal, clip, encoding, missing, values: As for `analyze`.
         """
         from goodarm.study.files.submission import Submission
 
         cells = {"value_column": value_column, "percent": percent, "decimal": decimal, "clip": clip}
         words = {"sheet": sheet, "encoding": encoding, "missing": missing, "values": values}
-        return self._commands.upload(Submission(table, True, {**cells, **words}))
+        return self._commands.upload(Submission(table, True, {**cells, **words, "arm": arm, "where": where}))
 
     def record_file(
         self,

@@ -7,6 +7,7 @@ import numpy as np
 from goodarm.core.answers import WAIT
 from goodarm.core.groups import NO_STRATUM
 from goodarm.study.engine import Engine
+from goodarm.study.gaps import refills
 from goodarm.study.log.events import Ask, Asked
 from goodarm.study.log.state import StudyState
 
@@ -33,10 +34,13 @@ def _choose(state: StudyState, engine: Engine, most: int) -> tuple[list[int], li
     spending, limit = state.spending, state.question.max_cost
     arms: list[int] = []
     strata: list[int] = []
+    due = refills(engine, state.ledger)
     for _ in range(most):
         if (limit is not None and not spending.allows(limit)) or (arm := engine.choose(arms, most)) == WAIT:
             break
-        if state.watch.replicated is not None and state.ledger.pending_count + len(arms) < _REPLICATES:
+        if len(arms) < len(due):
+            arm = due[len(arms)]
+        elif state.watch.replicated is not None and state.ledger.pending_count + len(arms) < _REPLICATES:
             arm = state.watch.replicated
         strata.append(engine.open(arm, state.ledger.batches))
         if spending.is_known:
