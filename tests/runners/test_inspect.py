@@ -292,3 +292,13 @@ def test_what_cannot_be_run_is_refused_before_any_call(world, settings, arms, mo
     with pytest.raises(ga.InputError, match=cause):
         few(echo if settings is None else echo(**settings), arms, **more)
     assert not world.calls
+
+
+@slow
+def test_each_subject_in_the_samples_metadata_counts_the_same(world):
+    task = echo(4)
+    for sample, subject in zip(task.dataset, ["law", "law", "law", "art"], strict=True):
+        sample.metadata = {"subject": subject}
+    world.reply = lambda told, question, _: question if question == "q3." else "no"
+    result = few(task, macro="metadata.subject", budget=8)
+    assert [arm.mean for arm in result.arms] == [0.5, 0.5]

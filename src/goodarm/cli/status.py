@@ -59,7 +59,7 @@ def settings(study: "Study") -> str:
         f"stopping {question.stopping}",
         "no budget" if question.budget is None else f"budget {question.budget:,}",
         *([] if question.max_cost is None else [f"max cost {money(question.max_cost)}"]),
-        *(["in blocks"] if question.design.blocked else []),
+        *([f"in {question.design.name}"] if question.design.blocked else []),
         *filter(None, [items_setting(question)]),
         f"max arms {question.max_arms:,}",
     ]

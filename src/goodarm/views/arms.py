@@ -129,7 +129,9 @@ def how_to_read(result: Result) -> str:
         )
     elif not question.design.cancels_levels:
         parts.append(f"Low and high are {bounds} the arm's {mean}, {valid}.")
-    if question.design.cancels_levels:
+    if question.design.cancels_levels and question.outcome.quantile is not None:
+        parts.append(f"Each {word} is set against that of the control or the leader, in the rounds that held both.")
+    elif question.design.cancels_levels:
         parts.append(
             "Means are adjusted for the blocks' levels, and two arms are compared in the blocks that held both."
         )

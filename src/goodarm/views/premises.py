@@ -8,7 +8,6 @@ from goodarm.views.numbers import confidence, money
 from goodarm.wording import plain, printable, quote
 
 _MOST_RETIRED = 10
-_BLOCKS = "arms are compared within blocks", "each block is one result"
 
 
 def promise(result: Result) -> str:
@@ -95,7 +94,7 @@ def settings(result: Result) -> dict[str, str]:
         "Seed": str(result.seed),
     }
     extra = {
-        "Design": _BLOCKS[question.design.averages] if question.design.blocked else None,
+        "Design": question.design.description,
         "Test set": items_setting(question),
         "Most to spend": None if question.max_cost is None else money(question.max_cost),
         "Retired": ", ".join(map(quote, result.retired[:_MOST_RETIRED]))

@@ -35,6 +35,8 @@ def find_with_inspect(
     guards: Guards = None,
     generalize: bool | None = None,
     weights: Iterable[float] | Mapping[Any, float] | None = None,
+    weight_column: str | None = None,
+    macro: str | None = None,
     cache: str | os.PathLike[str] | None = None,
     depends: Any = None,
     costs: Costs = None,
@@ -63,6 +65,7 @@ def find_with_inspect(
         log_dir: Where the logs go. By default where Inspect puts them.
         batch: The most trials in one call of Inspect. Batches start small, and grow with the search.
         guards: As for `Study`. Each is named for another score, or is "time", "tokens" or "cost".
+        weight_column, macro: As for `Study`. A sample's field is named as in "metadata.subject".
         goal, outcome, generalize, weights, cache, depends, costs, max_cost, confidence, delta: As for `find`.
         budget, storage, resume, seed, retries, on_failure, progress: As for `find`.
 
