@@ -1,5 +1,6 @@
 // A new study: say its question back as the form is filled in, and make it.
 
+import { designOf } from "./design.js";
 import { attempt, byId, onSubmit } from "./forms.js";
 import { armsAsRead, readAgain } from "./new_arms.js";
 import { estimate, forget } from "./new_forecast.js";
@@ -11,11 +12,6 @@ const form = byId("new");
 const forecast = byId("forecast");
 // With it, the server knows a second try from a second study of the same name.
 const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
-
-function itemsOf(text) {
-  const ids = text.split("\n").map((line) => line.trim()).filter(Boolean);
-  return ids.length === 1 && /^\d+$/.test(ids[0]) ? Number(ids[0]) : ids;
-}
 
 /** Return the study as web/home/drafts.py takes it, or null while it lacks arms or a question. */
 async function settings() {
@@ -32,9 +28,7 @@ async function settings() {
     budget: number("budget"),
     max_cost: number("max_cost"),
     max_arms: number("room") ? arms.length + number("room") : null,
-    blocks: values.design === "blocks" && (number("block_size") ?? true),
-    items: values.items ? itemsOf(values.items) : null,
-    generalize: "exact" in values ? false : undefined,
+    ...designOf(form),
   };
 }
 

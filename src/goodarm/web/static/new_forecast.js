@@ -2,7 +2,7 @@
 
 import { byId, element } from "./forms.js";
 import { fill } from "./new_tables.js";
-import { distance, inUnits, valuesOf } from "./question.js";
+import { amountOf, valuesOf } from "./fields.js";
 import { send } from "./server.js";
 
 const PAUSE = 1000;
@@ -43,8 +43,8 @@ export async function estimate(settings) {
     form.elements.distance.focus();
     return say(`Fill in “${DISTANCES[values.goal]}” first.`, "wrong");
   }
-  const guesses = { distance: distance(values, values.distance) };
-  for (const name of ["spread", "baseline"]) if (values[name]) guesses[name] = inUnits(values, values[name]);
+  const guesses = { distance: amountOf(values.distance, values.scale ?? values.within_scale) };
+  for (const name of ["spread", "baseline"]) if (values[name]) guesses[name] = Number(values[name]);
   try {
     for (let answer; mine === turn; await new Promise((resolve) => setTimeout(resolve, PAUSE))) {
       answer = await send("new/forecast", {}, { ...(await settings), ...guesses });

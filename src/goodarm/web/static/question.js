@@ -1,21 +1,13 @@
-// The fields of templates/question.html: which of them apply, and the question that they ask.
+// The fields of templates/question.html: which of them apply, the question that they ask, and how to fill them with one.
 
-import { followGuards, guardsOf, offerGuards } from "./guards.js";
+import { designFields } from "./design.js";
+import { amountOf, changed, partsOf, shifted, typedIn, typeInto, valuesOf } from "./fields.js";
+import { followGuards, guardFields, guardsOf, offerGuards, typedGuards, typeGuards } from "./guards.js";
+import { outcomeFields, outcomeOf, showUnit } from "./outcome.js";
 
-/** Return the values of the fields that apply. */
-export const valuesOf = (form) => Object.fromEntries(new FormData(form));
+export { valuesOf };
 
-/** Move the decimal point in the text, since 0.7 / 100 is not 0.007 in floating point. */
-function hundredth(text) {
-  const [digits, power = 0] = text.toLowerCase().split("e");
-  return Number(`${digits}e${power - 2}`);
-}
-
-/** Return a typed amount in the results' units. Pass rates are typed as percentages. */
-export const inUnits = (values, text) => (values.outcome === "binary" ? hundredth(text) : Number(text));
-
-/** Return a typed distance, which may be a percentage of the control's mean. */
-export const distance = (values, text) => (values.scale === "share" ? `${text}%` : inUnits(values, text));
+const ownFields = (form) => [...form.elements].filter((field) => !field.closest(".guard"));
 
 /** Show each fieldset with data-when="name: value value" only while that field applies and has one of those values. */
 export function showWhatApplies(form) {
@@ -24,52 +16,69 @@ export function showWhatApplies(form) {
     part.hidden = part.disabled = !wanted.includes(new FormData(form).get(name));
   }
   followGuards(form);
-  const { outcome, scale } = valuesOf(form);
-  const [level, gap] = outcome === "binary" ? ["% pass rate", "percentage points"] : ["", ""];
-  const share = `% of the control's ${outcome === "quantile" ? "percentile" : "average"}`;
-  const margin = scale === "share" ? share : gap;
-  const units = { target: level, baseline: level, tolerance: margin, distance: margin };
-  for (const unit of form.querySelectorAll("[data-unit]")) unit.textContent = units[unit.dataset.unit] ?? "";
-  for (const name of ["scale", "within_scale"]) form.elements[name].options[0].text = gap || "the result's units";
-  form.elements.scale.options[1].text = share;
-  Object.assign(form.elements.target, level ? { min: 0, max: 100 } : { min: "", max: "" });
+  const { outcome, scale, within_scale: withinScale } = valuesOf(form);
+  const [level, gap] = outcome === "binary" ? ["level", "gap"] : ["", ""];
+  const margin = scale === "share" ? "%" : gap;
+  const within = withinScale === "share" ? "%" : gap;
+  const units = { target: level, baseline: level, by: margin, tolerance: margin, within, distance: withinScale ? within : margin };
+  for (const field of ownFields(form)) if (field.name in units) showUnit(field, units[field.name]);
+  for (const name of ["scale", "within_scale"]) form.elements[name].options[0].text = gap ? "pass rate" : "the result's units";
+  form.elements.scale.options[1].text = `% of the control's ${{ quantile: "percentile", binary: "pass rate" }[outcome] ?? "average"}`;
 }
 
-/** Offer these arms as the control, and keep the choice if it is still among them. */
+/** Offer these arms as the control, and keep each choice that is still among them. */
 export function offerArms(form, names) {
-  const control = form.elements.control;
-  const chosen = control.value;
-  control.replaceChildren(new Option(names.length ? "Choose an arm" : "Give the arms first", ""));
-  for (const name of names) control.add(new Option(name, name, false, name === chosen));
-  followGuards(form);
-}
-
-function outcomeOf({ outcome, low, high, noise, sigma, percentile }) {
-  if (outcome === "binary") return { binary: true };
-  if (outcome === "number") return { number: true };
-  if (outcome === "quantile") return { quantile: hundredth(percentile) };
-  if (outcome === "bounded") return { bounded: [Number(low), Number(high)] };
-  return noise === "known" ? { sigma: Number(sigma) } : { normal: true, pooled: noise === "pooled" };
+  for (const select of form.querySelectorAll("select[data-arms]")) {
+    const chosen = select.value;
+    select.replaceChildren(new Option(names.length ? "Choose an arm" : "Give the arms first", ""));
+    for (const name of names) select.add(new Option(name, name, false, name === chosen));
+  }
 }
 
 function goalOf(values) {
   const minimize = "minimize" in values;
-  if (values.goal === "best") {
-    const within = values.within_scale === "share" ? `${values.within}%` : inUnits(values, values.within);
-    return { near_best: within, top: Number(values.top), minimize };
-  }
+  if (values.goal === "best") return { near_best: amountOf(values.within, values.within_scale), top: Number(values.top), minimize };
   const labelling = { label_all: values.until === "all", cheapest: values.until === "cheapest" };
-  if (values.tolerance) labelling.tolerance = distance(values, values.tolerance);
-  if (values.goal === "target") return { [values.side]: inUnits(values, values.target), ...labelling };
-  const by = values.by && distance(values, String(values.margin === "no-worse" ? -values.by : values.by));
+  if (values.tolerance) labelling.tolerance = amountOf(values.tolerance, values.scale);
+  if (values.goal === "target") return { [values.side]: Number(values.target), ...labelling };
+  const by = values.by && amountOf(values.margin === "no-worse" ? -values.by : values.by, values.scale);
   return { beats: values.control, by, minimize, ...labelling };
+}
+
+function goalFields(body) {
+  const [[by, byScale], [tolerance, toleranceScale], [within, withinScale]] = [body.by, body.tolerance, body.near_best].map(partsOf);
+  const minimize = Boolean(body.minimize);
+  if (body.near_best != null) return { goal: "best", within, within_scale: withinScale, top: body.top ?? 1, minimize };
+  const labelling = { tolerance: tolerance || null, until: body.cheapest ? "cheapest" : body.label_all ? "all" : "one" };
+  const target = body.above ?? body.below;
+  if (target != null) return { goal: "target", side: body.above == null ? "below" : "above", target, ...labelling };
+  if (body.beats == null) return {};
+  const margin = { margin: ["no-worse", "any", "better"][Math.sign(by) + 1], by: Math.abs(by) || null, scale: by ? byScale : toleranceScale };
+  return { goal: "control", control: body.beats, minimize, ...margin, ...labelling };
 }
 
 /** Return the question as web/questions.py takes it, or null while a field is missing or out of range. */
 export function questionOf(form) {
   if (form.querySelector(".question :invalid")) return null;
   const values = valuesOf(form);
-  return { ...outcomeOf(values), ...("covariate" in values && { covariate: true }), ...goalOf(values), ...guardsOf(form, outcomeOf, inUnits), confidence: hundredth(values.confidence) };
+  const covariate = "covariate" in values && { covariate: true };
+  return { ...outcomeOf(values), ...covariate, ...goalOf(values), ...guardsOf(form), confidence: shifted(values.confidence, -2) };
+}
+
+/** Return all that is typed in a form, finished or not, as `retype` takes it. */
+export const typed = (form) => ({ values: typedIn(ownFields(form)), guards: typedGuards(form) });
+
+/** Put values into a form's fields by name, and give it these guards. */
+export function retype(form, { values, guards }) {
+  typeInto(ownFields(form), values);
+  typeGuards(form, guards);
+  changed(form.querySelector(".question"));
+}
+
+/** Fill a form from a body of POST /api/studies: the inverse of `questionOf`, and of `designOf` if it has those fields. */
+export function fillQuestion(form, body) {
+  const rest = { covariate: Boolean(body.covariate), confidence: shifted(body.confidence ?? 0.95, 2), budget: body.budget ?? null, max_cost: body.max_cost ?? null };
+  retype(form, { values: { ...outcomeFields(body), ...goalFields(body), ...designFields(body), ...rest }, guards: guardFields(body.guards) });
 }
 
 for (const form of document.querySelectorAll("form:has(.question)")) {
