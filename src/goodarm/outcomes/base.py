@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar
 
@@ -90,6 +90,10 @@ class Outcome(ABC):
     def span(self) -> str:
         """The range in words."""
         return f"{plain(self.low)} to {plain(self.high)}"
+
+    def worded(self, value: float, number: Callable[[float], str] = plain) -> str:
+        """Return one result as people say it. `number` writes those that have no word."""
+        return number(value)
 
     def truth(self, results: Records) -> float:
         """Return what a goal speaks of, for an arm that draws from these results."""

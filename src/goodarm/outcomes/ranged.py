@@ -1,7 +1,7 @@
 """Outcomes that cannot leave a range."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from goodarm.core.arrays import Floats
 from goodarm.core.problem import Scale
 from goodarm.errors import InputError
 from goodarm.outcomes.base import Adjustable
-from goodarm.wording import setting
+from goodarm.wording import plain, setting
 
 
 class _Ranged(Adjustable):
@@ -47,6 +47,9 @@ class Binary(_Ranged):
 
     def accepts(self, values: Any) -> Any:
         return (values == 0) | (values == 1)
+
+    def worded(self, value: float, number: Callable[[float], str] = plain) -> str:
+        return {1.0: "pass", 0.0: "fail"}.get(value) or number(value)
 
     def complaint(self) -> str:
         return "but a binary outcome is 0 or 1. Correct it, or ask anew with a bounded outcome."

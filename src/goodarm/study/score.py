@@ -69,11 +69,19 @@ def is_same(known: Given | None, given: Given, *, rounded: bool = False) -> bool
     return all(new == old or (rounded and new in (float(f"{old:.15g}"), float(f"{old:.16g}"))) for old, new in pairs)
 
 
-def shown(given: Given | None, number: Callable[[float], str] = repr) -> str:
-    """Return a result within a message."""
+def worded(score: Score, number: Callable[[float], str], question: Question | None) -> tuple[str, dict[str, str]]:
+    """Return a result's value and its further columns, each in the words that the question's outcomes have for it."""
+    kinds = {guard.name: guard.outcome for guard in question.guards} if question else {}
+    columns = {name: kinds.get(name, Normal()).worded(cell, number) for name, cell in score.columns.items()}
+    return (question.outcome if question else Normal()).worded(score.value, number), columns
+
+
+def shown(given: Given | None, number: Callable[[float], str] = repr, question: Question | None = None) -> str:
+    """Return a result within a message. With its question, a pass or a fail is called so."""
     if isinstance(given, Score):
-        columns = ", ".join(f"{printable(name)} {number(cell)}" for name, cell in given.columns.items())
-        return number(given.value) + f" ({columns})" * bool(columns)
+        value, cells = worded(given, number, question)
+        columns = ", ".join(f"{printable(name)} {cell}" for name, cell in cells.items())
+        return value + f" ({columns})" * bool(columns)
     return term(given) if given in CLOSINGS else given or "pending"
 
 

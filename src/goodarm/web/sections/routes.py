@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends
 from pydantic import Field
 
 from goodarm.errors import InputError
+from goodarm.question import Question
 from goodarm.study.queries import Queries, StudyRow
 from goodarm.study.score import Given, shown
 from goodarm.views.news import verdict_news
@@ -45,12 +46,12 @@ class PageRoutes(APIRouter):
         return add
 
 
-def in_words(given: Given | None) -> str:
+def in_words(given: Given | None, question: Question | None = None) -> str:
     """Return what became of a trial, as the page says it."""
-    return PAGE(shown(given, plain))
+    return PAGE(shown(given, plain, question))
 
 
-def trial_texts(row: StudyRow) -> dict[str, Any]:
+def trial_texts(row: StudyRow, question: Question | None = None) -> dict[str, Any]:
     """Return a trial as the list of pending ones and a plate show it."""
     places = {name: str(place) for name, place in (("block", row.block), ("well", row.well)) if place}
     about = [*map(" ".join, places.items()), config_text(row.config)]
@@ -59,5 +60,5 @@ def trial_texts(row: StudyRow) -> dict[str, Any]:
         "arm": printable(row.arm),
         "item": None if row.item is None else printable(str(row.item)),
         "columns": " · ".join(filter(None, about)),
-        "result": in_words(row.result) + f" ({counted(row.times, 'time')})" * (row.times != 1),
+        "result": in_words(row.result, question) + f" ({counted(row.times, 'time')})" * (row.times != 1),
     }
