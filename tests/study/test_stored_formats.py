@@ -3,6 +3,7 @@
 Our own methods may improve. So a study that has one is fed the trials that it once chose, and its rule must agree.
 """
 
+import itertools
 import json
 import re
 import shutil
@@ -82,8 +83,11 @@ def fed(study, arms, strata=None):
 def feed_batches(study, text):
     """Run the trials that `format_2.go_on` returned."""
     design, trials = study.question.design, re.findall(r"(late|[a-d])(\S*)", text)
-    for first in range(0, len(trials), format_2.SIZE):
-        arms, places = zip(*trials[first : first + format_2.SIZE], strict=True)
+    batches = [trials[first : first + format_2.SIZE] for first in range(0, len(trials), format_2.SIZE)]
+    if design.blocked:  # a round leaves out the arms that are settled
+        batches = [list(block) for _, block in itertools.groupby(trials, lambda trial: trial[1])]
+    for asked in batches:
+        arms, places = zip(*asked, strict=True)
         strata = [int(place) - 1 if design.blocked else design.number_of(place) for place in places if place]
         batch = fed(study, arms, strata or None)
         assert [str(trial.item_id or trial.block or "") for trial in batch] == list(places)
