@@ -1,5 +1,7 @@
 """The Results and Arms tabs, in a browser."""
 
+from itertools import pairwise
+
 import pytest
 from playwright.sync_api import expect
 
@@ -111,3 +113,38 @@ def test_an_arm_is_found_among_many_and_leads_to_its_results_and_arms_are_added_
         expect(page.locator("#add-arm .said")).to_have_text('Added "<i>new".')
         expect(page.locator("#add-arm")).to_contain_text("no room for another arm")
     assert (study.result().retired, study.question.costs["<i>new"]) == (["ligand 66"], 2.5)
+
+
+@pytest.mark.slow
+def test_words_find_a_result_on_a_phone_and_downloads_bear_the_studys_name(page, tmp_path):
+    with ga.Study(["RuSPhos", "SPhos"], storage=tmp_path / "Mum's crème.db", **ABOVE) as study, showing(study) as link:
+        study.record("SPhos", [25.5, 60])
+        study.record("RuSPhos", [25.9])
+        page.set_viewport_size(NARROW)
+        page.goto(f"{link}#results")
+        page.get_by_role("searchbox").fill("25 sphos")
+        expect(ids(page)).to_have_text(["1", "3"])
+        press(page, "Result")
+        expect(ids(page)).to_have_text(["3", "1"])
+        for button, name in (("Report", "report.html"), ("All results (CSV)", "results.csv")):
+            with page.expect_download() as download:
+                press(page, button)
+            assert download.value.suggested_filename == f"Mum's crème-{name}"
+
+
+@pytest.mark.slow
+def test_with_text_twice_as_large_a_phone_keeps_the_tabs_apart_and_all_in_sight(page):
+    study = ga.Study(["old", "Staurosporine 100 nM"], goal=ga.Beats("old"), outcome=ga.Binary(), blocks=True, seed=0)
+    study.tell_batch({trial: trial.id % 2 for trial in study.ask_batch(24)})
+    page.set_viewport_size(NARROW)
+    with showing(study) as link:
+        page.goto(link)
+        page.evaluate("document.documentElement.style.fontSize = '32px'; document.body.style.fontSize = '30px'")
+        sights = {"Upload": ".drop", "Results": "#result-list td", "Arms": "#arm-terms li", "Plates": "#plate button"}
+        for name, sight in sights.items():
+            tab(page, name)
+            expect(page.locator(sight).last).to_be_attached()
+            assert page.evaluate("document.documentElement.scrollWidth") <= NARROW["width"], name
+        text_box = "a => { const r = new Range(); r.selectNodeContents(a); return r.getBoundingClientRect().toJSON() }"
+        boxes = [link.evaluate(text_box) for link in page.locator(".tabs a").all()]
+        assert all(two["top"] >= one["bottom"] or two["left"] - one["right"] >= 16 for one, two in pairwise(boxes))

@@ -215,7 +215,8 @@ def test_against_a_control_an_arm_has_its_difference_with_bounds():
     lists.study.record("new", [4] * 9)
     page, arm = lists.get("arms", by="difference"), lists.study.result().row("new")
     value, bounds = page["rows"][0]["cells"][[column["title"] for column in page["columns"]].index("Difference")]
-    low, high = map(float, bounds.split(" to "))
+    low, high = map(float, bounds.strip("()").split(" to "))
     assert (float(value), low, high) == pytest.approx((3, arm.difference_low, arm.difference_high), abs=0.1)
+    assert [term for term, _ in page["terms"]] == ["Control", "Difference", "Lift", "Range in brackets"]
     assert "is the control" in lists.get("retiring", name="old")["error"]
     assert lists.get("arms", search="nothing")["rows"] == []

@@ -1,13 +1,13 @@
 """Every read of a study. What is so now comes from its state, and what happened from the index of its log."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from goodarm.core.arrays import Flags, Ints
+from goodarm.core.arrays import Ints
 from goodarm.core.groups import NO_STRATUM
 from goodarm.errors import InputError
 from goodarm.question import Question
@@ -21,7 +21,7 @@ from goodarm.study.log.journal import Journal
 from goodarm.study.log.state import StudyState
 from goodarm.study.plates import Plate, well_in_block
 from goodarm.study.score import Given, Score
-from goodarm.study.search import ResultSearch
+from goodarm.study.search import ArmIndex, ResultSearch, Searched, names_a_plate
 from goodarm.study.shares import TrafficShares, traffic_shares
 from goodarm.study.summary import summarise
 from goodarm.study.trial import Trial, trial_seed
@@ -58,7 +58,7 @@ class Queries:
         self.index, self._journal, self._configs, self._items = LogIndex(journal), journal, configs, items
         self.mark, self.title, self.revision = journal.settings.mark, journal.log.title, journal.revision
         self._latest: tuple[int, Result] | None = None
-        self._searched: tuple[list[Any], list[str]] = [], []  # the state's configs, and each arm's text
+        self._arms: tuple[list[Any], ArmIndex] | None = None  # the state's configs, and their index
 
     @contextmanager
     def _now(self) -> Iterator[StudyState]:
@@ -67,7 +67,7 @@ class Queries:
 
     def forget(self) -> None:
         """Free the memory of the state. Using the study again rebuilds it from the log."""
-        self._latest, self._searched = None, ([], [])
+        self._latest = self._arms = None
         self._journal.forget()
 
     @property
@@ -116,18 +116,28 @@ class Queries:
             return requests.effect_of(state, retired)
 
     def names(self, text: str = "") -> list[str]:
-        """Return the arms, or those that have a text in their name or their config, in any case."""
+        """Return the arms, or those that a search finds, the closest first."""
+        if text.strip():
+            return sorted(found := self.found_arms(text, {}), key=found.__getitem__, reverse=True)
         with self._now() as state:
-            if not text.strip():
-                return state.names[:]
-            return [state.names[arm] for arm in np.flatnonzero(self._arms_with(state, text)).tolist()]
+            return state.names[:]
 
-    def _arms_with(self, state: StudyState, text: str) -> Flags:
-        if self._searched[0] is not state.configs or len(self._searched[1]) != len(state.names):
-            pairs = zip(state.names, _as_columns(state.configs), strict=True)
-            self._searched = state.configs, ["\n".join([name, *cells.values()]).casefold() for name, cells in pairs]
-        wanted = text.strip().casefold()
-        return np.array([wanted in own for own in self._searched[1]], bool)
+    def found_arms(self, text: str, labels: Mapping[str, str]) -> dict[str, int]:
+        """Return how close each arm that a search finds comes to it. Arms are also found by their `labels`."""
+        with self._searched(text) as study:
+            found = study.found_arms(text, labels).tolist()
+            return {name: close for name, close in zip(study.state.names, found, strict=True) if close}
+
+    @contextmanager
+    def _searched(self, text: str) -> Iterator[Searched]:
+        def arms() -> ArmIndex:
+            if self._arms is None or self._arms[0] is not state.configs or len(self._arms[1].names) != len(state.names):
+                self._arms = state.configs, ArmIndex.of(state.names, _as_columns(state.configs))
+            return self._arms[1]
+
+        plates = self.index.plates() if names_a_plate(text) else []
+        with self._now() as state:
+            yield Searched(state, arms, plates)
 
     def configs(self, names: Sequence[str]) -> list[dict[str, str]]:
         """Return these arms' configs, as columns."""
@@ -163,8 +173,8 @@ class Queries:
 
     def search(self, search: ResultSearch) -> Ints:
         """Return the ids of the rows that a search finds, in its order."""
-        with self._now() as state:
-            return search.ids(state, lambda text: self._arms_with(state, text))
+        with self._searched(search.text) as study:
+            return search.ids(study)
 
     def rows(self, ids: Sequence[int]) -> list[StudyRow]:
         """Return the trials and recorded results with these ids."""

@@ -1,8 +1,9 @@
-"""Finding results by what people remember of them, and sorting them. Letters match in either case."""
+"""Finding arms and results by what people remember of them, and sorting them."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,18 +11,163 @@ from numpy.typing import NDArray
 
 from goodarm.core.arrays import Flags, Floats, Ints
 from goodarm.core.groups import NO_STRATUM
-from goodarm.designs import Design
-from goodarm.outcomes import Outcome
-from goodarm.outcomes.typed import parse_result
 from goodarm.study import requests
 from goodarm.study.ledger import PENDING, RECORDED, STATUS_NAMES, TOLD
 from goodarm.study.log.state import StudyState
+from goodarm.study.plates import Plate
+from goodarm.study.words import EXACT, MISSING, NAMED, PART, WHOLE, Names, words_of
 
 Field = Literal["id", "arm", "value", "stratum"]
 
+# What a number is of, by the word beside it.
+_PLACES = {"trial": "id", "result": "id", "id": "id", "#": "id", "item": "item"}
+_PLACES |= dict.fromkeys(("plate", "batch", "block"), "plate")
+_WHOLE_NUMBER = re.compile(r"#?([0-9]{1,15})")
+
+
+class ArmIndex(NamedTuple):
+    """The arms' names and configs, and the words that title the configs' columns."""
+
+    names: Names
+    titles: frozenset[str]
+
+    @classmethod
+    def of(cls, names: Sequence[str], columns: Sequence[Mapping[str, str]]) -> "ArmIndex":
+        titles = {title for own in columns for title in own}
+        return cls(Names(names, (own.values() for own in columns)), frozenset(words_of(" ".join(titles))))
+
+    def having(self, word: str) -> Ints:
+        """Return how close each arm comes to a word. A title is the same for all, so a part of one finds none."""
+        return np.maximum(self.names.having(word), PART if word in self.titles else MISSING)
+
+
+class _Term(NamedTuple):
+    """One word, or the two of a `place` such as "trial 47"."""
+
+    words: tuple[str, ...]
+    place: str | None = None
+    number: int = 0
+
+
+def _terms(text: str) -> Iterator[_Term]:
+    words = words_of(text)
+    for step in (1, -1):  # a number belongs to the word before it, if it can
+        for at, word in enumerate(words):
+            beside = words[at + step] if 0 <= at + step < len(words) else ""
+            if word in _PLACES and (number := _WHOLE_NUMBER.fullmatch(beside)):
+                yield _Term((word, beside), _PLACES[word], int(number[1]))
+                words[at] = words[at + step] = ""
+    yield from (_Term((word,)) for word in dict.fromkeys(words) if word)
+
+
+def names_a_plate(text: str) -> bool:
+    """Say whether a search needs the plates, which are read from the log."""
+    return any(term.place == "plate" for term in _terms(text))
+
+
+class Searched:
+    """A study as one search sees it. A method that takes a word returns how close each row comes to it."""
+
+    def __init__(self, state: StudyState, arms: Callable[[], ArmIndex], plates: Sequence[Plate]) -> None:
+        self.state, self.index, self._plates = state, arms, plates
+
+    @cached_property
+    def arms(self) -> Ints:
+        return np.array(self.state.ledger.arms, int)
+
+    @cached_property
+    def statuses(self) -> Ints:
+        return np.array(self.state.ledger.statuses, int)
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.where(np.isin(self.statuses, (TOLD, RECORDED)), self.state.ledger.values, math.nan)
+
+    @cached_property
+    def strata(self) -> tuple[list[str | int], Ints]:
+        """The blocks or items as people know them, and each row's among those."""
+        known, kinds = np.unique(np.array(self.state.ledger.strata, int), return_inverse=True)
+        design = self.state.question.design
+        fields = ({} if stratum == NO_STRATUM else design.trial_fields(stratum) for stratum in known.tolist())
+        return [each.get("block", each.get("item_id", "")) for each in fields], kinds
+
+    @cached_property
+    def _named_strata(self) -> Names:
+        return Names([name if isinstance(name, str) else "" for name in self.strata[0]])
+
+    def by_id(self, word: str) -> Ints:
+        number = _WHOLE_NUMBER.fullmatch(word)
+        return WHOLE * (np.arange(1, len(self.arms) + 1) == (int(number[1]) if number else 0))
+
+    def by_stratum(self, word: str) -> Ints:
+        """Match a number whole, and a name by any part."""
+        names, kinds = self.strata
+        is_it = np.array([str(name) == word for name in names], bool)
+        return np.maximum(self._named_strata.having(word), WHOLE * is_it)[kinds]
+
+    def by_value(self, word: str, said: Mapping[str | float, str]) -> Ints:
+        """Match a result by its beginning: "52" finds 52.8, and "spoil" a trial that is `said` to be spoiled."""
+        found = np.zeros(len(self.arms), int)
+        for result, text in said.items():
+            if any(own.startswith(word) for own in text.split()):
+                rows = self.statuses == STATUS_NAMES.index(result) if isinstance(result, str) else self.values == result
+                found[rows] = WHOLE if word in text.split() else PART
+        if digits := re.fullmatch(r"[-+]?(?=\.?\d)\d*\.?(\d*)(e[-+]?\d+)?%?", word := word.replace(",", ".")):
+            number = float(word.rstrip("%"))
+            is_number = ~np.isin(self.values, [result for result in said if not isinstance(result, str)])
+            beyond = math.copysign(1, number) * self.values - abs(number)
+            reach = 0 if digits[2] else (1 - 1e-6) * 10.0 ** -len(digits[1])
+            found[is_number & (beyond >= 0) & (beyond <= reach)] = PART
+            found[is_number & (beyond == 0)] = WHOLE
+        return found
+
+    def at(self, term: _Term) -> Flags:
+        """Return the rows of a trial, an item or a plate."""
+        design = self.state.question.design
+        if term.place == "id":
+            return self.by_id(str(term.number)) > MISSING
+        if design.has_items if term.place == "item" else design.blocked:
+            return self.by_stratum(str(term.number)) == WHOLE
+        rows = np.zeros(len(self.arms), bool)
+        for plate in self._plates if term.place == "plate" else ():
+            if plate.number == term.number:
+                rows[plate.ids.start - 1 : plate.ids.stop - 1] = True
+        return rows
+
+    def closeness(self, text: str, arms: Ints, by_word: Callable[[str], Ints], at: Callable[[_Term], Flags]) -> Ints:
+        """Return how close some things come to a text, which is as close as to its farthest word. Each is of an arm."""
+        found = np.full(len(arms), WHOLE)
+        for term in _terms(text):
+            if not found.any():
+                break
+            found = np.minimum(found, self._placed(term, arms, at(term)) if term.place else by_word(term.words[0]))
+        whole = found == WHOLE
+        found[whole & self.index().names.spelled_by(words_of(text), np.unique(arms[whole]))[arms]] = NAMED
+        found[(found > MISSING) & (arms == self.state.numbers.get(text.strip(), -1))] = EXACT
+        return found
+
+    def _placed(self, term: _Term, arms: Ints, there: Flags) -> Ints:
+        """An arm may itself be called "batch 2"."""
+        named = np.min([self.index().having(word) for word in term.words], axis=0)
+        return np.maximum(named[arms], WHOLE * there)
+
+    def found_arms(self, text: str, labels: Mapping[str, str]) -> Ints:
+        """Return how close each arm comes to a text, by its name, its config, its label or the places of its trials."""
+        arms = np.arange(len(self.state.names))
+
+        def by_word(word: str) -> Ints:
+            found = self.index().having(word)
+            found[[self.state.numbers[name] for name, label in labels.items() if label == word]] = WHOLE
+            return found
+
+        return self.closeness(text, arms, by_word, lambda term: np.isin(arms, self.arms[self.at(term)]))
+
 
 class ResultSearch(NamedTuple):
-    """A text to find `within` a field, among the rows of an arm or of some statuses. Rows with no value come last."""
+    """Words to find `within` a field, among the rows of an arm or of some statuses. Rows with no value come last.
+
+    `said` has the words that stand for a status or a value. With `closest`, closeness sorts before `by` does.
+    """
 
     text: str
     within: Field | Literal["any"]
@@ -29,65 +175,37 @@ class ResultSearch(NamedTuple):
     statuses: Sequence[str] | None
     by: Field
     reverse: bool
+    closest: bool
+    said: Mapping[str | float, str]
 
-    def ids(self, state: StudyState, arms_with: Callable[[str], Flags]) -> Ints:
+    def ids(self, study: Searched) -> Ints:
         """Return the sorted ids of the rows that it finds."""
-        ledger, design, text = state.ledger, state.question.design, self.text.strip()
-        arms, status, values, strata = map(np.array, (ledger.arms, ledger.statuses, ledger.values, ledger.strata))
-        values[(status != TOLD) & (status != RECORDED)] = math.nan
+        arms, status = study.arms, study.statuses
         kept = np.isin(status, [*map(STATUS_NAMES.index, self.statuses)]) if self.statuses else status != PENDING
         if self.arm is not None:
-            kept &= arms == requests.arm_number(state, self.arm)
-        tests: dict[Field, Callable[[], Flags]] = {
-            "id": lambda: _is_id(text, len(arms)),
-            "arm": lambda: arms_with(text)[arms],
-            "value": lambda: _begins_with(text, values, state.question.outcome),
-            "stratum": lambda: _in_stratum(text.casefold(), *_named(strata, design)),
+            kept &= arms == requests.arm_number(study.state, self.arm)
+        tests: dict[Field, Callable[[str], Ints]] = {
+            "id": study.by_id,
+            "arm": lambda word: study.index().having(word)[arms],
+            "value": lambda word: study.by_value(word, self.said),
+            "stratum": study.by_stratum,
         }
-        if text:
-            kept &= np.any([test() for field, test in tests.items() if self.within in ("any", field)], axis=0)
+
+        def by_word(word: str) -> Ints:
+            found: Ints = np.max([test(word) for field, test in tests.items() if self.within in ("any", field)], axis=0)
+            return found
+
+        found = study.closeness(self.text, arms, by_word, study.at) if self.text.strip() else np.full(len(arms), WHOLE)
         keys: dict[Field, Callable[[], NDArray[Any]]] = {
             "id": lambda: np.arange(len(arms)),
-            "arm": lambda: _places(state.names, arms),
-            "value": lambda: values,
-            "stratum": lambda: _places(*_named(strata, design)),
+            "arm": lambda: _places(study.state.names, arms),
+            "value": lambda: study.values,
+            "stratum": lambda: _places(*study.strata),
         }
-        rows = np.flatnonzero(kept)
+        rows = np.flatnonzero(kept & (found > MISSING))
         key = keys[self.by]()[rows] * (-1 if self.reverse else 1)
-        ids: Ints = rows[np.lexsort((status[rows] * np.isnan(key), key))] + 1
+        ids: Ints = rows[np.lexsort((status[rows] * np.isnan(key), key, -found[rows] * self.closest))] + 1
         return ids
-
-
-def _is_id(text: str, size: int) -> Flags:
-    number = re.fullmatch(r"#?\s*([0-9]{1,15})", text)
-    flags: Flags = np.arange(1, size + 1) == (int(number[1]) if number else 0)
-    return flags
-
-
-def _begins_with(text: str, values: Floats, outcome: Outcome) -> Flags:
-    """Match values to as many decimals as were typed: "52" finds 52.8, and "52.8" finds 52.83."""
-    text = text.replace(",", ".")
-    if (number := parse_result(text, outcome)) is None or not math.isfinite(number):
-        return np.zeros(len(values), bool)
-    if not (digits := re.fullmatch(r"[-−+]?\d*\.?(\d*)", text)):
-        return np.equal(values, number)
-    beyond = math.copysign(1, number) * values - abs(number)
-    flags: Flags = (beyond >= 0) & (beyond <= (1 - 1e-6) * 10.0 ** -len(digits[1]))
-    return flags
-
-
-def _named(strata: Ints, design: Design) -> tuple[list[str | int], Ints]:
-    """Return the blocks or items as people know them, and each row's among those."""
-    known, kinds = np.unique(strata, return_inverse=True)
-    fields = ({} if stratum == NO_STRATUM else design.trial_fields(stratum) for stratum in known.tolist())
-    return [each.get("block", each.get("item_id", "")) for each in fields], kinds
-
-
-def _in_stratum(text: str, names: Sequence[str | int], kinds: Ints) -> Flags:
-    """Match a number whole, and a name by any part."""
-    return np.array([text in name.casefold() if isinstance(name, str) else text == str(name) for name in names], bool)[
-        kinds
-    ]
 
 
 def _places(names: Sequence[str | int], kinds: Ints) -> Ints:

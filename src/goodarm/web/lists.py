@@ -30,6 +30,7 @@ class ListQuery(BaseModel):
     """A search and a place in what it finds. With `keep`, the rows with those keys stay, wherever they now belong."""
 
     search: str = Field("", max_length=1000)
+    closest: bool = True  # the closest matches come first, whatever the order
     reverse: bool = False
     start: int = Field(0, ge=0)
     keep: list[Annotated[int, Field(ge=0)]] = Field([], max_length=PAGE_SIZE)

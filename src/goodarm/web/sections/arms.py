@@ -49,15 +49,20 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
     def arms(wanted: Annotated[_ArmQuery, Query()]) -> dict[str, Any]:
         result = queries.shared_result()
         numbers = {arm.arm: number for number, arm in enumerate(result.outlines)}
-        names, among = list(numbers), queries.names(wanted.search) if wanted.search.strip() else None
-        order = result.order(by=wanted.by, reverse=wanted.reverse, among=among)
+        names, found = (
+            list(numbers),
+            queries.found_arms(wanted.search, labels(result)) if wanted.search.strip() else None,
+        )
+        order = result.order(by=wanted.by, reverse=wanted.reverse, among=found)
+        if found and wanted.closest:
+            order.sort(key=found.__getitem__, reverse=True)
         keys = [numbers[name] for name in order[wanted.start_among(len(order)) :][:PAGE_SIZE]]
         shown = [key for key in wanted.keep if key < len(names)] or keys
         arms = [result.row(names[key]) for key in shown]
         columns, rows = _listed(result, arms, queries.configs([arm.arm for arm in arms]))
         rows = [{"key": key, **row} for key, row in zip(shown, rows, strict=True)]
         more = {"how_to_read": printable(how_to_read(result)), "adding": _adding(result, queries.effect_of(None))}
-        return wanted.page(columns, rows, keys, len(order)) | more
+        return wanted.page(columns, rows, keys, len(order)) | more | {"terms": _terms(result, columns)}
 
     @page.get("/retiring")
     def retiring(name: str) -> dict[str, str]:
@@ -76,6 +81,26 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
         cost = read_typed(body.cost, Normal(), "The cost", comma=True) if body.cost.strip() else None
         commands.add_arm(name := body.name.strip(), None, cost, body.effect)
         return f"Added {quote(name)}."
+
+
+def _terms(result: Result, columns: list[Column]) -> list[tuple[str, str]]:
+    """Return the table's words that a newcomer may not know, with their meanings."""
+    titles, control = {column.title for column in columns}, result.question.goal.control_name
+    figure = _statistic(result)
+    doubt = "where the true value may lie, given the results so far. More trials narrow it. A dash is an open end"
+    terms = {
+        "Control": control is not None and f"{quote(control)}, the arm that the others are compared with",
+        "Difference": "Difference" in titles and f"an arm's {figure} minus the control's",
+        "Lift": "Lift" in titles and f"the gain as a share of the control's {figure}: from 0.4 to 0.5 is +25%",
+        "Range in brackets": control is not None and doubt,
+        "Low to high": "Low" in titles and doubt,
+    }
+    return [(term, f"{meaning}.") for term, meaning in terms.items() if meaning]
+
+
+def _statistic(result: Result) -> str:
+    outcome = result.question.outcome
+    return "pass rate" if outcome.is_binary else outcome.statistic
 
 
 def _adding(result: Result, effect: VerdictEffect) -> dict[str, Any]:
@@ -99,14 +124,15 @@ def _listed(
     places = [at for at in range(len(headings)) if at - 1 not in effects and at - 2 not in effects]
     columns = [Column("Arm", "arm", "arm")]
     keys = {key: key for key in _SORTABLE} | {result.question.outcome.statistic: "mean"}
-    columns += [Column(headings[at].capitalize(), keys.get(headings[at])) for at in places]
+    titles = {result.question.outcome.statistic: _statistic(result)}
+    columns += [Column(titles.get(headings[at], headings[at]).capitalize(), keys.get(headings[at])) for at in places]
     columns += [Column("Label", "rank", "label")]
     columns += [Column(f"{line.name.capitalize()} {line.text}", None, "strip") for line in marks[:1]]
     shown, rows = span(bars, marks), []
 
     def cell(texts: list[str], at: int) -> ListCell:
         is_bounded = at in effects and any(text.strip("–") for text in texts[at + 1 : at + 3])
-        return ListCell(texts[at], f"{texts[at + 1]} to {texts[at + 2]}" if is_bounded else "")
+        return ListCell(texts[at], f"({texts[at + 1]} to {texts[at + 2]})" if is_bounded else "")
 
     for arm, bar, texts, cells in zip(arms, bars, figures, own, strict=True):
         label = label_of.get(arm.arm, "")

@@ -5,11 +5,10 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Response
 
 from goodarm.errors import InputError
-from goodarm.outcomes import Outcome
 from goodarm.question import Question
 from goodarm.study.commands import Commands
 from goodarm.study.queries import Queries, StudyRow
-from goodarm.study.score import Closing, Given, Score, stamp, typed_result
+from goodarm.study.score import Closing, Given, Score, stamp, typed_result, worded
 from goodarm.study.search import Field, ResultSearch
 from goodarm.web.documents import Id, Strict
 from goodarm.web.downloads import table_download
@@ -20,6 +19,7 @@ from goodarm.wording import counted, plain, printable, quote
 _Action = Literal["save", "failed", "cancelled", "drop", "restore"]
 _Status = Literal["any", "counted", "failed", "cancelled", "dropped", "gone"]
 _STATUSES = {"counted": ("told", "recorded"), "gone": ("replaced", "undone")}
+_CLOSED = ("failed", "cancelled", "dropped", *_STATUSES["gone"])
 
 
 class _ResultQuery(ListQuery):
@@ -46,18 +46,21 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
     columns[2:2] = [Column(stratum, "stratum", "stratum")] if stratum else []
     columns += [Column(printable(name), None, "value") for name in question.columns]
 
+    said: dict[str | float, str] = {status: _worded(Closing(status), question) for status in _CLOSED}
+    said |= {value: question.outcome.worded(value) for value in (0.0, 1.0) if question.outcome.is_binary}
+
     @page.get("/results")
     def results(wanted: Annotated[_ResultQuery, Query()]) -> dict[str, Any]:
         statuses = None if wanted.status == "any" else _STATUSES.get(wanted.status, [wanted.status])
-        search = ResultSearch(wanted.search, wanted.within, wanted.arm or None, statuses, wanted.by, wanted.reverse)
-        ids = queries.search(search)
+        order = wanted.by, wanted.reverse, wanted.closest
+        ids = queries.search(ResultSearch(wanted.search, wanted.within, wanted.arm or None, statuses, *order, said))
         keys = ids[wanted.start_among(len(ids)) :][:PAGE_SIZE].tolist()
         rows = [_row(row, question, has_stratum=stratum is not None) for row in queries.rows(wanted.keep or keys)]
         return wanted.page(columns, rows, keys, len(ids)) | {"stratum": stratum}
 
     @page.get("/results.{kind}")
     def table(kind: Literal["xlsx", "csv"]) -> Response:
-        return table_download(queries.export(), "results", kind)
+        return table_download(queries.export(), f"{queries.title}-results", kind)
 
     @page.change("/correct")
     def correct(body: _Correction) -> str:
@@ -72,18 +75,16 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
         elif body.action == "restore":
             now = queries.last_score(body.id)
         commands.amend(body.id, now, body.seen)
-        return _confirmation(before, now, question.outcome)
+        return _confirmation(before, now, question)
 
 
-def _worded(given: Given | None, outcome: Outcome) -> str:
-    if isinstance(given, Score) and outcome.is_binary and given.value in (0, 1):
-        return ("pass" if given.value else "fail") + in_words(given)[1:]
-    return "taken back" if given == "undone" else in_words(given)
+def _worded(given: Given | None, question: Question) -> str:
+    return "taken back" if given == "undone" else in_words(given, question)
 
 
 def _row(row: StudyRow, question: Question, *, has_stratum: bool) -> dict[str, Any]:
-    value, further = _worded(Score(row.held.value), question.outcome), getattr(row.result, "columns", {})
-    result, has_value = _worded(row.result, question.outcome), isinstance(row.result, Score)
+    value, further = worded(row.held, plain, question)
+    result, has_value = _worded(row.result, question), isinstance(row.result, Score)
     aside = "in place of a failure" if row.is_substituted else ""
     if row.sd is not None:
         aside = f"mean of {row.times:,}, sd {row.sd:.4g}"
@@ -93,7 +94,7 @@ def _row(row: StudyRow, question: Question, *, has_stratum: bool) -> dict[str, A
     cells[2:2] = [ListCell(printable(str(row.block or "" if row.item is None else row.item)))] * has_stratum
     return {
         "key": row.id,
-        "cells": cells + [ListCell(plain(further[name]) if further else "") for name in question.columns],
+        "cells": cells + [ListCell(further[name] if has_value else "") for name in question.columns],
         "kind": "" if has_value else "void",
         "result": result,
         "stands": stamp(row.result),
@@ -122,9 +123,9 @@ def _note(row: StudyRow) -> str:
     return "Correct mistakes only. Leaving a result out because of how it turned out misleads the verdict."
 
 
-def _confirmation(before: StudyRow, now: Given, outcome: Outcome) -> str:
+def _confirmation(before: StudyRow, now: Given, question: Question) -> str:
     result = f"{before.id}, of {quote(before.arm)},"
     if before.is_count:
         return f"The whole row that holds result {result} {'is dropped' if now == 'dropped' else 'counts again'}."
-    was, new = _worded(before.result, outcome), _worded(now, outcome)
+    was, new = _worded(before.result, question), _worded(now, question)
     return f"Result {result} is now {new}." + f" It was {was}." * (was != new)

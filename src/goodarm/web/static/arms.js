@@ -1,7 +1,7 @@
 // Finding an arm, adding one and retiring one.
 
 import { change } from "./current.js";
-import { attempt, byId, onSubmit } from "./forms.js";
+import { attempt, byId, element, onSubmit } from "./forms.js";
 import { List } from "./list.js";
 import { showResultsOf } from "./results.js";
 import { get } from "./server.js";
@@ -26,6 +26,7 @@ const list = new List(byId("arm-list"), {
   drawn(page) {
     adding = page.adding;
     byId("arm-key").textContent = page.how_to_read;
+    byId("arm-terms").replaceChildren(...page.terms.map(([term, meaning]) => element("li", {}, element("b", {}, `${term}: `), meaning)));
     add.hidden = false;
     add.querySelector(".meaning").textContent = adding.meaning;
     add.querySelector(".fields").hidden = !adding.room;

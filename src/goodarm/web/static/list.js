@@ -18,6 +18,7 @@ export class List {
   #isPlaced = false; // whether the rows are those of the latest search
   #start = 0;
   #panel;
+  #isSorted = false; // by a heading, since the search was typed; until then the closest matches come first
 
   /**
    * `how` has the `tab`, which is also the route; the `noun`; the first `order`; what to say when the list is `empty`;
@@ -28,7 +29,8 @@ export class List {
     [this.#root, this.#how, this.#order] = [root, how, how.order];
     [this.filters, this.pager] = root.querySelectorAll("form");
     let typing;
-    this.filters.addEventListener("input", () => {
+    this.filters.addEventListener("input", ({ target }) => {
+      if (target === this.filters.search) this.#isSorted = false;
       clearTimeout(typing);
       typing = setTimeout(() => this.go(0), TYPING_PAUSE);
     });
@@ -58,7 +60,7 @@ export class List {
   async refresh() {
     const request = ++this.#requests;
     const keep = this.#isPlaced ? this.#page.rows.map(({ key }) => ["keep", key]) : [];
-    const query = [...new FormData(this.filters), ...Object.entries({ ...this.#order, start: this.#start }), ...keep];
+    const query = [...new FormData(this.filters), ...Object.entries({ ...this.#order, closest: !this.#isSorted, start: this.#start }), ...keep];
     const said = this.filters.querySelector(".said");
     this.#root.ariaBusy = !keep.length;
     try {
@@ -115,6 +117,11 @@ export class List {
     (buttons.find((button) => button === this.#panel.opener) ?? buttons[0])?.focus();
   }
 
+  /** The column that orders all the rows, if one does. */
+  get #sortedBy() {
+    return this.#isSorted || !this.filters.search.value.trim() ? this.#order.by : undefined;
+  }
+
   #find(selector) {
     return this.#root.querySelector(selector);
   }
@@ -153,7 +160,7 @@ export class List {
     for (const [place, { title, by }] of columns.entries()) {
       const heading = line.children[place];
       (heading.querySelector("button") ?? heading).textContent = title;
-      heading.ariaSort = by !== this.#order.by ? null : this.#order.reverse ? "descending" : "ascending";
+      heading.ariaSort = by !== this.#sortedBy ? null : this.#order.reverse ? "descending" : "ascending";
     }
   }
 
@@ -163,7 +170,8 @@ export class List {
     heading.append(element("button", { type: "button", className: "link" }));
     heading.firstChild.addEventListener("click", () => {
       const isLargestFirst = !["arm", "rank", "stratum"].includes(by);
-      this.#order = { by, reverse: by === this.#order.by ? !this.#order.reverse : isLargestFirst };
+      this.#order = { by, reverse: by === this.#sortedBy ? !this.#order.reverse : isLargestFirst };
+      this.#isSorted = true;
       this.go(0);
     });
     return heading;
