@@ -1,12 +1,14 @@
 """The Plates tab."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 import goodarm as ga
 from goodarm.study.plates import plate_shape, well_of
 from goodarm.tables import Upload
-from tests.support.browser import NARROW, look, press, tab
+from tests.support.browser import NARROW, WIDE, look, press, tab
 from tests.support.serving import client_for, showing
 
 YIELDS = {"XPhos": 62, "SPhos": 35, "<i>t</i>-BuBrettPhos Pd G3 with P2Et": 48}
@@ -122,3 +124,60 @@ def test_a_plate_is_read_by_finger_and_by_keyboard(page):
         page.emulate_media(media="screen")
         press(page, "Previous plate")
         expect(page.locator("#plate button")).to_have_count(5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [WIDE, NARROW], ids=["desk", "phone"])
+def test_after_a_step_back_and_a_new_ask_the_new_plate_is_shown_and_printed(page, size):
+    study, title, held = new_study(blocks=True), page.locator("#plate-title"), []
+    for _ in range(2):
+        study.ask_batch(3)
+    page.set_viewport_size(size)
+    page.add_init_script(
+        "print = () => (document.body.dataset.printed = document.getElementById('plate-title').innerText)"
+    )
+    with showing(study) as link:
+        page.goto(f"{link}#plates")
+        press(page, "Previous plate")
+        expect(title).to_contain_text("Block 1")
+        tab(page, "History")
+        tab(page, "Plates")
+        press(page, "Print")
+        expect(page.locator("body")).to_have_attribute("data-printed", "Block 1: trials 1 to 3")
+
+        tab(page, "Trials")
+        page.locator("#ask [name=go]").click()
+        expect(page.locator("#ask .said")).to_contain_text("block 3")
+        page.route("**/page/plate?*", lambda route: held.append(route))
+        with page.expect_request("**/page/plate?*"):
+            tab(page, "Plates")
+        press(page, "Print")
+        page.emulate_media(media="print")
+        expect(title).to_be_hidden()
+        page.emulate_media(media="screen")
+        page.unroute("**/page/plate?*")  # which releases them
+        expect(page.locator("body")).to_have_attribute("data-printed", re.compile("Block 3"))
+
+        study.ask_batch(3)
+        expect(page.locator("#plate-newer")).to_be_visible()
+        expect(title).to_contain_text("Block 3")
+        press(page, "Show the newest")
+        expect(title).to_contain_text("Block 4")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wells", [24, 96, 384])
+def test_a_print_keeps_the_dose_cuts_no_label_and_has_its_key(page, wells):
+    arms = ["DMSO", "Staurosporine (Sigma) 10 nM, 24 h", "Staurosporine (Sigma) 100 nM, 24 h", "Hydroxychloroquine"]
+    study = ga.Study(arms, goal=ga.Beats("DMSO"), outcome=ga.Normal(20), blocks=True, seed=0)
+    trials = study.ask_batch(wells)
+    study.tell_batch(dict.fromkeys(trials[::2], 52.8))
+    with showing(study) as link:
+        page.goto(f"{link}#plates")
+        expect(page.locator("#plate button")).to_have_count(wells)
+        page.emulate_media(media="print")
+        for trial, label in zip(trials, page.locator("#plate bdi").all_inner_texts(), strict=True):
+            assert {"10", "100"} & {*label.split()} == {"10", "100"} & {*trial.arm.split()}
+        is_cut = "well => well.scrollWidth > well.clientWidth || well.scrollHeight > well.clientHeight + 1"
+        assert page.locator("#plate button").evaluate_all(f"wells => wells.filter({is_cut}).length") == 0
+        expect(page.locator("#plate-marks").get_by_text("Hydroxychloroquine")).to_be_visible()

@@ -5,20 +5,38 @@ import { get } from "./server.js";
 import { whileShown } from "./tabs.js";
 
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const BY_NAME = new Intl.Collator(undefined, { numeric: true });
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const form = byId("plates");
 const grid = byId("plate");
 
-let wanted = {}; // which plate; the newest, if it says nothing
-let plate, chosen, drawn;
-let requests = 0;
+let wanted = {}; // a plate's `number`, which gives way to a new plate if it says how many were `known`
+let isAsking = false; // whether a batch that was asked for here may yet arrive
+let plate, chosen, drawn, latest;
 
-async function load() {
-  const request = ++requests;
-  const text = await (await get("plate", wanted)).text();
-  if (request !== requests) return;
-  if (text !== drawn) show((plate = JSON.parse((drawn = text))));
-  if (plate.count && location.hash === "#plates") wanted = { number: plate.number }; // a colleague's new batch must not take its place
+/** Show the plate that is wanted. A request that another overtakes ends when that one does. */
+function load() {
+  const request = (latest = get("plate", wanted).then(async (answer) => {
+    const text = await answer.text();
+    if (request !== latest) return latest;
+    const before = plate?.count;
+    if (text !== drawn) show((plate = JSON.parse((drawn = text))));
+    if (plate.count !== before) isAsking = false;
+    form.classList.remove("stale");
+    if (plate.count) stay(location.hash === "#plates" && !isAsking);
+  }));
+  return request;
+}
+
+/** A plate that someone is reading stays `firmly`: a colleague's new batch must not take its place. */
+function stay(firmly) {
+  wanted = firmly ? { number: plate.number } : { number: plate.number, known: plate.count };
+}
+
+/** Until the answer has come, the plate in sight may be the wrong one, and is not printed. */
+function reload() {
+  form.classList.add("stale");
+  return attempt(form, load);
 }
 
 function show() {
@@ -43,6 +61,7 @@ function showHeading() {
     `Laid out row by row on ${size} wells${plate.blocked ? ", in a random order that you should keep" : ""}.`;
   byId("plate-choice").replaceChildren(...plate.choices.map(({ number, title }) => new Option(title, number)));
   byId("plate-choice").value = plate.number;
+  byId("plate-newer").hidden = plate.number >= plate.newest;
   for (const button of form.querySelectorAll("[data-step]")) {
     const next = plate.number + Number(button.dataset.step);
     button.ariaDisabled = next < 0 || next >= plate.count;
@@ -57,6 +76,7 @@ function showWells() {
   form.dataset.size = plate.columns <= 6 ? "small" : plate.columns <= 12 ? "medium" : "large";
   grid.style.setProperty("--columns", plate.columns);
   grid.style.setProperty("--rows", plate.rows.length);
+  grid.style.setProperty("--across", plate.letters);
   grid.replaceChildren(
     element("thead", {}, element("tr", {}, element("td"), ...columns.map((name) => element("th", { scope: "col" }, name)))),
     element("tbody", {}, ...plate.rows.map((name, row) => element("tr", {}, element("th", { scope: "row" }, name), ...cells[row]))),
@@ -74,7 +94,8 @@ function buttonOf(well) {
   Object.assign(button.dataset, { id: well.id, status: well.status }, "shade" in well ? { shade: well.shade } : {});
   if (well.status !== "pending") button.append(element("b", {}, well.figure ?? well.status));
   button.style.setProperty("--letters", (well.figure ?? well.status).length);
-  button.append(element("bdi", {}, well.label));
+  button.style.setProperty("--down", well.label.length);
+  button.append(element("bdi", {}, well.label.join("\n")));
   button.addEventListener("click", () => choose(well));
   button.addEventListener("focus", () => chosen === well.id || !button.matches(":focus-visible") || choose(well));
   button.addEventListener("keydown", (event) => move(event, well));
@@ -110,6 +131,9 @@ function showKey() {
     const { key } = entry.dataset;
     entry.hidden = !plate.wells.some((well) => (key === "control" ? well.control : well.status === key));
   }
+  byId("plate-marks").replaceChildren(
+    ...plate.key.map((texts) => element("div", {}, ...["dt", "dd"].map((tag, at) => element(tag, {}, element("bdi", {}, texts[at]))))),
+  );
   byId("plate-scale").hidden = !plate.scale;
   if (!plate.scale) return;
   const [low, high] = plate.scale.ends;
@@ -124,26 +148,31 @@ function showKey() {
 function showArms() {
   const arms = new Map();
   for (const well of plate.wells) arms.set(armOf(well), [...(arms.get(armOf(well)) ?? []), well.well]);
-  const rows = [...arms].map(([arm, wells]) =>
+  const rows = [...arms].sort(([one], [other]) => BY_NAME.compare(one, other)).map(([arm, wells]) =>
     element("tr", {}, element("th", { scope: "row", className: "arm" }, element("bdi", {}, arm)), element("td", {}, wells.join(", "))),
   );
   byId("plate-arms").tBodies[0].replaceChildren(...rows);
 }
 
 function turnTo(number) {
-  wanted = { number };
-  attempt(form, load);
+  [wanted, isAsking] = [{ number }, false];
+  return reload();
 }
 
 byId("plate-choice").addEventListener("change", ({ target }) => turnTo(target.value));
-byId("plate-print").addEventListener("click", () => print());
+byId("plate-print").addEventListener("click", async () => (await reload()) && print());
+byId("plate-newer").querySelector("button").addEventListener("click", () => {
+  byId("plate-choice").focus();
+  turnTo(plate.newest);
+});
 for (const button of form.querySelectorAll("[data-step]")) {
   button.addEventListener("click", () => button.ariaDisabled === "true" || turnTo(plate.number + Number(button.dataset.step)));
 }
 
-// Whoever leaves the newest plate, perhaps to ask for another, comes back to the newest.
+// Whoever leaves a plate comes back to it, unless a new one was made meanwhile.
+byId("ask").addEventListener("submit", () => (isAsking = true));
 addEventListener("hashchange", () => {
-  if (location.hash !== "#plates" && plate?.number === plate?.count - 1) wanted = {};
+  if (plate?.count) location.hash === "#plates" ? reload() : stay(false);
 });
 
 whileShown("plates", load);
