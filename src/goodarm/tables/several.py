@@ -46,11 +46,12 @@ def read_several(
 
     With items, an arm's repeats of an item become one result.
     """
+    trace = trace or ReadingTrace()
     read_one = partial(read_observations, how=how, outcome=outcome, guards=guards, fractions=True, trace=trace)
-    return averaged(_read(sources, how, read_one))
+    return averaged(_read(sources, how, read_one, trace))
 
 
-def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> Observations:
+def _read(sources: Any, how: Reading, read_one: Callable[..., Observations], trace: ReadingTrace) -> Observations:
     if not isinstance(sources, list | tuple) or not sources or not all(map(is_file, sources)):
         return read_one(sources)
     files: dict[object, Any] = {}
@@ -67,7 +68,8 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> 
     stems = Counter(Path(path).stem.casefold() for path in paths)
     names = [Path(path).stem if stems[Path(path).stem.casefold()] == 1 else path for path in paths]
     parts = [
-        read_one(file, sole_arm=name, keep_extra=True, check=False) for file, name in zip(read_in, names, strict=True)
+        read_one(file, sole_arm=name, keep_extra=True, check=False, trace=trace.of_file(file.name))
+        for file, name in zip(read_in, names, strict=True)
     ]
     written = [name for part in parts for name in part.names]
     places = [part.place for part in parts for _ in part.names]
@@ -121,6 +123,7 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations]) -> 
         periods=None,
         read=" ".join(read),
     )
+    trace.arms, trace.notes, trace.account = arms, seen.notes, seen.read
     seen.check_left_out("In these files")
     return seen
 

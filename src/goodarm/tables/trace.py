@@ -18,6 +18,7 @@ class ReadingTrace(Loaded):
         arms, by_row: The arms' names, and for each of `rows` an index into them, where a column names the arm.
         account: One line on what was read. It is set last, when nothing was refused.
         notes: What was picked, guessed or passed over.
+        files: Of several tables, each one's own trace by its name, as far as the reading got. A tool's logs are one.
     """
 
     jobs: dict[str, str] = field(default_factory=dict)
@@ -29,6 +30,12 @@ class ReadingTrace(Loaded):
     by_row: Ints | None = None
     account: str | None = None
     notes: list[str] = field(default_factory=list)
+    files: dict[str, "ReadingTrace"] = field(default_factory=dict)
+
+    def of_file(self, name: str) -> "ReadingTrace":
+        """Start the trace of one of several tables."""
+        self.files[name] = ReadingTrace()
+        return self.files[name]
 
     def employ(self, **jobs: list[str]) -> None:
         """Note the columns of each job."""

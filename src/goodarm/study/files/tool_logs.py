@@ -17,16 +17,25 @@ from goodarm.study.log.events import Told
 from goodarm.study.log.journal import Write
 from goodarm.study.log.state import StudyState
 from goodarm.study.score import Given, Score, checked_score, is_same
-from goodarm.tables import Observations, read_observations
+from goodarm.tables import Observations, Source, read_observations
 from goodarm.tables.grid import listed, looks
-from goodarm.tables.logs import Logs
+from goodarm.tables.logs import Logs, recognised
 from goodarm.tables.logs.promptfoo import PROMPTFOO
+from goodarm.tables.sources import opened
 from goodarm.tables.trace import ReadingTrace
 from goodarm.tables.where import conditions, kept_rows
 from goodarm.wording import action, counted, quote, setting
 
 _Cell = tuple[int, int]  # the numbers of an arm and an item
 _Labels = tuple[tuple[str, str], ...]
+
+
+def is_log_of_trials(index: LogIndex, file: Source, encoding: str | None) -> bool:
+    """Say whether a file is a tool's log of items, and the study has asked for trials of items."""
+    with index.reading() as state:
+        if not isinstance(state.question.design, Items) or max(state.ledger.indices, default=-1) < 0:
+            return False
+    return (logs := recognised([opened(file, encoding)])) is not None and "item" in logs.table.headers
 
 
 def tell_log(index: LogIndex, logs: Logs, keywords: Mapping[str, Any], write: Write, trace: ReadingTrace) -> Receipt:
@@ -72,6 +81,9 @@ def tell_log(index: LogIndex, logs: Logs, keywords: Mapping[str, Any], write: Wr
                 others.append(row + 1)
         unscored = sorted(trials[cell] + 1 for cell in met - scores.keys() if ledger.statuses[trials[cell]] == PENDING)
         counts.update(known=len(met & scores.keys()) - len(news), empty=len(unscored))
+        told_cells = {cell for cell in met if trials[cell] + 1 in news}
+        trace.fates["new"] = logs.table.rows[[at for at, cell in cells.items() if cell in told_cells]]
+        trace.fates["unasked"] = logs.table.rows[[at for at in kept if cells.get(at) not in met]]
         notes[:] = _notes(strays + len(set(cells.values()) - met), unscored, others)
         told = requests.telling(news)
         told.file = place

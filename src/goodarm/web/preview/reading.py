@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from fastapi import Depends, Request
-from pydantic import BaseModel
+from fastapi import Depends, Query, Request
+from pydantic import BaseModel, NonNegativeInt
 
 from goodarm.errors import InputError
 from goodarm.settings import Reading, UploadSettings, declared
@@ -44,7 +45,8 @@ class ReadingForm(with_fields(*declared(Reading), "split")):  # type: ignore[mis
 class UploadReading(with_fields(*declared(UploadSettings)), ReadingForm):  # type: ignore[misc]
     """With what a study needs to know of a file. Until `recalled` is settled, it may be read like the last one."""
 
-    holds: Literal["trials", "others"] | None = None
+    holds: Literal["trials", "log", "others"] | None = None
+    arm: str | None = None  # that a log is of
     recalled: bool | None = None
 
     def recalling(self, last: Mapping[str, Any], file: Upload) -> Self:
@@ -76,6 +78,7 @@ class UploadReading(with_fields(*declared(UploadSettings)), ReadingForm):  # typ
 class Window(BaseModel):
     """Which rows to show: those of one fate or all, from `start`. With no start, it opens where the trouble is."""
 
+    file: str = ""  # which of several tables
     show: str = ""
     start: int | None = None
 
@@ -84,4 +87,18 @@ async def _sent(request: Request, name: str) -> Upload:
     return Upload(name, await request.body())
 
 
+async def _several(
+    request: Request,
+    name: Annotated[list[str], Query()],
+    start_of: Annotated[list[NonNegativeInt] | None, Query()] = None,
+) -> list[Upload]:
+    """Return files that were sent end to end. `start_of` has the first byte of each but the first."""
+    content = await request.body()
+    cuts = [0, *(start_of or ()), len(content)]
+    if len(cuts) != len(name) + 1 or cuts != sorted(cuts):
+        raise InputError("The files did not arrive whole. Choose them again.")
+    return [Upload(own, content[start:stop]) for own, (start, stop) in zip(name, pairwise(cuts), strict=True)]
+
+
 Sent = Annotated[Upload, Depends(_sent)]
+Several = Annotated[list[Upload], Depends(_several)]

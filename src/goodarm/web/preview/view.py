@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -29,9 +30,16 @@ _LABELS = ("arm", "block", "item", "unit", "key", "cost", "weight", "subject", "
 
 
 def view_of(
-    file: Upload, how: ReadingForm, window: Window, trace: ReadingTrace, error: InputError | None
+    files: Sequence[Upload], how: ReadingForm, window: Window, whole: ReadingTrace, error: InputError | None
 ) -> dict[str, Any]:
-    """Return what the page shows of a reading, which ended in `error` if it was refused."""
+    """Return what the page shows of a reading, which ended in `error` if it was refused.
+
+    Of several tables it shows one: at first the one that was refused, if any was.
+    """
+    by_name = {file.name: file for file in files}
+    refused = [name for name, own in whole.files.items() if own.account is None]
+    file = by_name.get(window.file) or (by_name[refused[0]] if refused else files[0])
+    trace = whole.files.get(file.name, ReadingTrace()) if whole.files else whole
     if trace.table is None and trace.grid is None:
         with suppress(InputError):  # refused before it was opened, so this table gets no marks
             load_table(file, sheet=how.sheet, encoding=how.encoding, trace=trace)
@@ -41,9 +49,11 @@ def view_of(
     cause, choices = (error.cause, error.choices) if isinstance(error, ChoiceError) else (error, {})
     return {
         "how": how.model_dump(exclude_defaults=True),
-        "account": trace.account and PAGE(trace.account),
-        "notes": [printable(PAGE(note)) for note in trace.notes or (table.notes if table else ())],
-        "arms": trace.arms,
+        "tables": list(by_name) if whole.files else [],
+        "file": file.name,
+        "account": whole.account and PAGE(whole.account),
+        "notes": [printable(PAGE(note)) for note in whole.notes or trace.notes or (table.notes if table else ())],
+        "arms": whole.arms,
         "refusal": error and printable(PAGE(cause)),
         "choices": list(choices.items()),
         "table": table and _shown(table, trace, window, int(row[1]) if row else None, is_refused=error is not None),

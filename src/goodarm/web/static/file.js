@@ -9,7 +9,7 @@ const { weigh } = document.forms;
 let report = null;
 
 const asked = (look) => JSON.stringify({ question: questionOf(weigh), look });
-const preview = new Preview(weigh, { route: "file", query: () => ({ asked: asked() }), onChange: follow });
+const preview = new Preview(weigh, { route: "file", query: () => ({ asked: asked() }), onChange: follow, together: true });
 
 /** A report never stays beside a file, a reading or a question other than its own. */
 function showReport(html) {
@@ -19,9 +19,9 @@ function showReport(html) {
 }
 
 function follow(view, more = {}) {
-  byId("asking").hidden = !preview.file;
+  byId("asking").hidden = !preview.files.length;
   if (!("start" in more)) showReport(view?.report ?? null);
-  if (!preview.file) {
+  if (!preview.files.length) {
     for (const name of ["look", "about"]) weigh.elements[name][0].checked = true; // these speak of one file
     weigh.elements.max_arms.value = "";
     offerArms(weigh, []);
@@ -53,5 +53,7 @@ onSubmit(weigh, () => attempt(weigh, async () => {
 }), { once: true });
 
 byId("save-report").addEventListener("click", () => {
-  save(new Blob([report], { type: "text/html" }), `${preview.file.name.replace(/(?<=.)\.[^.]*$/, "")}-report.html`);
+  const [first, ...others] = preview.files;
+  const more = others.length ? `-and-${others.length}-more` : "";
+  save(new Blob([report], { type: "text/html" }), `${first.name.replace(/(?<=.)\.[^.]*$/, "")}${more}-report.html`);
 });

@@ -1,4 +1,4 @@
-// A file and how the server read it, in templates/preview.html. Every mark is the server's: nothing is read here.
+// Files and how the server read them, in templates/preview.html. Every mark is the server's: nothing is read here.
 
 import { button, element } from "./forms.js";
 import { choicesInForce, controls, numberField, valueOfBlanks, withChoice } from "./reading.js";
@@ -14,12 +14,15 @@ const FATES = {
   filtered: "Left out by you",
   summary: "Sums up others",
   earlier: "Earlier total",
+  unasked: "Not asked for",
   passed: "Title, total or remark",
 };
 const JOBS = { sd: "standard deviation", total: "trials", key: "identifies the row", count: "count of a rating", ignored: "left out", trial: "trial's id" };
 const USED = ["used", "new", "known"];
 
 export const figure = (number) => number.toLocaleString("en");
+
+const chip = (words, remove) => element("li", {}, element("bdi", {}, words), Object.assign(button("×", remove, words), { ariaLabel: `Remove: ${words}` }));
 
 function tableOf({ columns, rows, trouble }, isRead) {
   const kind = (job) => (!job || job === "ignored" || job === "note" ? "spare" : ["arm", "block", "item", "unit", "key", "cost", "weight", "subject", "trial"].includes(job) ? "label" : "result");
@@ -38,30 +41,45 @@ function tableOf({ columns, rows, trouble }, isRead) {
   return element("table", {}, element("thead", {}, element("tr", {}, element("th", { scope: "col" }, "Row"), ...heads)), element("tbody", {}, ...lines));
 }
 
-/** Shows the file that is chosen in a form. `query` adds to each request, and `onChange` hears of each new view or of none. */
+/**
+ * Shows the files that are chosen in a form: read `together`, or else each in its turn. `query` adds to each request,
+ * and `onChange` hears of each new view or of none.
+ */
 export class Preview {
-  file = null;
+  files = [];
   view = null;
+  #waiting = [];
   #how = {};
   #turn = 0;
 
-  constructor(form, { route, query, onChange }) {
-    Object.assign(this, { form, route, query, onChange, root: form.querySelector(".preview") });
+  constructor(form, { route, query, onChange, together = false }) {
+    Object.assign(this, { form, route, query, onChange, together, root: form.querySelector(".preview") });
     this.parts = Object.fromEntries([...this.root.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part]));
     this.prompts = [this.parts.name.textContent, this.parts.hint.textContent];
     const input = form.elements.file;
-    input.addEventListener("change", () => input.files.length && this.#open([...input.files]));
+    input.addEventListener("change", () => input.files.length && this.#take([...input.files]));
+    const more = this.parts.more.querySelector("input");
+    more.addEventListener("change", () => {
+      if (more.files.length) this.#take([...this.files, ...more.files]);
+      more.value = "";
+    });
     addEventListener("dragover", (event) => this.root.checkVisibility() && event.preventDefault());
     addEventListener("drop", (event) => {
       if (!this.root.checkVisibility() || !event.dataTransfer.files.length) return;
       event.preventDefault();
-      this.#open([...event.dataTransfer.files]);
+      this.#take([...event.dataTransfer.files]);
     });
   }
 
-  /** Forget the file, and with it every choice about it. */
-  clear() {
-    this.file = this.view = null;
+  /** Go on to the next file that waits, if any does. */
+  next() {
+    return this.#waiting.length ? this.#open(this.#waiting.splice(0, 1)) : this.#clear();
+  }
+
+  /** Forget the files, and with them every choice about them. */
+  #clear() {
+    [this.files, this.view] = [[], null];
+    this.#list();
     this.#how = {};
     this.#turn++;
     this.form.elements.file.value = ""; // so that the same file can be chosen again once it is mended
@@ -72,19 +90,44 @@ export class Preview {
     this.onChange(null);
   }
 
-  async #open([file, ...others]) {
-    this.clear();
+  #take(files) {
     this.form.querySelector(":scope > .said").textContent = "";
-    if (others.length) return this.#fail("Give one file at a time.");
-    if (file.size > LARGEST) return this.#fail("This file is over 50 MB. Leave out columns that are not needed, or give it in parts.");
-    const turn = this.#turn;
-    const content = await file.arrayBuffer().catch(() => null);
+    this.#waiting = this.together ? [] : files.slice(1);
+    return files.length ? this.#open(this.together ? files : files.slice(0, 1)) : this.#clear();
+  }
+
+  async #open(files) {
+    this.#clear();
+    const [turn, which] = [this.#turn, files.length > 1 ? "These files" : `“${files[0].name}”`];
+    if (files.reduce((sum, { size }) => sum + size, 0) > LARGEST) {
+      return this.#fail(`${which} cannot be sent: the limit is 50 MB. Leave out columns that are not needed, or give fewer rows.`);
+    }
+    // A copy, since a file that changes on the disk can no longer be read.
+    const copies = await Promise.all(files.map(async (file) => new File([await file.arrayBuffer()], file.name))).catch(() => null);
+    const content = copies && (await new Blob(copies).arrayBuffer());
     if (turn !== this.#turn) return;
-    if (!content) return this.#fail("This file cannot be opened. Choose it again.");
-    this.file = { name: file.name, content };
-    [this.parts.name.textContent, this.parts.hint.textContent] = [file.name, "Drop or choose another file to start again"];
+    if (!content) return this.#fail(`${which} cannot be opened. Choose again.`);
+    [this.files, this.content] = [copies, content];
+    this.parts.name.textContent = files.length > 1 ? `${figure(files.length)} files` : files[0].name;
+    this.parts.hint.textContent = "Drop or choose other files to start again";
+    this.#list();
     this.parts.status.replaceChildren(element("p", {}, "Reading…"));
     await this.read();
+  }
+
+  #list() {
+    const { parts, files } = this;
+    const without = (file) => () => {
+      this.form.elements.file.focus();
+      this.#take(files.filter((other) => other !== file));
+    };
+    parts.files.replaceChildren(...(files.length > 1 ? files : []).map((file) => chip(file.name, without(file))));
+    parts.more.hidden = !this.together || !files.length;
+    parts.waiting.hidden = !this.#waiting.length;
+    parts.waiting.replaceChildren(
+      element("span", {}, `Each file is shown and saved by itself. After this one: ${this.#waiting.map(({ name }) => name).join(", ")}.`),
+      button("Skip this file", () => (this.form.elements.file.focus(), this.next())),
+    );
   }
 
   #choose(how) {
@@ -94,19 +137,21 @@ export class Preview {
   }
 
   #fail(message) {
-    this.parts.status.replaceChildren(element("div", { className: "doubt" }, element("p", {}, message), this.file && button("Try again", () => this.read())));
+    this.parts.status.replaceChildren(element("div", { className: "doubt" }, element("p", {}, message), this.files.length > 0 && button("Try again", () => this.read())));
   }
 
   /** Have the file read, and return the view unless it failed or a later one was asked for. `view` is null meanwhile. */
   async read(how = this.#how, more = {}) {
-    if (!this.file) return null;
+    if (!this.files.length) return null;
     const turn = ++this.#turn;
     this.#how = how;
     this.view = null;
     this.root.ariaBusy = true;
     try {
-      const query = { ...this.query(), ...more, name: this.file.name, how: JSON.stringify(how) };
-      const view = await send(this.route, query, this.file.content);
+      let start = 0;
+      const starts = this.files.slice(0, -1).map(({ size }) => ["start_of", (start += size)]);
+      const query = Object.entries({ ...this.query(), ...more, how: JSON.stringify(how) });
+      const view = await send(this.route, [...query, ...this.files.map(({ name }) => ["name", name]), ...starts], this.content);
       if (turn !== this.#turn) return null;
       [this.view, this.#how] = [view, view.how];
       this.#draw(view);
@@ -126,16 +171,15 @@ export class Preview {
     const read = (how) => this.#choose(how);
     parts.reading.hidden = false;
     parts.status.replaceChildren(...this.#status(view).filter(Boolean));
-    parts.chosen.replaceChildren(
-      ...choicesInForce(view.how).map(([words, without]) =>
-        element("li", {}, element("span", {}, words), Object.assign(button("×", () => read(without), words), { ariaLabel: `Remove: ${words}` })),
-      ),
+    parts.chosen.replaceChildren(...choicesInForce(view.how).map(([words, without]) => chip(words, () => read(without))));
+    parts.tables.replaceChildren(
+      ...view.tables.map((file) => Object.assign(button(file, () => this.read(this.#how, { file, start: 0 }), `table ${file}`), { ariaPressed: file === view.file })),
     );
     parts.controls.replaceChildren(...controls(view, read).filter(Boolean));
     parts.change.hidden = !parts.controls.children.length;
     if (view.refusal && view.choices.length < 2 && !view.table?.trouble) parts.change.open = true;
     parts.table.hidden = parts.fates.hidden = parts.pages.hidden = !view.table;
-    if (view.table) this.#drawTable(view.table, Boolean(view.account || view.effect));
+    if (view.table) this.#drawTable(view.table, view.file, Boolean(view.account || view.effect));
     if (focused && !focused.isConnected) {
       ([...root.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === focused.dataset.key) ?? parts.status).focus();
     }
@@ -150,7 +194,8 @@ export class Preview {
     };
     const filling = choices.some(([, choice]) => choice.blanks) && valueOfBlanks("Their value", (blanks) => this.#choose({ ...how, blanks }));
     const line = account ?? (effect && "This is a sheet of this study's trials.");
-    const lines = [...(how.recalled ? ["The choices of the last upload were taken over, since this file has its columns."] : []), ...notes];
+    const ofLog = how.holds === "log" ? ["It is a tool's log, whose rows are matched to this study's trials by arm and item."] : [];
+    const lines = [...ofLog, ...(how.recalled ? ["The choices of the last upload were taken over, since this file has its columns."] : []), ...notes];
     return [
       refusal && element("div", { className: "doubt" }, element("p", {}, refusal), element("div", { className: "fields" }, filling, ...choices.map(offer))),
       line && element("p", { className: "account" }, line),
@@ -158,10 +203,10 @@ export class Preview {
     ];
   }
 
-  #drawTable(table, isRead) {
+  #drawTable(table, file, isRead) {
     const { parts } = this;
     const { show, start, page, count, hidden } = table;
-    const turnTo = (window) => () => this.read(this.#how, window);
+    const turnTo = (window) => () => this.read(this.#how, { file, ...window });
     const filters = [["", "All rows", table.all], ...Object.keys(FATES).filter((fate) => table.fates[fate]).map((fate) => [fate, FATES[fate], table.fates[fate]])];
     parts.fates.replaceChildren(
       ...filters.map(([fate, words, rows]) => Object.assign(button(`${words}: ${figure(rows)}`, turnTo({ show: fate, start: 0 }), words), { ariaPressed: fate === show })),

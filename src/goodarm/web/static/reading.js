@@ -60,6 +60,7 @@ export function choicesInForce(how) {
   return [
     ...Object.entries(plain).filter(([key]) => how[key]).map(([key, words]) => [words, omitting(how, key)]),
     ...Object.entries(SETTINGS).filter(([key, [, values]]) => key in how && values.length && key !== "wide").map(([key, [label, values]]) => [`${label} ${values.find(([value]) => value === how[key])?.[1] ?? how[key]}`, omitting(how, key)]),
+    ...stated("arm", (arm) => `It is a log of “${arm}”`),
     ...listed("where", condition),
     ...listed("ignore", (name) => (name ? `“${name}” is left out` : how.wide ? "All other columns hold results" : "The columns hold what they are read as")),
     ...listed("missing", (word) => (word === "*" ? "Starred values are left out" : `“${word}” means no result`)),
@@ -154,11 +155,12 @@ export function controls({ how, offers, takes, split_among }, read) {
     return row(word, missing, ...(isSheet || among("results", "across", "repeats") ? [element("span", { className: "fields" }, button(labelOf("values"), add), value)] : []));
   }
 
-  const isSheet = how.holds === "trials";
-  const kinds = [["trials", "a sheet of this study's trials"], ["others", "other results"]];
+  const isSheet = how.holds === "trials" || how.holds === "log";
+  const kinds = [["trials", "a sheet of this study's trials"], ...(takes.items ? [["log", "a tool's log of this study's trials"]] : []), ["others", "other results"]];
   const overlaps = [[undefined, "as it shows, or ask me"], ["replace", "it replaces the last one"], ["update", "it updates the rows with its keys"], ["new", "these are new results"]];
   const file = group("The file", row(
     how.holds && menu("It holds", kinds, how.holds, (holds) => read(withChoice(how, { holds }))),
+    how.holds === "log" && menu("Arm", [[undefined, "as the log says"], ...pairs(offers.arms)], how.arm, (arm) => read(setting(how, "arm", arm))),
     offers.sheets.length > 1 && menu(labelOf("sheet"), [...(offers.sheet ? [] : [[null, "Choose a sheet"]]), ...pairs(offers.sheets)], offers.sheet, (sheet) => read(withChoice(how, { sheet }))),
     option("encoding", offers.encoding),
     how.holds === "others" && menu("Beside earlier files", overlaps, SAYINGS.find((key) => how[key]), (key) => read({ ...omitting(how, ...SAYINGS), ...(key && { [key]: true }) })),
@@ -166,7 +168,7 @@ export function controls({ how, offers, takes, split_among }, read) {
   const cells = row(option("decimal", offers.decimal), option("percent", offers.percent), option("clip", takes.range && (isSheet || among("results", "across", "repeats"))));
   const results = column("value_column", automatic("result"));
   if (!names.length) return [file];
-  if (isSheet) return [file, group("Columns", row(results)), group("Values", offers.words.length > 0 && addMeaning(), cells)];
+  if (isSheet) return [file, group("Columns", row(results)), how.holds === "log" && group(labelOf("where"), offers.levels.length > 0 && addCondition()), group("Values", offers.words.length > 0 && addMeaning(), cells)];
 
   const layouts = Object.entries(LAYOUTS).map(([name, [words]]) => [name, words]);
   const spare = names.filter((name) => !how.ignore?.includes(name) && (how.wide ? jobs[name] !== "arm" : !jobs[name]));

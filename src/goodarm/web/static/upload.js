@@ -38,16 +38,16 @@ const preview = new Preview(upload, { route: "upload/preview", query: () => ({ s
 addEventListener("hashchange", () => location.hash === "#upload" && !preview.view?.effect?.seal && preview.read());
 
 upload.elements.discard.addEventListener("click", () => {
-  preview.clear();
+  preview.next();
   upload.elements.file.focus();
 });
 
 onSubmit(upload, async () => {
-  const { file, view } = preview;
+  const { files, content, view } = preview;
   if (!view?.effect?.seal) return;
-  const query = { name: file.name, how: JSON.stringify(view.how), seal: view.effect.seal };
-  const onSaved = () => preview.file === file && preview.clear();
+  const query = { name: files[0].name, how: JSON.stringify(view.how), seal: view.effect.seal };
+  const onSaved = () => preview.files === files && preview.next();
   // After a lost answer the preview stays as it is: its seal makes a second try count once.
-  await change(upload, file.content, { query, onSaved, onRefused: () => preview.read() });
+  await change(upload, content, { query, onSaved, onRefused: () => preview.read() });
   upload.querySelector(":scope > .said").focus();
 }, { once: true });
