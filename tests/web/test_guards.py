@@ -30,18 +30,19 @@ def test_guards_are_added_on_the_form(page, tmp_path):
         page.locator("[name=file]").set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"a\nb\n"})
         for label in ("Pass or fail", "One that reaches a target"):
             field(page, label).check()
-        field(page, "Target").fill("50")
+        field(page, "Target").fill("0.5")
         expect(page.get_by_text("Add a guard")).to_be_hidden()
         page.get_by_text("Guards, confidence").click()
         for name in ("tar", "seconds", "spare"):
             press(page, "Add a guard")
             field(page, "Guard's name").last.fill(name)
         page.get_by_text("Remove this guard").last.click()
-        field(page, "Limit").first.fill("2")
+        for label, text in {"From": "0", "To": "100", "Limit": "2"}.items():
+            page.get_by_role("spinbutton", name=label, exact=True).first.fill(text)
         field(page, "It gives").last.select_option("quantile")
         field(page, "It must be").last.select_option("not-higher")
         field(page, "Than").select_option("a")
-        field(page, "By at most").fill("10")
+        page.locator("[name=guard_by]").last.fill("10")
         says(page, 'passing the guards "tar"')
         look(page, "new-guards")
         press(page, "Create the study")

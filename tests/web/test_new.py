@@ -10,7 +10,7 @@ import pytest
 
 import goodarm as ga
 from goodarm.web.home import forecasts
-from goodarm.web.home.drafts import Guessed
+from goodarm.web.home.guesses import Guessed
 from tests.support.postgres import postgres_schema
 from tests.support.serving import home_client
 
@@ -66,8 +66,9 @@ def test_items_go_by_their_ids_and_the_seed_fixes_the_trials(client):
 def test_items_generalize_in_a_study_and_in_its_estimate_unless_the_body_opts_out(client, tmp_path, said, general):
     client.post("/api/studies", json=SCREEN | {"items": 9} | said)
     assert question(tmp_path).design.generalize is general
-    settings = Guessed(**DRAFT, items=9, distance=30.0, **said).plan_keywords()
-    assert ga.plan(**settings, runs=2, seed=0, jobs=1, progress=False)._question.design.generalize is general
+    assert (
+        Guessed(**DRAFT, items=9, distance=30.0, **said).estimate().simulated(2)._question.design.generalize is general
+    )
 
 
 def test_a_threshold_in_blocks_is_estimated_and_asks_for_whole_blocks(client, tmp_path):
@@ -75,7 +76,7 @@ def test_a_threshold_in_blocks_is_estimated_and_asks_for_whole_blocks(client, tm
     assert question(tmp_path).design.averages
     assert [trial["block"] for trial in client.post("/api/studies/screen/ask").json()["trials"]] == [1] * 6
     guessed = Guessed(**DRAFT, blocks=6, distance=35.0, spread=5.0)
-    assert forecasts._answer(guessed.plan_keywords() | {"runs": 2})["state"] == "ready"
+    assert guessed.estimate().simulated(2).scenarios["one good"].planned.median % 6 == 0
 
 
 def test_a_study_is_never_overwritten(client, tmp_path):
@@ -85,7 +86,7 @@ def test_a_study_is_never_overwritten(client, tmp_path):
         answer = client.post("/api/studies", json=SCREEN | other)
         assert answer.status_code == 409
         assert answer.json()["error"] == 'There is already a study called "screen". Choose another name.'
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"screen.db": stored}
+    assert {path.name: path.read_bytes() for path in tmp_path.glob("[!.]*")} == {"screen.db": stored}
 
 
 @pytest.mark.parametrize(("key", "statuses"), [("k", [201] * 4), (None, [201, 409, 409, 409])])
@@ -93,7 +94,7 @@ def test_requests_that_come_together_make_one_study(client, tmp_path, key, statu
     with ThreadPoolExecutor(4) as pool:
         answers = pool.map(lambda _: client.post("/api/studies", json=SCREEN | {"key": key}), range(4))
     assert sorted(answer.status_code for answer in answers) == statuses
-    assert [path.name for path in tmp_path.iterdir()] == ["screen.db"]
+    assert [path.name for path in tmp_path.glob("[!.]*")] == ["screen.db"]
 
 
 @pytest.mark.slow
@@ -173,10 +174,10 @@ def test_whatever_the_form_can_send_is_said_back_or_refused_in_its_own_words(cli
 def test_plans_are_made_one_at_a_time_with_no_queue_and_hold_up_nothing(client, monkeypatch):
     begun, release = [], threading.Event()
 
-    def slow(settings, is_wanted):
-        begun.append(settings["margin"])
+    def slow(estimate, is_wanted):
+        begun.append(estimate._margin)
         release.wait(60)
-        return {"state": "ready", "notes": []} if settings["margin"] == 1 else None
+        return {"state": "ready"} if estimate._margin == 1 else None
 
     def ask(distance):
         return client.post("/page/new/forecast", json=DRAFT | {"distance": distance}).json()
@@ -186,15 +187,16 @@ def test_plans_are_made_one_at_a_time_with_no_queue_and_hold_up_nothing(client, 
 
     monkeypatch.setattr(forecasts, "_in_a_process", slow)
     assert [ask(distance)["state"] for distance in (1, 2, 3, 1)] == ["working", "waiting", "waiting", "working"]
+    assert all(ask(distance)["advice"].startswith("Allow roughly") for distance in (1, 2))
     assert client.post("/api/studies", json=SCREEN).status_code == 201
     release.set()
     assert settled(1)["state"] == ask(1)["state"] == "ready"
-    assert "You can still create the study" in settled(4)["error"]
+    assert "You can still create the study" in settled(4)["refusal"]
     assert begun == [1, 4]
 
 
 def test_a_plan_that_nobody_waits_for_is_stopped():
-    endless = {"n_arms": 50_000, "goal": ga.Above(0), "outcome": ga.Normal(1), "margin": 1e-6}
+    endless = Guessed(arms=[*map(str, range(2000))], above=0.0, sigma=1.0, distance=1e-6).estimate()
     before = multiprocessing.active_children()
     assert forecasts._in_a_process(endless, lambda: False) is None
     assert set(multiprocessing.active_children()) <= set(before)
@@ -209,12 +211,36 @@ def test_a_plan_that_nobody_waits_for_is_stopped():
         ({"above": 0.5, "binary": True, "distance": 0}, "“The difference” is 0"),
     ],
 )
-def test_a_plan_that_lacks_a_guess_names_its_field(client, monkeypatch, settings, words):
-    monkeypatch.setattr(forecasts, "_in_a_process", lambda settings, is_wanted: forecasts._answer(settings))
-    answers = (client.post("/page/new/forecast", json={"arms": ["a", "b"]} | settings) for _ in range(50_000))
-    error = next(answer for answer in answers if answer.status_code != 200).json()["error"]
+def test_a_plan_that_lacks_a_guess_names_its_field(client, settings, words):
+    error = client.post("/page/new/forecast", json={"arms": ["a", "b"]} | settings).json()["error"]
     assert words in error
     assert not re.search(JARGON, error)
+
+
+@pytest.mark.parametrize(
+    ("change", "beside", "mend"),
+    [
+        ({"bounded": [5, 1]}, "outcome", "low"),
+        ({"above": 400}, "goal", "range"),
+        ({"above": 400, "max_arms": 5, "blocks": True}, "goal", "range"),
+        ({"bounded": None, "quantile": 0.5, "blocks": True, "max_arms": 5}, "design", "Leave them out"),
+        ({"above": None, "beats": "a", "covariate": True, "items": 9}, "covariate", "covariate"),
+        ({"guards": {"tar": {"below": 9, "bounded": [0, 1]}}, "blocks": True}, "guards", '"tar"'),
+        ({"cheapest": True}, "stopping", "Costs"),
+        ({"max_arms": 10**7}, "room", "at most"),
+        ({"items": ["x", "y"], "weights": [1, "much"]}, "design", '"y" has the weight "much"'),
+        ({"items": ["x", "y"], "subjects": ["law", ""]}, "design", '"y" has no subject'),
+    ],
+)
+def test_a_refusal_says_which_part_of_the_form_it_belongs_beside(client, change, beside, mend):
+    answer = client.post("/page/new/sentence", json=DRAFT | change).json()
+    assert answer["beside"] == beside
+    assert mend in answer["refusal"]
+
+
+def test_over_http_a_study_has_no_room_unless_it_is_asked_for(client, tmp_path):
+    client.post("/api/studies", json=SCREEN)
+    assert question(tmp_path).max_arms == 3
 
 
 def test_a_study_is_made_from_a_grid(client, tmp_path):

@@ -1,6 +1,7 @@
 """The page for a new study, in a browser."""
 
 import re
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -22,6 +23,17 @@ def form(page, tmp_path):
 
 def field(page, label):
     return page.get_by_label(re.compile(rf"^\s*{re.escape(label)}")).locator("visible=true")
+
+
+def fill_in(page, **fields):
+    for name, value in fields.items():
+        control = page.locator(f"[name={name}]:visible").last
+        if control.get_attribute("type") == "radio":
+            page.locator(f"[name={name}][value={value}]").check()
+        elif control.evaluate("element => element.tagName") == "SELECT":
+            control.select_option(value)
+        else:
+            control.check() if value is True else control.fill(value)
 
 
 def says(page, words):
@@ -47,7 +59,7 @@ def test_a_table_with_costs_becomes_a_search_for_the_cheapest_that_is_no_worse(f
         field(form, label).check()
     field(form, "Control").select_option("<b>large</b>")
     field(form, "A good arm is").select_option("no-worse")
-    field(form, "Margin").fill("2.9")
+    field(form, "Margin").fill("0.029")
     for summary in form.locator("summary:visible").all():
         summary.click()
     field(form, "Stop when").select_option("cheapest")
@@ -98,17 +110,16 @@ def test_a_study_is_planned_and_made_by_keyboard_on_a_phone(form, tmp_path):
     tab_to(field(form, "Name"))
     keys("ligands", "!Tab", "XPhos\nSPhos\nRuPhos\nBrettPhos")
     tab_to(field(form, "Pass or fail"))
-    keys("!ArrowDown")
+    keys("!ArrowDown", "!Tab", "0", "!Tab", "100")
     tab_to(field(form, "One that reaches"))
     keys("!Space", "!Tab", "!Tab", "40", "!Enter")
     tab_to(field(form, "Most trials"))
     keys("96")
     says(form, "On average, is any arm above 40, with 95% confidence, within 96 trials?")
-    tab_to(field(form, "Smallest distance"))
+    tab_to(field(form, "Likely distance"))
     keys("20", "!Tab", "15", "!Enter")
-    expect(form.get_by_text("You need not wait")).to_be_visible()
-    expect(form.get_by_text(re.compile(r"Allow about \d+ trials"))).to_be_visible(timeout=300_000)
-    expect(form.get_by_role("row", name=re.compile("^one good"))).to_contain_text("1 at 60, 3 at 20")
+    expect(form.get_by_text(re.compile(r"Allow about \d+ trials.*Your limit of 96"))).to_be_visible(timeout=300_000)
+    expect(form.get_by_role("row", name=re.compile("^one arm is good"))).to_contain_text("60 for 1 arm, 20 for 3 arms")
     look(form, "new-planned")
     assert list(tmp_path.iterdir()) == []
     keys("0")
@@ -124,38 +135,29 @@ def test_the_form_asks_each_kind_of_question_and_hidden_fields_do_not_count(form
     def asked():
         return form.evaluate("import('./static/question.js').then(({ questionOf }) => questionOf(document.forms.new))")
 
-    def fill(**fields):
-        for name, value in fields.items():
-            control = form.locator(f"[name={name}]")
-            if control.count() > 1:
-                control.and_(form.locator(f"[value={value}]")).check()
-            elif control.evaluate("element => element.tagName") == "SELECT":
-                control.select_option(value)
-            else:
-                control.check() if value is True else control.fill(value)
-
+    fill = partial(fill_in, form)
     usual = {"confidence": 0.95, "label_all": False, "cheapest": False}
-    form.get_by_text("confidence, tolerance").click()
+    form.get_by_text("Guards, confidence").click()
     fill(pasted="a, b, c", outcome="binary", goal="target", side="below")
     assert asked() is None
     fill(target="0.7", tolerance="0.1", until="all")
-    assert asked() == usual | {"binary": True, "below": 0.007, "tolerance": 0.001, "label_all": True}
+    assert asked() == usual | {"binary": True, "below": 0.7, "tolerance": 0.1, "label_all": True}
     fill(outcome="normal", noise="known", sigma="2", until="one", goal="control", control="b", minimize=True)
     fill(margin="better", by="5", scale="share")
     lower = {"sigma": 2, "minimize": True}
     assert asked() == usual | lower | {"beats": "b", "by": "5%", "tolerance": "0.1%"}
     fill(goal="best", top="2", within="1.5")
     assert asked() == lower | {"near_best": 1.5, "top": 2, "confidence": 0.95}
-    form.get_by_text("Plates, test sets").click()
     fill(design="blocks", noise="own")
     says(form, "alike for all arms")
+    expect(form.locator(".design")).to_contain_text("alike for all arms")
     look(form, "new-refused")
     fill(noise="pooled")
     says(form, "the lowest 2, to within 1.5, comparing arms within each block")
-    fill(goal="target", outcome="bounded", tolerance="")
+    fill(goal="target", outcome="bounded", low="0", high="100", tolerance="")
     says(form, "below 0.7 in a typical block, with 95% confidence?")
     expect(form.get_by_text("Arms are compared within each block")).to_be_hidden()
-    look(form, "new-blocks")
+    expect(form.locator(".design")).not_to_contain_text("alike for all arms")
 
 
 def test_a_time_is_sent_to_a_quantile(form):

@@ -17,7 +17,7 @@ from goodarm.goals.base import ONE_ARM
 from goodarm.question import Question
 from goodarm.simulation.instance import Instance
 from goodarm.simulation.plans import Cost
-from goodarm.simulation.runs import Simulation, full_run
+from goodarm.simulation.runs import Simulation
 from goodarm.simulation.simulator import COMPILING, DEFAULT_BUDGET, INTERPRETED, effort, played, task_of, usual_budget
 from goodarm.simulation.strata import in_lots
 from goodarm.simulation.suppositions import control_first
@@ -45,6 +45,11 @@ class Figure(NamedTuple):
     truth: Floats | None = None  # what the goal speaks of, if that is not the instance's means
 
     @property
+    def full_run(self) -> int | None:
+        """The trials of every arm on every item, if there are items. Room for more arms adds none."""
+        return len(self.instance.names) * self.question.design.most_trials or None
+
+    @property
     def is_endless(self) -> bool:
         """Whether its verdict hangs on an exact tie. A set of items settles one by counting."""
         goal, truth = self.question.goal, self.instance.means if self.truth is None else self.truth
@@ -62,7 +67,7 @@ class _Sampler:
         self._played: dict[tuple[int, int, int], Simulation] = {}
         self.weight, self.lot = _PLANNED if figure.is_planned else 1, 1
         least = min(max(_CAP, _CAP_PER_ARM * question.max_arms), usual_budget(question, _CAP_IN_BLOCKS))
-        self.cap = min(max(least, question.budget or 0), full_run(question) or DEFAULT_BUDGET)
+        self.cap = min(max(least, question.budget or 0), figure.full_run or DEFAULT_BUDGET)
         self.cap = (question.method.needs_budget and question.budget) or self.cap
         is_plain = not (self._task.is_live or question.evidence.updates or question.design.most_trials)
         self._takes_lots = is_plain and question.method.takes_lots
@@ -145,8 +150,8 @@ def _summary(simulation: Simulation, cap: int, lot: int, figure: Figure) -> Cost
     budget, limit = question.budget or math.inf, question.max_cost or math.inf
     afforded = (simulation.trials <= budget) & np.array([affordable(limit, cost) for cost in costs])
     hidden = ~decided & (simulation.trials + question.design.blocked < budget) & (costs < limit)
-    if full_run(question):  # a run that ended before the cap, or at the full run, had no item left
-        hidden &= (simulation.trials == cap) & (cap != full_run(question))
+    if figure.full_run:  # a run that ended before the cap, or at the full run, had no item left
+        hidden &= (simulation.trials == cap) & (cap != figure.full_run)
     chance = None if budget == limit == math.inf or hidden.any() else float((decided & afforded).mean())
     spending = (None, None) if simulation.costs is None else (within(50, costs), within(95, costs))
     trials = within(50, simulation.trials), within(95, simulation.trials)

@@ -189,40 +189,30 @@ def _text(plan: Plan) -> str:
         cost = each.planned
         waits = [_span(cost.median_rounds, cost.q95_rounds)] * (plan.batch > 1)
         waits += [_span(cost.median_days, cost.q95_days)] * bool(plan.per_day)
-        needs.append([*_needs(plan, each), *waits, _chance(cost) * bool(limits)])
+        needs.append([*_needs(plan, each), *waits, chance_text(cost) * bool(limits)])
     wider = "" if plan.wider_tolerance is None else f"with tolerance {_tolerance(plan)}"
     whole = full_run(question)
     others = [["Typical trials", "as planned", "the full run" if whole else "every arm equally", wider]]
     for each in scenarios:
-        equally = f"{whole:,}" if whole else _trials(plan, each.uniform)
-        others.append([each.name, _trials(plan, each.planned), equally, _trials(plan, each.tolerant)])
+        equally = f"{whole:,}" if whole else trials_text(plan, each.uniform)
+        others.append([each.name, trials_text(plan, each.planned), equally, trials_text(plan, each.tolerant)])
     opening = textwrap.fill(_question(plan), _WIDTH) + "\n" + textwrap.fill(_advice(plan), _WIDTH)
     tables = [columns(needs, "<<".ljust(len(needs[0]), ">")), columns(others, "<>>>")]
     if question.costs is not None:
         prices = [["Typical cost", "as planned", "95% within", *others[0][2:]]]
         for each in scenarios:
             everything = amount(question.design.most_trials * sum(question.costs.values()))
-            rivals = everything if whole else _price(plan, each.uniform), _price(plan, each.tolerant)
-            prices.append([each.name, _price(plan, each.planned), _price(plan, each.planned, high=True), *rivals])
+            rivals = everything if whole else price_text(plan, each.uniform), price_text(plan, each.tolerant)
+            prices.append(
+                [each.name, price_text(plan, each.planned), price_text(plan, each.planned, high=True), *rivals]
+            )
         tables.append(columns(prices, "<>>>>"))
     return "\n\n".join([opening, *tables, _listed(_notes(plan))])
 
 
-def brief(plan: Plan) -> dict[str, Any]:
-    """Return the advice, a table of the planned study alone with its headings first, and what they assume."""
-    question = plan._question
-    is_limited, has_costs = bool(question.budget or question.max_cost), question.costs is not None
-    rows = [["If the truth is", f"True {plan._question.outcome.statistic}s", "Typical trials", "95% end by"]]
-    rows[0] += ["Typical cost"] * has_costs + ["Verdict within your limit"] * is_limited
-    for each in plan.scenarios.values():
-        cost = each.planned
-        rows.append(_needs(plan, each) + [_price(plan, cost)] * has_costs + [_chance(cost)] * is_limited)
-    return {"advice": _advice(plan), "rows": rows, "notes": _notes(replace(plan, wider_tolerance=None))}
-
-
 def _needs(plan: Plan, scenario: Scenario) -> list[str]:
     cost = scenario.planned
-    return [scenario.name, _truth(plan, scenario), _trials(plan, cost), _trials(plan, cost, high=True)]
+    return [scenario.name, _truth(plan, scenario), trials_text(plan, cost), trials_text(plan, cost, high=True)]
 
 
 def _span(median: int | None, q95: int | None) -> str:
@@ -240,9 +230,10 @@ def _tolerance(plan: Plan) -> str:
     return f"{plain(round(100 * tolerance, 10))}%" if plan._question.goal.is_relative else plain(tolerance)
 
 
-def _price(plan: Plan, cost: Cost | None, *, high: bool = False) -> str:
+def price_text(plan: Plan, cost: Cost | None, *, high: bool = False) -> str:
+    """Write the median of what a study costs, or the 95th percentile."""
     if cost is None or cost.endless:
-        return _trials(plan, cost)
+        return trials_text(plan, cost)
     price = cost.q95_cost if high else cost.median_cost
     return "unknown" if price is None else amount(price)
 
@@ -264,8 +255,8 @@ def _advice(plan: Plan) -> str:
     if worst.planned.q95 is None and worst.planned.cap == whole:
         return f"The items may run out with no verdict{case}."
     if worst.planned.q95 is None:
-        return f"It may take {_trials(plan, worst.planned, high=True)} trials{case}."
-    allowance = f"about {_trials(plan, worst.planned, high=True)} trials"
+        return f"It may take {trials_text(plan, worst.planned, high=True)} trials{case}."
+    allowance = f"about {trials_text(plan, worst.planned, high=True)} trials"
     if whole:
         allowance += f" of the full run's {whole:,}"
     if size := _block_size(plan._question):
@@ -277,7 +268,7 @@ def _advice(plan: Plan) -> str:
     return f"Allow {allowance}: enough 19 times in 20{case}."
 
 
-def _trials(plan: Plan, cost: Cost | None, *, high: bool = False) -> str:
+def trials_text(plan: Plan, cost: Cost | None, *, high: bool = False) -> str:
     """Write the median, or the 95th percentile, to the two digits that a simulation can vouch for."""
     if cost is None:
         return ""
@@ -290,7 +281,8 @@ def _trials(plan: Plan, cost: Cost | None, *, high: bool = False) -> str:
     return f"{min(step * (math.ceil(count / step) if high else round(count / step)), cost.cap or math.inf):,}"
 
 
-def _chance(cost: Cost) -> str:
+def chance_text(cost: Cost) -> str:
+    """Write the chance of a verdict within the limits."""
     if cost.within_budget is None:
         return "almost none" if cost.endless else "unknown"
     # No run of so many, or every one, shows only this much (the rule of three).

@@ -46,7 +46,8 @@ def _centre(goal: Goal, outcome: Outcome, baseline: object) -> float:
         return goal.centre
     if baseline is None:
         if goal.is_relative:
-            raise InputError(f"A relative margin depends on the control's mean. Give {setting('baseline')}, a guess.")
+            base = "best arm's" if goal.ranks else "control's"
+            raise InputError(f"A relative margin depends on the {base} mean. Give {setting('baseline')}, a guess.")
         return (outcome.low + outcome.high) / 2 if outcome.is_bounded else 0.0  # where results can be noisiest
     centre = checks.number(baseline, setting("baseline"))
     _check_mean(centre, setting("baseline"), outcome, is_base=goal.is_relative)

@@ -1,7 +1,12 @@
-"""The arms in a list or a table that came with no word on how to read it. Each guess is shown, and can be changed."""
+"""The arms in a list or a table that came with no word on how to read it.
+
+Each line of a text is one arm, whatever its words. It is parted only at tabs, as a spreadsheet pastes them, or if it is
+the only line, or a grid's. A CSV file or a workbook keeps its columns. Only several columns have a row of headings.
+"""
 
 import re
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, Literal
 
 from goodarm.errors import InputError
@@ -19,16 +24,26 @@ ListShape = Literal["list", "line", "table", "grid"]
 
 _ARM_HEADINGS = {"arm", "arms", "name", "names", "option", "options", "variant", "treatment"}
 _COST_HEADING = re.compile(r"(?<![a-z])(cost|price)s?(?![a-z])", re.IGNORECASE)
-_LOCANTS = re.compile(rb"\b(\d+|[A-Z])'?,(\d+|[A-Z])'?-")
 _NUMBER = re.compile(r"\W?\d[\d.,]* ?\W?")
 _MOST_NAMING_COLUMNS = 4
 
 
 @dataclass
 class ArmList:
-    """How a file was read, and its arms. If they were refused, the choices are still there, so as to be changed."""
+    """How a file was read, and its arms. If they were refused, the choices are still there, so as to be changed.
+
+    Attributes:
+        heading: The first line of a list, if it was left out as one.
+        has_headings: Whether the first line was left out, of a list or of a table.
+        is_text: Whether it can be read in another shape.
+        could_be_table: Whether commas or semicolons part each line of a list into the same number of cells.
+    """
 
     shape: ListShape = "list"
+    heading: str | None = None
+    has_headings: bool = False
+    is_text: bool = False
+    could_be_table: bool = False
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
     columns: list[str] = field(default_factory=list)
@@ -44,18 +59,22 @@ def read_arm_list(
     upload: Upload,
     *,
     shape: ListShape | None = None,
+    heading: bool | None = None,
     sheet: str | None = None,
     arm_columns: list[str] | None = None,
     cost_column: str | None = None,
 ) -> ArmList:
-    """Read arms as `goodarm new` does, and guess each choice that is None. An empty `cost_column` means no costs."""
+    """Read arms as `goodarm new` does. A choice that is None follows the rule. An empty `cost_column` means none."""
     file, read = opened(upload, None), ArmList()
     try:
         read.sheets, read.notes = _sheets(file), file.decoded[1] if file.is_text else []
         read.sheet = sheet or next(iter(read.sheets), None)
-        read.shape = shape or _likely_shape(file, read.sheet)
+        read.is_text = file.is_text and not file.decoded[0].lstrip().startswith((b"[{", b"{"))
+        read.shape = shape or _usual_shape(file, read)
         if read.shape == "table":
-            _read_table(file, read, arm_columns, cost_column)
+            read.has_headings = heading is not False or not read.is_text
+            headed = file if read.has_headings else _with_headings(file)
+            _read_table(headed, read, arm_columns, cost_column, is_told=heading is not None)
         elif read.shape == "grid" and file.is_text:
             read.arms = typed_grid(_lines(file))
             names = next(iter(read.arms.values()))
@@ -64,7 +83,11 @@ def read_arm_list(
         elif read.shape == "line" and file.is_text:
             read.arms, _ = read_arms(Upload(upload.name, _one_a_line(file.decoded[0].strip())))
         else:
+            read.could_be_table = read.is_text and _separator(_lines(file)) is not None
             read.arms, _ = read_arms(file, sheet=read.sheet)
+            if heading and len(read.arms) > 1:
+                read.heading, read.has_headings = next(iter(read.arms)), True
+                del read.arms[read.heading]
     except InputError as error:
         read.arms, read.refusal = {}, Message(error)
     return read
@@ -93,33 +116,56 @@ def _is_grid(lines: list[str]) -> bool:
     return len(names) == len(lines) and any("," in line.partition("=")[2] for line in lines)
 
 
-def _likely_shape(file: File, sheet: str | None) -> ListShape:
-    if file.is_text and _is_grid(_lines(file)):
-        return "grid"
-    text = file.decoded[0].strip() if file.is_text else b""
-    if text and len(text.splitlines()) == 1 and not text.startswith((b"[{", b"{")):
-        return "line" if re.search(rb"[,;\t]", text) else "list"
+def _usual_shape(file: File, read: ArmList) -> ListShape:
+    if read.is_text:
+        lines = _lines(file)
+        if _is_grid(lines):
+            return "grid"
+        if len(lines) == 1:
+            return "line" if re.search("[,;\t]", lines[0]) else "list"
+        if PurePath(file.name).suffix.lower() in ("", ".txt"):
+            return "table" if any("\t" in line.strip() for line in lines) else "list"
     try:
-        table = load_table(file, sheet=sheet, summaries=False)
+        table = load_table(file, sheet=read.sheet, summaries=False)
     except InputError:
         return "list"
-    if table.frame.width == 1 or table.separator == SPACES:
-        return "table" if table.frame.width == 1 and fold(table.frame.columns[0]) in _ARM_HEADINGS else "list"
-    # Names such as 2,6-lutidine have commas too, but not on every line, or not between whole words.
-    first = text.splitlines()[0] if text else b""
-    is_name = table.rows[:1].tolist() != [2] or not all(table.headers.values()) or _LOCANTS.search(first)
-    return "list" if table.separator == "," and is_name and not file.name.lower().endswith(".csv") else "table"
+    is_records = file.is_text and not read.is_text
+    return "table" if is_records or (table.frame.width > 1 and table.separator != SPACES) else "list"
 
 
-def _read_table(file: File, read: ArmList, arm_columns: list[str] | None, cost_column: str | None) -> None:
+def _separator(lines: list[str]) -> str | None:
+    """Return what parts each of several lines into the same number of cells, if anything does."""
+    for separator in "\t;," if len(lines) > 1 else "":
+        widths = {_width(line, separator) for line in lines}
+        if len(widths) == 1 and widths != {1}:
+            return separator
+    return None
+
+
+def _width(line: str, separator: str) -> int:
+    return re.sub('"[^"]*"', "", line).count(separator) + 1
+
+
+def _with_headings(file: File) -> File:
+    """Return a text whose first row is an arm, under headings that number its columns."""
+    lines = _lines(file)
+    separator = _separator(lines) or "\t"
+    width = max((_width(line, separator) for line in lines), default=1)
+    headings = separator.join(f"column {at + 1}" for at in range(width))
+    return opened(Upload(file.name, "\n".join([headings, *lines]).encode()), None)
+
+
+def _read_table(
+    file: File, read: ArmList, arm_columns: list[str] | None, cost_column: str | None, *, is_told: bool
+) -> None:
     table = load_table(file, sheet=read.sheet, summaries=False)
     read.columns, read.notes = table.frame.columns, table.notes
     headings = table.headers.values()
     numbers = [heading for heading in headings if _NUMBER.fullmatch(heading)]
-    if numbers and not arm_columns and _ARM_HEADINGS.isdisjoint(map(fold, headings)):
+    if numbers and not arm_columns and not is_told:
         raise InputError(
             f"The first row has the number {quote(numbers[0])}, so it looks like an arm. "
-            "Put a row of headings above it, such as name and cost."
+            "Put a row of headings above it, such as name and cost, or say which it is."
         )
     prices = (column for column in read.columns if _COST_HEADING.search(column) and column not in (arm_columns or ()))
     read.cost_column = next(prices, "") if cost_column is None else cost_column

@@ -7,15 +7,18 @@ import threading
 import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from goodarm.errors import GoodarmError
 from goodarm.wording import marked
 
+if TYPE_CHECKING:
+    from goodarm.simulation.estimate import Estimate
+
 _MOST_SECONDS = 300
 _SECONDS_UNWANTED = 45  # long enough to finish compiling, which the next plan will need too
 _REMEMBERED = 64
-_GAVE_UP = "The estimate took too long, and was stopped. You can still create the study."
+_GAVE_UP = "The simulation took too long, and was stopped. You can still create the study."
 
 
 class Forecasts:
@@ -27,14 +30,14 @@ class Forecasts:
         self._under_way: str | None = None
         self._asked_at = 0.0
 
-    def of(self, key: str, settings: dict[str, Any]) -> dict[str, Any]:
-        """Return at once the `state` of the plan with these settings: ready, refused, working or waiting."""
+    def of(self, key: str, estimate: "Estimate") -> dict[str, Any]:
+        """Return at once the `state` of this estimate's simulation: ready, refused, working or waiting."""
         with self._lock:
             if key in self._answers:
                 return self._answers[key] if self._answers[key]["state"] == "ready" else self._answers.pop(key)
             if self._under_way is None:
                 self._under_way, self._asked_at = key, time.monotonic()
-                threading.Thread(target=self._work, args=(key, settings), daemon=True).start()
+                threading.Thread(target=self._work, args=(key, estimate), daemon=True).start()
             if self._under_way != key:
                 return {"state": "waiting"}
             self._asked_at = time.monotonic()
@@ -43,10 +46,10 @@ class Forecasts:
     def _is_wanted(self) -> bool:
         return time.monotonic() - self._asked_at < _SECONDS_UNWANTED
 
-    def _work(self, key: str, settings: dict[str, Any]) -> None:
+    def _work(self, key: str, estimate: "Estimate") -> None:
         answer = {"state": "refused", "refusal": _GAVE_UP}
         try:
-            answer = _in_a_process(settings, self._is_wanted) or answer
+            answer = _in_a_process(estimate, self._is_wanted) or answer
         finally:
             with self._lock:
                 if answer["state"] == "ready" or self._is_wanted():
@@ -54,11 +57,11 @@ class Forecasts:
                 self._under_way = None
 
 
-def _in_a_process(settings: dict[str, Any], is_wanted: Callable[[], bool]) -> dict[str, Any] | None:
+def _in_a_process(estimate: "Estimate", is_wanted: Callable[[], bool]) -> dict[str, Any] | None:
     """Return the answer, or None if the process ended without one, or nobody waits for it any more."""
     context = multiprocessing.get_context("spawn")
     receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_plan, args=(settings, sender), daemon=True)
+    process = context.Process(target=_plan, args=(estimate, sender), daemon=True)
     with receiver:
         with sender:
             process.start()
@@ -74,18 +77,17 @@ def _in_a_process(settings: dict[str, Any], is_wanted: Callable[[], bool]) -> di
             process.join()
 
 
-def _plan(settings: dict[str, Any], sender: Connection) -> None:
+def _plan(estimate: "Estimate", sender: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is meant for the server
     threading.Thread(target=_end_with_the_server, daemon=True).start()
-    sender.send(_answer(settings))
+    sender.send(_answer(estimate))
 
 
-def _answer(settings: dict[str, Any]) -> dict[str, Any]:
-    from goodarm.simulation import plan
-    from goodarm.simulation.plans import brief
+def _answer(estimate: "Estimate") -> dict[str, Any]:
+    from goodarm.web.home.estimates import simulated_figures
 
     try:
-        return {"state": "ready", **brief(plan(**settings, seed=0, jobs=1, progress=False))}
+        return {"state": "ready", **simulated_figures(estimate)}
     except GoodarmError as error:
         return {"state": "refused", "refusal": marked(error)}
 

@@ -16,8 +16,10 @@ from goodarm.tables import Upload
 from goodarm.tables.arm_list import ListShape, read_arm_list
 from goodarm.web.api import json_router
 from goodarm.web.documents import Error
-from goodarm.web.home.drafts import Draft, Guessed, NewStudy
+from goodarm.web.home.drafts import Draft, NewStudy
+from goodarm.web.home.faults import part_at_fault
 from goodarm.web.home.forecasts import Forecasts
+from goodarm.web.home.guesses import Guessed
 from goodarm.web.refusals import refusal
 from goodarm.web.shells import shell
 from goodarm.web.wording import PAGE
@@ -35,6 +37,7 @@ class _ArmChoices(BaseModel):
 
     name: str
     shape: ListShape | None = None
+    heading: bool | None = None
     sheet: str | None = None
     arm_columns: list[str] = Field(default_factory=list)
     cost_column: str | None = None
@@ -112,19 +115,19 @@ def _page_router(maker: _Maker) -> APIRouter:
 
     @routes.post("/page/new/sentence")
     def sentence(draft: Draft) -> dict[str, str]:
-        return {"sentence": draft.sentence()}
+        try:
+            return {"sentence": draft.sentence()}
+        except InputError as error:
+            return {"refusal": PAGE(error), "beside": part_at_fault(draft, error)}
 
     @routes.post("/page/new/forecast")
     def forecast(guessed: Guessed) -> dict[str, Any]:
-        answer = forecasts.of(guessed.digest(), guessed.plan_keywords())
-        if "refusal" in answer:
-            raise InputError(answer["refusal"])
-        notes = [*map(PAGE, answer.get("notes", ()))]
-        notes += ["The room for more arms is not counted, and will take some more trials."] * bool(guessed.max_arms)
-        notes += ["The guards are not counted. The study takes about as long as its dearest metric."] * bool(
-            guessed.guards
-        )
-        return answer | {"notes": notes}
+        from goodarm.web.home.estimates import first_figure
+
+        estimate = guessed.estimate()
+        answer = first_figure(estimate) | forecasts.of(guessed.digest(), estimate)
+        worded = {name: PAGE(answer[name]) for name in ("advice", "refusal") if name in answer}
+        return answer | worded | {"caveats": [*map(PAGE, answer["caveats"])]}
 
     routes.add_api_route("/page/new/study", maker.make, methods=["POST"])
     return routes

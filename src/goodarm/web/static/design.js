@@ -6,7 +6,7 @@ import { valuesOf } from "./fields.js";
 function labelled(lines, what) {
   return lines.map((line) => {
     const at = line.lastIndexOf(line.includes("\t") ? "\t" : ",");
-    if (at < 1) throw Object.assign(new Error(`The line “${line}” has no ${what}. Put it after the item's id and a comma.`), { settings: ["items"] });
+    if (at < 1) throw Object.assign(new Error(`The line “${line}” has no ${what}. Put it after the item's id and a comma.`), { beside: "design" });
     return [line.slice(0, at).trim(), line.slice(at + 1).trim()];
   });
 }

@@ -4,7 +4,8 @@ import { designOf } from "./design.js";
 import { attempt, byId, onSubmit } from "./forms.js";
 import { armsAsRead, readAgain } from "./new_arms.js";
 import { estimate, forget } from "./new_forecast.js";
-import { questionOf, valuesOf } from "./question.js";
+import { clearKept, keepTyped } from "./new_kept.js";
+import { questionOf, showRefusal, valuesOf } from "./question.js";
 import { get, linkTo, send } from "./server.js";
 
 const TYPING_PAUSE = 250;
@@ -56,7 +57,8 @@ const sayBack = whenQuiet(
     const draft = await settings();
     return draft ? send("new/sentence", {}, { ...draft, configs: null }) : {};
   },
-  ({ sentence, message }) => {
+  ({ sentence, refusal, message = refusal, beside }) => {
+    showRefusal(form, beside, message);
     const line = byId("summary").firstElementChild;
     line.textContent = sentence ?? message ?? "Give the arms and answer the questions above, and it will be put in one sentence here.";
     line.className = sentence ? "sentence" : "";
@@ -68,6 +70,7 @@ const sayBack = whenQuiet(
 form.addEventListener("input", ({ target }) => {
   byId("create").querySelector(".said").textContent = "";
   if (target === form.elements.name) return checkName();
+  byId("room-costs").hidden = !Number(form.elements.room.value);
   forget();
   if (!forecast.contains(target)) sayBack();
 });
@@ -87,6 +90,10 @@ onSubmit(form, () => {
     const draft = await settings();
     if (!draft) throw new Error(byId("reading").querySelector(".wrong")?.textContent ?? "Give the arms, and choose the control again if there is one.");
     const { name } = await send("new/study", {}, { ...draft, name: typedName(), key });
+    clearKept();
     location.assign(linkTo(`studies/${encodeURIComponent(name)}/`));
   });
 });
+
+keepTyped();
+checkName();

@@ -1,6 +1,8 @@
 // The arms of a new study: pasted or from a file, and shown as the server read them.
 
-import { attempt, byId, element } from "./forms.js";
+import { changed } from "./fields.js";
+import { attempt, button, byId, element } from "./forms.js";
+import { otherReadings, summary } from "./new_reading.js";
 import { fill } from "./new_tables.js";
 import { offerArms } from "./question.js";
 import { send } from "./server.js";
@@ -16,6 +18,12 @@ const { pasted, file, sheet, shape, cost_column: costColumn, priced } = form.ele
 let latest = Promise.resolve(NOTHING);
 let turn = 0;
 let choices = [];
+let chosenFor = "";
+
+const firstLine = () => pasted.value.trimStart().split("\n", 1)[0];
+
+/** Return the choices that were made of how to read the arms, as `restoreArms` takes them. */
+export const armChoices = () => choices;
 
 /** Return the arms as [name, config] pairs, and their costs, once what was last typed has been read. */
 export async function armsAsRead() {
@@ -43,6 +51,10 @@ function showChoices(read) {
   }
   byId("arm-columns").hidden = read.columns.length < 2;
   if (read.refusal && read.columns.length + read.sheets.length) panel.querySelector("details").open = true;
+  const others = byId("other-readings");
+  const hadFocus = others.contains(document.activeElement);
+  others.replaceChildren(...otherReadings(read).map(([words, chosen]) => button(words, () => choose(Object.entries(chosen)))));
+  if (hadFocus) others.firstChild?.focus();
 }
 
 function showArms(read) {
@@ -58,12 +70,6 @@ function showArms(read) {
   } else list.replaceChildren(...shown.map(([name]) => element("li", { className: "name" }, name)));
   const more = read.arms.length - shown.length;
   byId("reading-notes").textContent = [more ? `And ${more.toLocaleString("en")} more.` : "", ...read.notes].join(" ");
-}
-
-function summary({ arms, arm_columns: columns, cost_column: cost }) {
-  const count = `${arms.length.toLocaleString("en")} ${arms.length === 1 ? "arm" : "arms"}`;
-  const named = columns.length ? `, named by ${columns.map((column) => `“${column}”`).join(" and ")}` : "";
-  return `${count}${named}${cost ? `, with costs from “${cost}”` : ""}.`;
 }
 
 async function read(mine, pause) {
@@ -95,32 +101,36 @@ export function readAgain(pause = 0) {
   latest = read(++turn, pause);
 }
 
-function startAfresh() {
+function choose(chosen) {
+  choices = [...(sheet.value ? [["sheet", sheet.value]] : []), ...chosen];
+  chosenFor = firstLine();
+  readAgain();
+}
+
+/** Read the file or the text that the form holds, with these choices. */
+export function restoreArms(made) {
   const chosen = file.files[0];
   byId("pasting").hidden = pasted.disabled = Boolean(chosen);
   Object.assign(byId("file-name"), { textContent: chosen?.name, hidden: !chosen });
   byId("choose-file").textContent = chosen ? "Remove the file" : "Use a file";
-  choices = [];
+  [choices, chosenFor] = [made, firstLine()];
   readAgain();
 }
 
 pasted.addEventListener("input", () => {
-  choices = choices.filter(([key]) => key === "shape" && pasted.value.trim());
+  if (firstLine() !== chosenFor) choices = []; // each choice speaks of the first line
   readAgain(TYPING_PAUSE);
 });
-file.addEventListener("change", startAfresh);
+file.addEventListener("change", () => restoreArms([]));
 byId("choose-file").addEventListener("click", () => {
   if (!file.files.length) return file.click();
   file.value = "";
-  startAfresh();
+  changed(file);
 });
 panel.addEventListener("change", ({ target }) => {
-  choices = sheet.value ? [["sheet", sheet.value]] : [];
-  if (target !== sheet) choices.push(["shape", shape.value]);
-  if (target !== sheet && target !== shape) {
-    choices.push(["cost_column", costColumn.value]);
-    for (const box of panel.querySelectorAll("input:checked")) choices.push(["arm_columns", box.value]);
-  }
-  readAgain();
+  if (target === sheet) return choose([]);
+  if (target === shape) return choose([["shape", shape.value]]);
+  const columns = [...panel.querySelectorAll("input:checked")].map((box) => ["arm_columns", box.value]);
+  choose([["shape", shape.value], ...choices.filter(([key]) => key === "heading"), ["cost_column", costColumn.value], ...columns]);
 });
-startAfresh();
+restoreArms([]);

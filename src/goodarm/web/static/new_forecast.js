@@ -1,18 +1,18 @@
-// What a new study is likely to take. The server works on one estimate at a time, so this asks until it is ready.
+// What a new study is likely to take. The server gives a first figure at once, and this asks until it has a closer one.
 
+import { amountOf, valuesOf } from "./fields.js";
 import { byId, element } from "./forms.js";
 import { fill } from "./new_tables.js";
-import { amountOf, valuesOf } from "./fields.js";
 import { send } from "./server.js";
 
 const PAUSE = 1000;
 const NEWS = {
-  working: "Simulating this study. The first of its kind can take a minute. You need not wait to create it.",
-  waiting: "Another estimate is under way, and this one will follow. You need not wait to create the study.",
+  working: "That is a first figure. A simulation is refining it, which can take a minute. You need not wait.",
+  waiting: "That is a first figure. It will be refined once another estimate has ended. You need not wait.",
 };
 const DISTANCES = {
-  target: "Smallest distance from the target that matters",
-  control: "Smallest difference that matters",
+  target: "Likely distance from the target",
+  control: "Likely difference from the control",
   best: "Likely lead of the best",
 };
 
@@ -21,45 +21,55 @@ const panel = byId("forecast");
 const figures = byId("figures");
 let turn = 0;
 
-function say(text, kind = "") {
-  const said = panel.querySelector(".said");
-  said.className = `said ${kind}`;
-  if (said.textContent !== text) said.textContent = text;
+const items = (texts) => texts.map((text) => element("li", {}, text));
+const toleranceOf = (values) => Number(values.tolerance ?? values.within) || "";
+
+function say(line, text, kind = "") {
+  line.className = `said ${kind}`;
+  if (line.textContent !== text) line.textContent = text;
+}
+
+function show({ state, advice = "", refusal, caveats = [], rows, notes }) {
+  say(byId("advice"), advice);
+  byId("caveats").replaceChildren(...items(caveats));
+  say(byId("progress"), refusal ?? NEWS[state] ?? "", refusal ? "wrong" : "working");
+  figures.hidden = !rows;
+  if (!rows) return;
+  fill(figures.querySelector("table"), rows);
+  figures.querySelector("ul").replaceChildren(...items(notes));
 }
 
 /** Drop the estimate, which no longer fits the form. */
 export function forget() {
   turn++;
-  say("");
-  figures.hidden = true;
-  byId("distance-label").textContent = DISTANCES[valuesOf(form).goal] ?? "";
+  show({});
+  const values = valuesOf(form);
+  byId("distance-label").textContent = DISTANCES[values.goal] ?? "";
+  form.elements.distance.placeholder = toleranceOf(values);
 }
 
 export async function estimate(settings) {
   forget();
   const mine = turn;
   const values = valuesOf(form);
-  if (!values.distance) {
-    form.elements.distance.focus();
-    return say(`Fill in “${DISTANCES[values.goal]}” first.`, "wrong");
+  const distance = values.distance || toleranceOf(values);
+  if (values.within_scale === "share" && !values.baseline) return show({ refusal: "Fill in “The best arm's likely result” first." });
+  const wrong = panel.querySelector("input:invalid");
+  if (wrong || !distance) {
+    (wrong ?? form.elements.distance).focus();
+    return show({ refusal: wrong?.validationMessage ?? `Fill in “${DISTANCES[values.goal]}” first.` });
   }
-  const guesses = { distance: amountOf(values.distance, values.scale ?? values.within_scale) };
+  const guesses = { distance: amountOf(distance, values.scale ?? values.within_scale) };
   for (const name of ["spread", "baseline"]) if (values[name]) guesses[name] = Number(values[name]);
+  let answer = {};
   try {
-    for (let answer; mine === turn; await new Promise((resolve) => setTimeout(resolve, PAUSE))) {
-      answer = await send("new/forecast", {}, { ...(await settings), ...guesses });
-      if (mine !== turn) return;
-      if (answer.state === "ready") return show(answer);
-      say(NEWS[answer.state], "working");
+    const body = { ...(await settings), ...guesses };
+    for (; mine === turn; await new Promise((resolve) => setTimeout(resolve, PAUSE))) {
+      answer = await send("new/forecast", {}, body);
+      if (mine === turn) show(answer);
+      if (!NEWS[answer.state]) return;
     }
   } catch (error) {
-    if (mine === turn) say(error.message, "wrong");
+    if (mine === turn) show({ ...answer, refusal: error.message });
   }
-}
-
-function show({ advice, rows, notes }) {
-  say(advice);
-  fill(figures.querySelector("table"), rows);
-  figures.querySelector("ul").replaceChildren(...notes.map((note) => element("li", {}, note)));
-  figures.hidden = false;
 }

@@ -65,6 +65,14 @@ export function questionOf(form) {
   return { ...outcomeOf(values), ...covariate, ...goalOf(values), ...guardsOf(form), confidence: shifted(values.confidence, -2) };
 }
 
+/** Show a refusal beside one part of a form, as web/home/faults.py names them, and beside no other. */
+export function showRefusal(form, beside, message) {
+  for (const line of form.querySelectorAll("[data-refusal]")) {
+    line.textContent = line.dataset.refusal === beside ? message : "";
+    if (line.textContent) line.closest("details")?.setAttribute("open", "");
+  }
+}
+
 /** Return all that is typed in a form, finished or not, as `retype` takes it. */
 export const typed = (form) => ({ values: typedIn(ownFields(form)), guards: typedGuards(form) });
 

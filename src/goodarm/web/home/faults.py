@@ -1,0 +1,36 @@
+"""Which part of the form a refusal belongs beside."""
+
+from typing import Any
+
+from goodarm.errors import InputError
+from goodarm.settings import OutcomeSettings
+from goodarm.web.home.drafts import Draft
+from goodarm.web.questions import group_of
+
+# Each part that a study can do without, with its settings as they are then. Of two that clash, the first gives way.
+_OPTIONAL: dict[str, dict[str, Any]] = {
+    "covariate": {"covariate": False},
+    "guards": {"guards": {}},
+    "room": {"max_arms": None},
+    "limits": {"budget": None, "max_cost": None},
+    "design": {"blocks": False, "items": None, "generalize": None, "weights": None, "subjects": None},
+    "stopping": {"cheapest": False, "label_all": False, "confidence": None},
+}
+
+
+def part_at_fault(draft: Draft, refusal: InputError) -> str:
+    """Return the first part without which a draft would not get this refusal, or else "outcome" or "goal"."""
+    for part, settings in _OPTIONAL.items():
+        if (without := draft.model_copy(update=settings)) == draft:
+            continue
+        try:
+            without.sentence()
+        except InputError as error:
+            if str(error) == str(refusal):
+                continue
+        return part
+    try:
+        group_of(draft, OutcomeSettings).required()
+    except InputError:
+        return "outcome"
+    return "goal"
