@@ -8,8 +8,12 @@ import warnings
 
 import goodarm as ga
 from goodarm.designs.rounds import PairedRounds, PooledRounds, Rounds
+from goodarm.study.copies.making import copy_study
+from goodarm.study.copies.posing import Changes
 from goodarm.study.log.formats import FORMAT
+from goodarm.study.log.opening import opened
 from goodarm.study.score import Cached
+from goodarm.study.study import commands_of
 from tests.support.format_2 import (
     BINARY,
     BOUNDED,
@@ -105,6 +109,17 @@ def from_a_cache(study):
     plain(study)
 
 
+def copied(study):
+    """Put in its place a copy of a study that had the wrong control, and no blocks."""
+    original = ga.Study(list("abcd"), goal=ga.Beats("b"), outcome=BOUNDED, seed=7)
+    plain(original)
+    original.amend(3, 0.5)
+    study.close()
+    (path := FIXTURES.folder / "copy.db").unlink()
+    copy_study(commands_of(original).queries, Changes(goal=ga.Beats("a"), blocks=True), path)
+    study._attach(opened(path), None)
+
+
 def timed(rounds, goal, q):
     return in_blocks, {"goal": goal, "outcome": ga.Quantile(q), "blocks": rounds, "method": "uniform"}
 
@@ -137,6 +152,7 @@ STUDIES = {
     "rounds": timed(Rounds(), ga.Below(0.5), 0.5),
     "paired_rounds": timed(PairedRounds(), ga.Beats("a", minimize=True), 0.5),
     "pooled_rounds": timed(PooledRounds(), ga.Beats("a", minimize=True), 0.75),
+    "copy": (copied, {"goal": ga.Beats("a"), "outcome": BOUNDED, "blocks": True}),
     "series": (with_a_series, {"goal": ga.NearBest(0.02), "outcome": BINARY}),
     "blanks_and_batches": (with_blanks_and_days, {"goal": ga.NearBest(0.02), "outcome": KNOWN}),
 }

@@ -91,6 +91,8 @@ class Result:
         cost: The price of all trials that were run, if the study has `costs` or a `Score` gave one.
         substituted: The number of failed trials that `on_failure` turned into values. They are among `trials`.
         cached: The number of results that a `cache` gave. They are among `trials`, and add nothing to `cost`.
+        inherited: In a copy of another study, the number of results that it began with. Its guarantee holds only if
+            its settings were not chosen because of those.
         prices: With `costs`, the price of a trial of each arm: the mean of the costs that its trials gave, if any did.
         batches: For a verdict on a threshold, how many batches it rests on, if its results came in batches.
         ran: How many trials the search ran that returned this. None unless it is from `find`.
@@ -123,6 +125,7 @@ class Result:
     cost: float | None = field(default=None, kw_only=True)
     substituted: int = field(default=0, kw_only=True)
     cached: int = field(default=0, kw_only=True)
+    inherited: int = field(default=0, kw_only=True)
     retired: list[str] = field(default_factory=list, kw_only=True)
     final: FinalLook | None = field(default=None, kw_only=True)
     withheld: str | None = field(default=None, kw_only=True)
@@ -348,6 +351,8 @@ class Result:
         """Return the command line's JSON document. A `short` one leaves out `arms` and `factors`."""
         document = {key: getattr(self, key) for key in _KEYS}
         document |= {key: str(document[key]) for key in ("withheld", "read") if document[key]}
+        if self.inherited:
+            document["inherited"] = self.inherited
         if self.final:
             document |= {"final": True, "test": self.final.test, "approximate": self.final.approximate}
         if self.guards:

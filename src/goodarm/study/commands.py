@@ -21,6 +21,7 @@ from goodarm.outcomes.typed import CLOSINGS
 from goodarm.premises.counts import Split, checked_split
 from goodarm.storage.request import one_request
 from goodarm.study import requests
+from goodarm.study.copies.fit import check_fit
 from goodarm.study.files.receipt import Receipt
 from goodarm.study.ledger import PENDING
 from goodarm.study.log.events import ArmAdded, Ask, Asked, BudgetSet, Declared, Event, Recorded, Told
@@ -30,7 +31,7 @@ from goodarm.study.queries import Queries
 from goodarm.study.score import Closing, Given, Score, checked_score, further_of, stamp
 from goodarm.study.trial import Trial
 from goodarm.views.news import IS_WITHHELD, NEEDS_NO_MORE
-from goodarm.wording import action, quote, setting
+from goodarm.wording import action, marked, quote, setting
 
 if TYPE_CHECKING:
     from goodarm.study.files.submission import Submission
@@ -159,7 +160,18 @@ class Commands:
             given = _checked(state, row, value)
         if seen is not None and stamp(known := requests.result_of(state, row)) != seen and known != given:
             raise InputError(f"Someone else has changed result {row + 1} meanwhile. Yours was not saved.")
-        return requests.amending(state, row, given)
+        event = requests.amending(state, row, given)
+        if event is not None and state.ledger.is_count(row):
+            self._check_inherited(event)
+        return event
+
+    def _check_inherited(self, revision: Event) -> None:
+        """Refuse to bring back what a copy's original had set aside, if the copy's question cannot take it."""
+        if (settings := self._journal.settings).origin is not None:
+            try:
+                check_fit(settings.question, settings.names, [*self._journal.history()[1], revision])
+            except InputError as error:
+                raise InputError(f"This copy cannot take what that would bring back: {marked(error)}") from None
 
     @_command
     def undo(self, state: StudyState, change: object, seen: int | None = None) -> Event | None:
@@ -175,7 +187,8 @@ class Commands:
                     )
             if obstacle := index.obstacle(state, position, index.event_at(position)):
                 raise InputError(obstacle)
-            return index.undoing(position)
+            self._check_inherited(event := index.undoing(position))
+            return event
 
     @_command
     def add_arm(

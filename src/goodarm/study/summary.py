@@ -99,6 +99,7 @@ def summarise(
         cost=float(f"{state.spending.cost:.12g}") if state.spending.is_known else None,
         substituted=len(state.substituted),
         cached=len(state.cached),
+        inherited=state.inherited,
         retired=list(state.retired),
         question=state.question,
         seed=state.seed if ordered else None,

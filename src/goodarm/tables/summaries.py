@@ -8,6 +8,7 @@ import numpy as np
 from goodarm.core.arrays import Floats
 from goodarm.errors import ChoiceError, InputError
 from goodarm.outcomes import Outcome
+from goodarm.outcomes.spreads import cannot_spread
 from goodarm.settings import Reading
 from goodarm.tables.counts import Matrix
 from goodarm.tables.frequencies import exported_summaries
@@ -81,9 +82,7 @@ def _check_spreads(
     for row in np.flatnonzero(~outcome.accepts(means) & (times > 0) & ~np.isnan(means))[:1]:
         raise InputError(f"{table.at(row)}: {quote(sources[0])} is {plain(means[row])}, {outcome.complaint()}")
     if outcome.is_bounded:
-        slack = (outcome.high - outcome.low) / 200  # for rounding
-        room = (means - outcome.low + slack) * (outcome.high - means + slack)
-        for row in np.flatnonzero(np.maximum(sds - slack, 0) ** 2 * (times - 1) > 1.05 * room * times)[:1]:
+        for row in np.flatnonzero(cannot_spread(outcome, means, sds, times))[:1]:
             raise InputError(
                 f"{table.at(row)}: no results in the range of {outcome.span} have the mean {plain(means[row])} and the "
                 f"standard deviation {plain(sds[row])}. Check the columns and the range."

@@ -5,7 +5,7 @@ from goodarm.results import Result
 from goodarm.views.guards import asked
 from goodarm.views.items import items_setting, only_counts
 from goodarm.views.numbers import confidence, money
-from goodarm.wording import plain, printable, quote
+from goodarm.wording import counted, plain, printable, quote
 
 _MOST_RETIRED = 10
 
@@ -54,7 +54,7 @@ def assumptions(result: Result) -> list[str]:
         result.question.outcome.assumption,
         *(f"On the guard {quote(name)}: {outcome.assumption}" for name, _, outcome in result.question.guards),
         "No result or arm was left out because of how it turned out.",
-        "The goal, the outcome, the confidence and the most arms to try were chosen before the results were seen.",
+        _chosen(result),
         *result.question.goal.assumptions,
     ]
     if result.question.outcome.covariate:
@@ -74,6 +74,17 @@ def assumptions(result: Result) -> list[str]:
     elif result.failed or result.missing:
         points.append("Whether a trial gave no result had nothing to do with what its result would have been.")
     return points
+
+
+def _chosen(result: Result) -> str:
+    if not result.inherited:
+        return (
+            "The goal, the outcome, the confidence and the most arms to try were chosen before the results were seen."
+        )
+    return (
+        f"This copy's settings owe nothing to the {counted(result.inherited, 'result')} that it took from another "
+        "study: they would have been chosen whatever those were. Each copy of a study runs the risk anew."
+    )
 
 
 def settings(result: Result) -> dict[str, str]:

@@ -37,6 +37,11 @@ def sentence(result: Result, found: Sequence[str]) -> str:
     if result.trials and len(result.outlines) > _FEW_ARMS and result.untried:
         parts.append(never_tried(result))
     parts += _rests_on(result)
+    if result.inherited:
+        parts.append(
+            "This study is a copy with other settings, so what it proves holds only if the change was not chosen "
+            f"because of the {counted(result.inherited, 'result')} that it began with."
+        )
     if result.final:
         parts += one_look(result, result.final)
     if result.contradicted:

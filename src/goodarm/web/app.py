@@ -10,10 +10,15 @@ from goodarm.storage.request import one_request
 from goodarm.study import Study
 from goodarm.study.study import commands_of
 from goodarm.web import api, shells
-from goodarm.web.guard import LARGEST_UPLOAD, Guard
-from goodarm.web.refusals import answer_errors
+from goodarm.web.guard import LARGEST_UPLOAD, Guard, Token
+from goodarm.web.refusals import answer_errors, refusal
 from goodarm.web.sections import SECTIONS
 from goodarm.web.sections.routes import PageRoutes
+
+_NO_PLACE = (
+    "This server has one study, and no place for a copy. Serve the folder or the database that holds it, and use "
+    "POST /api/studies/NAME/copy."
+)
 
 
 async def _as_one_request() -> AsyncIterator[None]:
@@ -49,7 +54,7 @@ def study_app(study: Study, name: str | None = None) -> FastAPI:
     return app
 
 
-def guarded(app: FastAPI, token: str, *, loopback: bool) -> ASGIApp:
+def guarded(app: FastAPI, token: Token, *, loopback: bool) -> ASGIApp:
     """Add the pages' files, and serve all to whoever has the token. `loopback` refuses other hosts' names."""
     app.include_router(shells.router(), include_in_schema=False)
     description = app.openapi()
@@ -58,8 +63,9 @@ def guarded(app: FastAPI, token: str, *, loopback: bool) -> ASGIApp:
     return Guard(app, token, loopback=loopback)
 
 
-def create_app(study: Study, token: str, *, loopback: bool = True) -> ASGIApp:
+def create_app(study: Study, token: Token, *, loopback: bool = True) -> ASGIApp:
     """Return the app that serves one study."""
     app = study_app(study)
     app.add_api_route("/", lambda: shells.shell("study", has_home=False), include_in_schema=False)
+    app.add_api_route("/api/copy", lambda: refusal(409, _NO_PLACE), methods=["POST"], include_in_schema=False)
     return guarded(app, token, loopback=loopback)

@@ -272,6 +272,9 @@ class ResultDocument(BaseModel):
     failed: int = Field(description="The number of failed trials and dropped results.")
     substituted: int = Field(description="The number of failures that were counted as a value.")
     cached: int = Field(description="The number of results that a cache gave, at no cost.")
+    inherited: int = Field(
+        0, description="Only in a copy: the results that it began with. Its settings must not be due to those."
+    )
     contradicted: bool = Field(description="Whether later results prove a label wrong, or a verdict, now withheld.")
     blocking: list[int] = Field(description="The pending trials that other results wait for.")
     missing: int

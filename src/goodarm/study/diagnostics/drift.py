@@ -18,6 +18,17 @@ _LARGEST_BIAS = 0.5  # in standard errors
 _ODDS = 10_000  # against arms that were assigned at random being taken for biased
 
 
+class Pooled(NamedTuple):
+    """Results that have left their file."""
+
+    names: list[str]
+    arms: Ints
+    values: Floats
+    times: Ints
+    sds: Floats
+    blocks: None = None
+
+
 class _Shares(NamedTuple):
     """The results' cells: one for each arm in each block. A file without blocks is one block."""
 
@@ -28,7 +39,7 @@ class _Shares(NamedTuple):
     weights: Floats  # n n′/(n + n′) for each arm's n results and the others' n′, summed over the blocks
 
     @classmethod
-    def of(cls, seen: Observations) -> "_Shares":
+    def of(cls, seen: Observations | Pooled) -> "_Shares":
         size = len(seen.names)
         codes, cells = np.arange(size), seen.arms
         if seen.blocks is not None:
@@ -61,8 +72,7 @@ def check_shares(seen: Observations, goal: Goal, *, study: bool = False) -> None
     if goal.claims == ONE_ARM or not len(seen.arms):
         return
     for column, periods in periods_of(seen).items():
-        shares = _Shares.of(seen)
-        if name := _most(seen, _crowding(seen, shares, periods)) or _most(seen, _bias(seen, shares, periods)):
+        if name := shifted_arm(seen, periods):
             cause = (
                 f"{seen.place}: the arms' shares differ from one {quote(column)} to another, most of all that of "
                 f"{quote(name)}, so a change over time could pass for a difference between arms."
@@ -82,18 +92,24 @@ def check_shares(seen: Observations, goal: Goal, *, study: bool = False) -> None
             raise ChoiceError(cause, ways)
 
 
-def _most(seen: Observations, sizes: Floats) -> str | None:
+def shifted_arm(seen: Observations | Pooled, periods: Ints) -> str | None:
+    """Return the arm whose share differs most between periods, if that could mislead a comparison."""
+    shares = _Shares.of(seen)
+    return _most(seen, _crowding(seen, shares, periods)) or _most(seen, _bias(seen, shares, periods))
+
+
+def _most(seen: Observations | Pooled, sizes: Floats) -> str | None:
     """Return the arm with the largest of these, unless all are 0."""
     return min(((-sizes[arm].round(9), seen.names[arm]) for arm in np.flatnonzero(sizes)), default=(0, None))[1]
 
 
-def _fewer(seen: Observations) -> Floats:
+def _fewer(seen: Observations | Pooled) -> Floats:
     counts = np.bincount(seen.arms, seen.times, len(seen.names))
     fewer: Floats = np.maximum(np.minimum(counts, counts.sum() - counts), 1)
     return fewer
 
 
-def _crowding(seen: Observations, shares: _Shares, periods: Ints) -> Floats:
+def _crowding(seen: Observations | Pooled, shares: _Shares, periods: Ints) -> Floats:
     """Return the share of each arm's results that lies at other times than the rest's, where it is large."""
     sizes = np.bincount(periods, seen.times)
     stretch = ((np.cumsum(sizes) - sizes / 2) * _STRETCHES / sizes.sum()).astype(np.int64).clip(0, _STRETCHES - 1)
@@ -105,7 +121,7 @@ def _crowding(seen: Observations, shares: _Shares, periods: Ints) -> Floats:
     return np.where((fewer >= _FEWEST) & (shifts > np.maximum(_LARGEST_SHIFT, np.minimum(chance, 0.9))), shifts, 0)
 
 
-def _bias(seen: Observations, shares: _Shares, periods: Ints) -> Floats:
+def _bias(seen: Observations | Pooled, shares: _Shares, periods: Ints) -> Floats:
     """Return how far the periods' levels move each arm against the rest, where that matters and is no accident.
 
     With many results, a small change of shares is enough.

@@ -68,7 +68,7 @@ def record_table(
     keys, outcome = reading.pop("key_column", None), settings.question.outcome
     how, guards = Reading(**reading), settings.question.guards
     seen = read_observations(source, how, outcome=outcome, guards=guards, key_column=keys, keep_extra=True, trace=trace)
-    _check_marks(seen, settings.mark, new=said == "new")
+    _check_marks(seen, {settings.mark, *settings.inherited_sheets}, new=said == "new")
     _check_blocks(seen, blocked=settings.question.design.blocked)
     seen = for_a_study(seen, outcome)
     items = _items(seen, settings.question.design)
@@ -153,9 +153,9 @@ def recalled_reading(index: LogIndex, source: Source, given: Mapping[str, Any]) 
     return {key: columns for key, columns in named.items() if header >= {*map(fold, columns)}}
 
 
-def _check_marks(seen: Observations, mark: str, *, new: bool) -> None:
+def _check_marks(seen: Observations, marks: set[str], *, new: bool) -> None:
     """Refuse the study's own sheet or export, and another study's sheet. Another's export is meant to be read."""
-    if any(mark in cells for cells in seen.extra.values()):
+    if any(not marks.isdisjoint(cells) for cells in seen.extra.values()):
         mend = "Put" if is_export(seen.header) else f"Tell it as a sheet {action('tell_file')}, or put"
         raise InputError(
             f"{seen.place} holds this study's own trials, which would then count twice. {mend} the other results in "

@@ -14,6 +14,7 @@ from goodarm.outcomes import Outcome
 from goodarm.outcomes.typed import parse_result
 from goodarm.study.index import LogIndex
 from goodarm.study.log.events import Asked, Event
+from goodarm.study.log.settings import Settings
 from goodarm.tables import Source, Table, load_table
 from goodarm.tables.grid import fold, looks
 from goodarm.tables.trace import ReadingTrace
@@ -31,11 +32,15 @@ def is_sheet(index: LogIndex, file: Source, reading: Mapping[str, Any]) -> bool 
         table = loaded(file, reading)
         if (ids := table.find("id")) is None or is_export(table.headers):
             return False
-        if any(index.journal.settings.mark in cells.str.strip_chars().str.to_lowercase() for cells in table.frame):
+        marks = [index.journal.settings.mark, *index.journal.settings.inherited_sheets]
+        if any(cells.str.strip_chars().str.to_lowercase().is_in(marks).any() for cells in table.frame):
             return True
-        numbers = table.frame[ids].str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
-        return None if np.isin(numbers.to_numpy(), asked).any() else False
+        return None if np.isin(_ids(table, ids).to_numpy(), asked).any() else False
     return False
+
+
+def _ids(table: Table, column: str) -> pl.Series:
+    return table.frame[column].str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
 def is_export(header: Iterable[str]) -> bool:
@@ -49,13 +54,19 @@ def loaded(file: Source, reading: Mapping[str, Any], trace: ReadingTrace | None 
     return load_table(file, expect=("id",), summaries=False, sheet=sheet, encoding=encoding, trace=trace)
 
 
-def check_study(table: Table, mark: str) -> bool:
-    """Refuse another study's sheet, and say whether this one bears the study's mark."""
+def check_study(table: Table, settings: Settings, id_column: str) -> bool:
+    """Refuse another study's sheet, and say whether this one bears the study's mark.
+
+    A copy takes its original's sheets too, for the trials that they share. Later ones have the same ids by chance.
+    """
+    mark, ids = settings.mark, _ids(table, id_column)
     if is_export(table.headers):
         raise InputError(f"{table.place} is a study's export, and no sheet. Get one of the trials {action('ask')}.")
     is_marked = False
     for column in table.frame:  # the column may have been renamed
         cells = column.str.strip_chars().str.to_lowercase()
+        for earlier, last in settings.inherited_sheets.items():
+            cells = cells.set(((cells == earlier) & (ids <= last).fill_null(True)).fill_null(False), mark)
         is_marked |= mark in cells
         foreign = cells.str.contains("^goodarm-[0-9a-f]{12}$") & (cells != mark)
         for at in foreign.arg_true().head(int(column.name == table.find("study") or not table.find("study"))):

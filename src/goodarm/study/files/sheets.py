@@ -83,7 +83,7 @@ def tell_sheet(
     table = sheet_checks.loaded(source, reading, trace)
     id_column, result_column = _columns(table, reading.get("value_column"))
     trace.employ(trial=[id_column], result=[result_column])
-    is_marked = sheet_checks.check_study(table, mark)
+    is_marked = sheet_checks.check_study(table, index.journal.settings, id_column)
     further = {name: table.column(heading_of(name)) for name in question.columns}
     check_one_job(table, results := [result_column, *further.values()])
     values, given = _results(table, result_column, further, question, reading)

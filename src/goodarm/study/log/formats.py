@@ -19,7 +19,7 @@ from goodarm.storage import Entry
 from goodarm.storage.log import DamageError
 from goodarm.study.log import format_1, stored_factors
 from goodarm.study.log.events import Event
-from goodarm.study.log.settings import AbsentMethod, Settings
+from goodarm.study.log.settings import AbsentMethod, Origin, Settings
 from goodarm.wording import quote
 
 FORMAT = 3
@@ -58,6 +58,7 @@ def settings_entry(settings: Settings) -> Entry:
     question, method = settings.question, settings.question.method
     parameters = {key: value for key in method.defaults() if (value := getattr(method, key)) is not None}
     guards = [[name, _described(goal), _described(outcome)] for name, goal, outcome in question.guards]
+    rare = {"guards": guards, "origin": settings.origin and settings.origin._asdict()}
     return {
         "kind": "study",
         "format": FORMAT,
@@ -79,7 +80,7 @@ def settings_entry(settings: Settings) -> Entry:
         "max_cost": question.max_cost,
         "priors": question.priors._asdict(),
         "seed": settings.seed,
-    } | ({"guards": guards} if guards else {})
+    } | {key: value for key, value in rare.items() if value}
 
 
 def read_settings(entry: Entry, place: str) -> Settings:
@@ -102,7 +103,8 @@ def read_settings(entry: Entry, place: str) -> Settings:
         question = Question(
             goal, outcome, method, stopping, **limits, priors=priors, design=design, factors=telling(fields)
         )
-        return Settings(question, names, configs, entry["seed"], entry["auto"], entry["identity"], fields)
+        origin = Origin(**entry["origin"]) if "origin" in entry else None
+        return Settings(question, names, configs, entry["seed"], entry["auto"], entry["identity"], fields, origin)
     except NONSENSE as error:
         cause = f"its settings cannot be read ({quote(error)})"
         raise DamageError(

@@ -15,6 +15,14 @@ from goodarm.methods.base import Method
 from goodarm.question import Question
 
 
+class Origin(NamedTuple):
+    """What a copy knows of the study that it was made from."""
+
+    results: int  # how many it began with
+    sheets: Mapping[str, int]  # the mark of each study that it descends from, with the last id that they share
+    request: str | None  # a hash of the request that made it, if that had a retry key
+
+
 class Settings(NamedTuple):
     """What a study begins with. `configs` holds those that JSON can carry, and None for the others."""
 
@@ -25,6 +33,12 @@ class Settings(NamedTuple):
     auto: bool  # whether the method was left to `auto`
     identity: str
     fields: Factors = NO_FACTORS  # the factors and, if arms may be added, the other fields, which may then become some
+    origin: Origin | None = None
+
+    @property
+    def inherited_sheets(self) -> dict[str, int]:
+        """The other studies' marks whose sheets it takes, each up to an id."""
+        return dict(self.origin.sheets) if self.origin else {}
 
     @property
     def mark(self) -> str:

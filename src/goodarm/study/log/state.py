@@ -32,6 +32,7 @@ class StudyState:
         self.overturning: tuple[object, str | None] = None, None  # what was last checked after a verdict, and found
         self.contents: dict[str, str] = {}
         self.question, self.seed = settings.question, settings.seed
+        self.inherited = settings.origin.results if settings.origin else 0
         self.names, self.configs = list(settings.names), list(settings.configs)
         self._fields, self._first_arms = settings.fields, len(settings.names)
         self.workers: dict[int, str] = {}  # the runner that has each pending row, unless it was asked for by hand

@@ -15,6 +15,7 @@ from goodarm.views.guards import full_question
 from goodarm.views.items import full_run
 from goodarm.views.numbers import money
 from goodarm.views.paid import after, paid_cost, paid_trials, unpaid
+from goodarm.views.words import words
 from goodarm.wording import counted, printable
 
 _REPORT_ROWS = 50
@@ -43,10 +44,12 @@ def page_html(result: Result, *, name: str | None = None) -> str:
     )
 
 
-def summary_html(result: Result, *, folded: bool = False) -> str:
-    """Return the top of the report: the question, the verdict and any cautions, which may be `folded` away."""
+def summary_html(result: Result, *, folded: bool = False, advice: str = "") -> str:
+    """Return the top of the report: the question, the verdict with any `advice`, and notes that may be `folded`."""
     question = full_question(result.question, result.question.text)
-    return _render("summary.html", question=question, folded=folded, **_verdict(result))
+    return _render(
+        "summary.html", question=question, folded=folded, advice=advice, words=words(result), **_verdict(result)
+    )
 
 
 def evidence_html(result: Result, *, with_arms: bool = True) -> str:
@@ -68,7 +71,7 @@ def evidence_html(result: Result, *, with_arms: bool = True) -> str:
 
 def notebook_html(result: Result) -> str:
     """Return the verdict and the table, with their style. It draws no plot, so it shows at once."""
-    return _render("notebook.html", folded=False, **_verdict(result), **_table(result, _NOTEBOOK_ROWS))
+    return _render("notebook.html", folded=False, advice="", **_verdict(result), **_table(result, _NOTEBOOK_ROWS))
 
 
 def style_css() -> str:

@@ -6,20 +6,19 @@ from typing import Any
 
 from fastapi import Response
 
-from goodarm.outcomes.typed import TRUTHS
 from goodarm.results import Result
 from goodarm.study.commands import Commands
 from goodarm.study.queries import Queries
+from goodarm.views.next_step import next_step
 from goodarm.views.page import evidence_html, page_html, summary_html
 from goodarm.web.documents import Declare
 from goodarm.web.downloads import download, drawn
 from goodarm.web.latest import Latest
 from goodarm.web.questions import split_among
-from goodarm.web.sections.routes import PageRoutes, trial_texts
+from goodarm.web.sections.routes import PageRoutes
+from goodarm.web.sections.trials import trials_state
 from goodarm.web.wording import PAGE
 from goodarm.wording import counted, printable, settings_named
-
-_MOST_PENDING = 400  # a 384-well plate is listed whole
 
 
 def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
@@ -39,7 +38,7 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
     @page.get("/report.html")
     def report() -> Response:
         html = drawn(partial(page_html, name=queries.title), queries.shared_result().worded(PAGE))
-        return download(html.encode(), "report", "html")
+        return download(html.encode(), f"{queries.title}-report", "html")
 
     @page.post("/declare", dependencies=page.same_study)
     def declare(body: Declare) -> dict[str, list[str]]:
@@ -50,8 +49,7 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
 
 def _overview(queries: Queries) -> dict[str, Any]:
     revision, result = queries.revision(), queries.shared_result().worded(PAGE)
-    pending, held_up = queries.rows(queries.pending()[:_MOST_PENDING]), queries.held_up()
-    outcome, good = result.question.outcome, sorted(result.good) if result.arm else []
+    good = sorted(result.good) if result.arm else []
     wanted = next((name for name in settings_named(result.withheld) if name in ("split", "blanks")), None)
     headline = _headline(result)
     return {
@@ -59,7 +57,9 @@ def _overview(queries: Queries) -> dict[str, Any]:
         "name": printable(queries.title),
         "revision": revision,
         "version": f"{queries.mark}-{revision}",
-        "summary": summary_html(result, folded=True),
+        "summary": summary_html(
+            result, folded=True, advice=printable(PAGE(next_step(result, has_room=not queries.is_done())))
+        ),
         "verdict": f"{headline['word']} {result.arm} {len(result.retired)} {good}",
         "headline": headline,
         "proven": result.proven,
@@ -67,16 +67,7 @@ def _overview(queries: Queries) -> dict[str, Any]:
         "to_declare": wanted,
         "split_among": split_among([arm.arm for arm in result.outlines]) if wanted == "split" else [],
         "stop": _when_to_stop(result),
-        "binary": outcome.is_binary,
-        "range": "1 or 0" if outcome.is_binary else outcome.span if outcome.is_bounded else "",
-        "bounds": [outcome.low, outcome.high] if outcome.is_bounded else None,
-        "words": [PAGE.terms["failed"], PAGE.terms["cancelled"], *(TRUTHS if outcome.is_binary else ())],
-        "block_size": queries.batch_size() if result.question.design.blocked else None,
-        "has_items": result.question.design.has_items,
-        "further": result.question.columns,
-        "signed": outcome.low < 0,
-        "pending": [trial_texts(row) | {"holds_up": held_up.get(row.id, 0)} for row in pending],
-        "unlisted": max(0, result.pending - _MOST_PENDING),
+        **trials_state(queries),
     }
 
 

@@ -21,19 +21,22 @@ follow((isNew) => {
   byId("headline").className = tone;
   byId("headline").querySelector("strong").textContent = word;
   byId("headline").querySelector("bdi").textContent = arm;
+  byId("copying").classList.toggle("wanted", state.withheld);
   byId("name").textContent = state.name;
   document.title = `${state.name} · ${word} · goodarm`;
   for (const part of document.querySelectorAll("main, #headline, #reporting")) part.hidden = false;
 });
 
-/** Notes start folded on a phone, where they would push the work out of sight, and then stay as the user left them. */
+/** Notes start folded on a phone, where they would push the work out of sight. Each fold stays as the user left it. */
 function showSummary() {
-  const notes = () => byId("summary").querySelector("details");
-  const open = notes()?.open ?? matchMedia("(min-width: 36rem)").matches;
-  const hadFocus = notes()?.contains(document.activeElement);
+  const folds = () => [...byId("summary").querySelectorAll("details")];
+  const open = { cautions: matchMedia("(min-width: 36rem)").matches, ...Object.fromEntries(folds().map((fold) => [fold.className, fold.open])) };
+  const focused = folds().find((fold) => fold.contains(document.activeElement))?.className;
   byId("summary").innerHTML = state.summary;
-  notes()?.toggleAttribute("open", open);
-  if (hadFocus) notes()?.firstElementChild.focus({ preventScroll: true });
+  for (const fold of folds()) {
+    fold.open = Boolean(open[fold.className]);
+    if (fold.className === focused) fold.firstElementChild.focus({ preventScroll: true });
+  }
 }
 
 for (const button of document.querySelectorAll("[data-download]")) {

@@ -1,0 +1,105 @@
+"""What to do next in a live study, as one line. It claims nothing that the verdict and the bounds do not."""
+
+from goodarm.goals import Beats
+from goodarm.results import ArmResult, Result
+from goodarm.views.effects import effects, margins
+from goodarm.views.numbers import decimals_for, fixed
+from goodarm.wording import action, counted, quote, term
+
+_MOST_OPEN = 20  # against a control, each arm's bounds take a search
+
+
+def next_step(result: Result, *, has_room: bool) -> str:
+    """Say what to do. Without `has_room`, the limits or the items allow no more trials."""
+    if result.withheld:
+        return "Mend the cause above. If it lies in a setting, copy the study with other settings."
+    if result.contradicted:
+        return f"Look for a slip among the results, and correct it {action('amend')}."
+    if result.proven:
+        return "Stop here: the answer is proven, and the report shows why."
+    if result.verdict != "undecided":
+        return "Stop here if a rule of thumb will do. For a proof, copy the study."
+    if result.pending:
+        return f"Run the {counted(result.pending, 'pending trial')}, and enter the results {action('tell')}."
+    if not has_room:
+        limit = {"budget": "budget", "max_cost": "spending limit"}.get(result._limit or "")  # noqa: SLF001
+        stuck = f"The {limit} is used up: raise it to go on." if limit else _out_of_items(result)
+        return f"{stuck} {close[0]}" if (close := _closeness(result)) else stuck
+    if not result.trials:
+        return f"Ask for a first batch of trials {action('ask')}, or upload results that you have."
+    if close := _closeness(result):
+        return (
+            f"{close[0]} If a gap of {close[1]} does not matter, stop here, or copy the study with a tolerance. "
+            "Otherwise ask for more trials."
+        )
+    return f"Ask for more trials {action('ask')}."
+
+
+def _out_of_items(result: Result) -> str:
+    if result.failed and not result.question.design.generalize:
+        return f"No item is left. Give the {term('failed')} trials their scores {action('amend')}."
+    return "No item is left. Stop here, copy the study with a tolerance, or start one on more items."
+
+
+def _closeness(result: Result) -> tuple[str, str] | None:
+    """Return how small the gap in question is proven to be, as a sentence and a number.
+
+    That is said as soon as the bounds confine it on both sides. Only the user knows which gap is too small to matter.
+    """
+    goal, left_out = result.question.goal, {*result.good, *result.bad, *result.retired, result.question.control_name}
+    if not result.trials or goal.wanted > 1 or (goal.ranks and result.guards):
+        return None
+    if goal.ranks:
+        return _near_the_best(result)
+    names = [name for name in result.order() if name not in left_out]
+    if not names or (isinstance(goal, Beats) and len(names) > _MOST_OPEN):
+        return None
+    # The search for one good arm turns on its leader. The rest only have to be no further beyond the line.
+    subjects = names if goal.label_all or goal.cheapest else names[:1]
+    if any(name not in guard.passed for guard in result.guards.values() for name in subjects):
+        return None
+    arms, outcome, unit = [*map(result.row, names)], result.question.outcome, ""
+    line, ends, what = goal.centre or 0.0, (outcome.low, outcome.high), f"the {term('threshold')}"
+    if isinstance(goal, Beats):
+        effect, width = effects(result)[0], outcome.high - outcome.low
+        arms, line, unit = [*map(effect.of, arms)], margins(result, effect)[0].value, effect.unit
+        ends = (-100, float("inf")) if goal.relative else (-width, width)
+        what = "the margin" if goal.by else quote(goal.control)
+    if (spans := _spans(arms, ends)) is None:
+        return None
+    beyond = [sorted(goal.sign * (end - line) for end in span) for span in spans]
+    gap = _written(max(*(most for _, most in beyond), *(-least for least, _ in beyond[: len(subjects)]))) + unit
+    if len(subjects) > 1:
+        claim = f"the {len(subjects):,} arms that are still open are within {gap} of {what}"
+    elif isinstance(goal, Beats) and not (goal.by or goal.relative or names[1:]):
+        claim = f"{quote(names[0])} and {what} are within {gap} of each other"
+    else:
+        claim = f"{quote(names[0])} is within {gap} of {what}" + ", and no open arm is further ahead" * bool(names[1:])
+    return f"By the proven bounds, {claim}.", gap
+
+
+def _near_the_best(result: Result) -> tuple[str, str] | None:
+    outcome, guess = result.question.outcome, result.best_guess
+    if guess is None or result.gap is None or result.gap >= outcome.high - outcome.low:
+        return None
+    arms = [arm for arm in result.outlines if arm.arm not in result.retired]
+    if len(arms) == 2 and (spans := _spans(arms, (outcome.low, outcome.high))):
+        own, other = spans if arms[0].arm == guess else spans[::-1]
+        gap = _written(max(result.gap, own[1] - other[0]))
+        pair = " and ".join(quote(arm.arm) for arm in arms)
+        return f"By the proven bounds, {pair} are within {gap} of each other.", gap
+    gap = _written(result.gap)
+    return (
+        f"By the proven bounds, {quote(guess)} is within {gap} of the best{' not retired' * bool(result.retired)}.",
+        gap,
+    )
+
+
+def _spans(arms: list[ArmResult], ends: tuple[float, float]) -> list[tuple[float, float]] | None:
+    """Return each arm's bounds, unless one says no more than the range does."""
+    spans = [(arm.low, arm.high) for arm in arms if arm.low is not None and arm.high is not None]
+    return spans if len(spans) == len(arms) and all(ends[0] < low <= high < ends[1] for low, high in spans) else None
+
+
+def _written(gap: float) -> str:
+    return fixed(gap, decimals_for(gap), towards=1)
