@@ -10,7 +10,7 @@ import typer
 from goodarm.cli.options import option
 from goodarm.cli.output import say, show_warning
 from goodarm.cli.signals import interruptible
-from goodarm.errors import GoodarmWarning, missing_extra
+from goodarm.errors import GoodarmWarning, InputError, missing_extra
 
 _SERVED = "A folder of studies, one study's file, or a postgresql:// URL. By default, the current folder."
 
@@ -20,14 +20,15 @@ def serve(
     *,
     host: Annotated[str, option("--host", "HOST", "The address to listen on; 0.0.0.0 lets others in.")] = "127.0.0.1",
     port: Annotated[int, option("--port", "PORT", "The port to listen on; 0 picks a free one.")] = 8000,
+    new_token: Annotated[bool, option("--new-token", "", "Make a new link, and end the old ones.")] = False,
 ) -> int:
     """Share a folder's studies, or one study, as a page and a JSON interface, and print the link.
 
-    The link holds a random token, or the one in GOODARM_TOKEN. Example:
+    The link holds a random token, which is kept for the next start, or the one in GOODARM_TOKEN. Example:
 
     goodarm serve screen.db
     """
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
+    if not (find_spec("fastapi") and find_spec("uvicorn") and find_spec("platformdirs")):
         raise missing_extra("web", "goodarm serve")
     from pydantic.warnings import UnsupportedFieldAttributeWarning
 
@@ -35,9 +36,12 @@ def serve(
     from goodarm.storage import holds_many
     from goodarm.study import Study
     from goodarm.study.catalog import Catalog
-    from goodarm.web.server import Server, chosen_token, listen
+    from goodarm.web.server import Server, listen
+    from goodarm.web.tokens import KeptToken, given_token
 
-    token, port = chosen_token(), checks.whole(port, "--port", least=0, most=65_535)
+    given, port = given_token(), checks.whole(port, "--port", least=0, most=65_535)
+    if given and new_token:
+        raise InputError("--new-token would end no link while GOODARM_TOKEN is set. Change that, or unset it.")
     with (
         interruptible() as interruption,
         suppress(KeyboardInterrupt),
@@ -48,7 +52,7 @@ def serve(
         if isinstance(served, Catalog):
             what = f"every study in the {served.site.kind}"
             served.names()  # a place that cannot be read is refused now, and not at the first request
-        server = Server(served, listener, token)
+        server = Server(served, listener, given or KeptToken(storage, renew=new_token, warn=show_warning))
         interruption.stop = server.stop  # Uvicorn would catch a KeyboardInterrupt within a request, and serve on
         if not server.loopback:
             show_warning("This is plain HTTP: others on the network can read the token and the study on their way.")
@@ -57,6 +61,7 @@ def serve(
         # FastAPI hides this one by a means that fails when two threads set up studies' routes at once.
         warnings.simplefilter("ignore", UnsupportedFieldAttributeWarning)
         print(server.link, flush=True)
-        say(f"Whoever has this link can read and change {what}. Ctrl-C stops the server.")
+        lasting = "" if given else " To end it, start with --new-token."
+        say(f"Whoever has this link can read and change {what}.{lasting} Ctrl-C stops the server.")
         server.run()
     return interruption.exit_status()

@@ -12,7 +12,7 @@ from goodarm.wording import quote
 if TYPE_CHECKING:
     from goodarm.storage.sql import SqlLog
 
-__all__ = ["Entry", "Log", "holds_many", "open_log", "open_site"]
+__all__ = ["Entry", "Log", "address_of", "holds_many", "open_log", "open_site"]
 
 # Taken for a path, such text would put a password into messages and into a file's name.
 _MISTYPED_URL = re.compile(r"://|:[^/\\:]*@|postgres(ql)?:.*@|\bpassword\s*=", re.IGNORECASE)
@@ -52,6 +52,17 @@ def holds_many(place: str) -> bool:
     from goodarm.storage.database import names_study
 
     return not names_study(place.strip())
+
+
+def address_of(place: str) -> str:
+    """Return one text for a file, a folder or a database, however its path is written, and with no password."""
+    if not _is_postgres(place):
+        return os.path.realpath(os.path.expanduser(place.removeprefix("sqlite:///")))
+    from goodarm.storage.postgres_url import PostgresUrl
+
+    url = PostgresUrl(place.strip())
+    chosen = [url.keywords.get(key, "") for key in ("options", "service", "hostaddr")]
+    return " ".join([str(url), *chosen, "all" if holds_many(place) else "one"])
 
 
 def open_site(place: str) -> Site:

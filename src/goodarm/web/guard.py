@@ -3,6 +3,8 @@
 import ipaddress
 import re
 import secrets
+from collections.abc import Callable
+from typing import TypeAlias
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -13,12 +15,14 @@ from goodarm.web.api import LARGEST_JSON
 from goodarm.web.refusals import refusal
 from goodarm.wording import quote
 
+Token: TypeAlias = str | Callable[[], str]  # one that may be renewed is asked for at each request
+
 LARGEST_UPLOAD = 50_000_000  # bytes
 _TOO_LARGE = (
     f"The body is over {LARGEST_JSON / 1e6:g} MB, or for an upload on the page, over {LARGEST_UPLOAD / 1e6:g} MB. "
     "Send it in parts, or use the command line."
 )
-_SHELL = re.compile(r"/(|home|new|file|static/.*|studies/[^/]+/)")  # the pages' own files, which hold no data
+_SHELL = re.compile(r"/(|home|new|file|static/.*|studies/[^/]+/(copy)?)")  # the pages' own files, which hold no data
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -30,11 +34,16 @@ _HEADERS = {
 }
 
 
+def current(token: Token) -> str:
+    """Return a token as it is now."""
+    return token if isinstance(token, str) else token()
+
+
 class Guard:
     """Wraps an app, and refuses other sites, then a missing token."""
 
-    def __init__(self, app: ASGIApp, token: str, *, loopback: bool) -> None:
-        self._app, self._token, self._loopback = app, token.encode(), loopback
+    def __init__(self, app: ASGIApp, token: Token, *, loopback: bool) -> None:
+        self._app, self._token, self._loopback = app, token, loopback
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -78,7 +87,7 @@ class Guard:
             return None
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         token = bearer.strip() if scheme.lower() == "bearer" else request.query_params.get("token") if reads else None
-        if token and secrets.compare_digest(token.encode(), self._token):
+        if token and secrets.compare_digest(token.encode(), current(self._token).encode()):
             return None
         cause = "The token is wrong" if token else "There is no token"
         mend = "Open the link that goodarm serve printed, or send its token as Authorization: Bearer TOKEN."

@@ -1,10 +1,7 @@
-"""The socket, the token and the link, and Uvicorn to serve them."""
+"""The socket and the link, and Uvicorn to serve them."""
 
 import errno
 import ipaddress
-import os
-import re
-import secrets
 import socket
 import urllib.parse
 
@@ -14,21 +11,11 @@ from goodarm.errors import InputError
 from goodarm.study import Study
 from goodarm.study.catalog import Catalog
 from goodarm.web.app import create_app
+from goodarm.web.guard import Token, current
 from goodarm.web.home.app import create_home
 from goodarm.wording import quote, setting
 
 _SECONDS_TO_FINISH = 5
-
-
-def chosen_token() -> str:
-    """Return the token in GOODARM_TOKEN, or else a random one."""
-    token = os.environ.get("GOODARM_TOKEN", secrets.token_urlsafe(24))
-    if not re.fullmatch(r"[!-~]{1,1000}", token):
-        cause = "cannot be sent in a header" if token else "is empty"
-        raise InputError(
-            f"GOODARM_TOKEN {cause}. Give up to 1,000 ASCII characters with no spaces, or unset it for a random token."
-        )
-    return token
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -56,11 +43,11 @@ def listen(host: str, port: int) -> socket.socket:
 class Server:
     """Serves one study, or all those of a catalog, on a listening socket."""
 
-    def __init__(self, served: Study | Catalog, listener: socket.socket, token: str) -> None:
+    def __init__(self, served: Study | Catalog, listener: socket.socket, token: Token) -> None:
         host, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(host)
         name = socket.gethostname() if address.is_unspecified else f"[{host}]" if address.version == 6 else host
-        self.link = f"http://{name}:{port}/?token={urllib.parse.quote(token, safe='')}"
+        self.link = f"http://{name}:{port}/?token={urllib.parse.quote(current(token), safe='')}"
         self.loopback = address.is_loopback
         self._listener = listener
         config = uvicorn.Config(
