@@ -2,7 +2,8 @@
 
     python examples/sample_studies.py FOLDER
 
-A study that is already there is left as it is. Delete one to get it afresh.
+Each is made once, so one that you rename or remove stays so. To get them afresh, delete FOLDER/.goodarm/examples.
+A study that is already there is left as it is.
 """
 
 import random
@@ -55,13 +56,16 @@ def finished(path: Path, rng: random.Random) -> None:
 
 
 def main(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+    (made := folder / ".goodarm" / "examples").mkdir(parents=True, exist_ok=True)
     samples = {"Glue curing": finished, "Seed germination": under_way, "Ligand screen": with_plates}
     for name, make in samples.items():
+        if (made / name).exists():
+            continue
         if not (path := folder / f"{name} (example).db").exists():
             with tempfile.TemporaryDirectory(dir=folder) as aside:  # so that an interrupt leaves no half of a study
                 make(draft := Path(aside, path.name), random.Random(name))
                 draft.rename(path)
+        (made / name).touch()
 
 
 if __name__ == "__main__":

@@ -19,8 +19,10 @@ from goodarm.cli import main
 from goodarm.study import catalog as catalogs
 from goodarm.study import survey
 from goodarm.study.catalog import Catalog
+from goodarm.web.app import study_app
 from tests.support.postgres import postgres_schema, run_sql
 from tests.support.serving import home_client, showing, stored_study
+from tests.web.test_every_route import paths_of
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such files.")
 
@@ -126,7 +128,8 @@ def test_other_files_are_passed_over_and_never_changed(folder, client):
     study = start(folder / "study.db", 50)
     (folder / "notes.txt").write_text("CREATE TABLE goodarm_log " * 100)
     (folder / "Thumbs.db").write_bytes(bytes(range(256)) * 50)
-    (folder / "empty.db").touch()
+    (folder / "empty.txt").touch()
+    (folder / "blank.db").write_bytes(bytes(8192))
     (folder / "gone.db-journal").write_bytes(bytes(512) + study.read_bytes())
     (folder / "inner.db").mkdir()
     start(folder / "inner.db" / "deep.db")
@@ -143,7 +146,7 @@ def test_other_files_are_passed_over_and_never_changed(folder, client):
     assert list(listed(client)) == ["alias", "study"]
     for name in {path.name.removesuffix(".db") for path in folder.iterdir()} - {"alias", "study"}:
         assert client.post(f"/api/studies/{name}/ask").status_code == 404
-    for name in ("Thumbs", "empty", "crashed", "pipe", "loop", "inner"):
+    for name in ("Thumbs", "blank", "crashed", "pipe", "loop", "inner"):
         with pytest.raises(ga.InputError, match="already has a file"):
             Catalog(folder).storage(name)
     assert contents(folder) == before
@@ -181,20 +184,24 @@ def test_no_name_reaches_outside_the_folder(folder, client):
     (folder / "up").symlink_to(folder.parent)
     before = contents(folder.parent)
     names = ["../outside", "..\\outside", "up/outside", str(outside), str(outside)[:-3], "link", "dangling", ".", ".."]
-    names += ["INSIDE", "inside.", "inside ", "inside\0", "inside\n", "inside::$DATA", "C:outside", "~", "x" * 300]
-    names += ["CON", "nul.txt", "Com1", "LPT¹", "aux .db", "postgresql://lab", "%2e%2e%2foutside", "-x", " ", ""]
-    for name in names:
+    names += ["INSIDE", "inside ", "inside\0", "inside\n", "inside::$DATA", "C:outside", "x" * 300]
+    names += ["CON", "nul.txt", "Com1", "LPT¹", "aux .db", "postgresql://lab", " ", ""]
+    plain = ["inside.", "~", "%2e%2e%2foutside", "-x"]
+    for name in names + plain:
         once = quote(name, safe="").replace(".", "%2E")
         for spelling in (once, quote(once)):
             assert client.post(f"/api/studies/{spelling}/ask").status_code == 404, name
             assert client.get(f"/studies/{spelling}/page/state").status_code == 404, name
+            assert client.delete(f"/api/studies/{spelling}").status_code in (404, 405), name
+    for name in names:
         with pytest.raises(ga.InputError):
             Catalog(folder).storage(name)
+    assert [Catalog(folder).storage(name) for name in plain] == [f"sqlite:///{folder / name}.db" for name in plain]
     assert list(listed(client)) == ["inside"]
     assert contents(folder.parent) == before
 
 
-@pytest.mark.parametrize("name", ["a", "Plate 2 (v1.5)", "उत्प्रेरक", "cafe\u0301", "x.db", "console"])
+@pytest.mark.parametrize("name", ["a", "Plate 2 (v1.5)", "उत्प्रेरक", "cafe\u0301", "x.db", "console", "Mum's 5% & #2"])
 def test_a_new_study_is_found_under_the_name_it_was_given(folder, client, name):
     start(Catalog(folder).storage(name), 50)
     assert trials(client, name) == 1
@@ -274,9 +281,11 @@ def test_locked_studies_hold_up_no_other(folder, monkeypatch):
 
 def test_the_description_has_each_studys_routes(client):
     description = client.get("/openapi.json").json()
-    routes = {f"/api/studies/{{name}}/{verb}" for verb in ("ask", "tell", "record", "amend", "declare", "result")}
-    routes.add("/api/studies/{name}/shares")
-    assert set(description["paths"]) == {"/api/studies", *routes}
+    own = paths_of(client.app._app) - {"/api/studies/{name}/{api:path}"}
+    alone = paths_of(study_app(ga.Study(["a"], goal=ga.Above(0.5), outcome=ga.Binary())))
+    routes = own | {path.replace("/api/", "/api/studies/{name}/") for path in alone}
+    assert "/api/studies/{name}/ask" in routes
+    assert set(description["paths"]) == {path for path in routes if path.startswith("/api/")}
     result = description["paths"]["/api/studies/{name}/result"]["get"]
     assert [parameter["name"] for parameter in result["parameters"]] == ["name", "short"]
     assert "404" in result["responses"]

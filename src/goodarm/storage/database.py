@@ -11,11 +11,15 @@ import sqlalchemy as sa
 from goodarm.errors import InputError
 from goodarm.storage.postgres import PostgresLog
 from goodarm.storage.postgres_url import STUDY_NAME, PostgresUrl
-from goodarm.storage.site import Place, Site
+from goodarm.storage.site import Place, Removed, Site
 from goodarm.wording import quote
 
 _LOG = re.compile(rf"goodarm(?:_({STUDY_NAME}))?_log")
 _MOST_SPARE = 2
+_ONLY_IN_FOLDERS = (
+    "A study in a PostgreSQL database cannot be renamed, archived or removed here: only one in a folder can. Export "
+    "its results, and have the database's owner drop its two tables. Nothing was changed."
+)
 
 
 def names_study(url: str) -> bool:
@@ -58,6 +62,21 @@ class Database(Site):
         log = sa.table(name, sa.column("position"), sa.column("time"), schema=self._schemas.get(name))
         with self._connection() as server:
             return server.query(sa.select(log).order_by(log.c.position.desc()).limit(1))
+
+    def rename(self, place: Place, name: str) -> str:
+        raise InputError(_ONLY_IN_FOLDERS)
+
+    def archive(self, place: Place, *, archived: bool) -> None:
+        raise InputError(_ONLY_IN_FOLDERS)
+
+    def remove(self, place: Place) -> Removed:
+        raise InputError(_ONLY_IN_FOLDERS)
+
+    def removed(self) -> list[Removed]:
+        return []
+
+    def restore(self, removed: Removed, name: str | None) -> str:
+        raise InputError(_ONLY_IN_FOLDERS)
 
     @contextmanager
     def _connection(self) -> Iterator[PostgresLog]:

@@ -1,44 +1,52 @@
 """The studies in a folder. A name is looked up in the folder's listing, so none can lead out of it."""
 
+import hashlib
 import os
-import re
-import sqlite3
 import stat
-import unicodedata
-from collections.abc import Iterable
-from contextlib import closing, suppress
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
-from goodarm.errors import InputError, StorageError
-from goodarm.storage.site import Place, Site
-from goodarm.storage.sqlite_connection import uri_of
-from goodarm.wording import printable, quote
+from goodarm.errors import StorageError
+from goodarm.storage.bin import Bin
+from goodarm.storage.file_names import SUFFIX, composed, file_for, folded, name_of
+from goodarm.storage.moving import SIDE_FILES, move, taken
+from goodarm.storage.notes import Note, drop_stale_notes, read_note, write_note
+from goodarm.storage.signs import Signs, signs_of
+from goodarm.storage.site import ConflictError, Place, Removed, Site
+from goodarm.wording import quote
 
-_SUFFIX = ".db"
 _AS_FILE = "sqlite:///"  # so that no file's name is taken for a mistyped URL
 _AGAIN = "~"  # follows a name that another file has a better right to
-_TABLE = b"CREATE TABLE goodarm_log"
-_FIRST_PAGE = 4096
-_MOST_LETTERS, _MOST_BYTES = 80, 200  # a worker's file adds 27 bytes, and file systems allow 255
-_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)  # Windows has these everywhere
+_MEND = "Put a backup in its place, or remove it."
+_HEADLESS = f"is damaged: its first page is lost, and the rest cannot be read without it. {_MEND}"
+_DAMAGE = {
+    "nothing": f"is damaged: it is empty, so its study was cut to nothing or never began. {_MEND}",
+    "remains": _HEADLESS,
+    "anything": _HEADLESS,
+}
 
 
 class Folder(Site):
-    """A study is known by what its file holds, and is named after that file, less any `.db`."""
+    """A study is known by what its file holds, or held when it was last seen, and is named after that file."""
 
     kind = "folder"
 
     def __init__(self, path: str) -> None:
         self._path = Path(os.path.realpath(os.path.expanduser(path)))
+        self._bin = Bin(self._path)
+        self._noting = threading.Lock()  # so that no file is seen apart from its note
 
     def places(self) -> dict[str, Place]:
+        with self._noting:
+            drop_stale_notes(self._path)
         return self._among(self._files())
 
     def place(self, name: str) -> Place | None:
-        name = _composed(name)
-        rivals = (file for file in self._files() if _name_of(file).rstrip(_AGAIN) == name.rstrip(_AGAIN))
+        name = composed(name)
+        rivals = (file for file in self._files() if name_of(file).rstrip(_AGAIN) == name.rstrip(_AGAIN))
         return self._among(rivals).get(name)
 
     def _files(self) -> list[str]:
@@ -51,99 +59,148 @@ class Folder(Site):
 
     def _among(self, files: Iterable[str]) -> dict[str, Place]:
         places: dict[str, Place] = {}
-        for file in sorted(files, key=lambda file: (not file.endswith(_SUFFIX), len(file), file)):
-            path = os.path.join(self._path, file)
-            if (status := self._status(path)) and (signs := _remembered_signs(path, status)):
-                name = _name_of(file)
-                while name in places:
-                    name += _AGAIN
-                places[name] = Place(_AS_FILE + path, signs.birth)
+        for file in sorted(files, key=lambda file: (not file.endswith(SUFFIX), len(file), file)):
+            with self._noting, suppress(FileNotFoundError):
+                if place := self._place_at(self._path / file):
+                    name = name_of(file)
+                    while name in places:
+                        name += _AGAIN
+                    places[name] = place
         return places
 
-    def _status(self, path: str) -> tuple[int, ...] | None:
+    def _place_at(self, path: Path) -> Place | None:
+        """Return a study's place, and take note of it. Return None for anyone else's file."""
+        if (status := self._status(path)) is None:
+            return None
+        signs, note = _remembered_signs(path, status), read_note(path)
+        if signs.holds == "study":
+            if signs.birth is not None and (note is None or note.birth != signs.birth):
+                note = note._replace(birth=signs.birth) if note and note.birth is None else Note(signs.birth)
+                with suppress(OSError):  # a folder that is read-only is served all the same
+                    write_note(path, note)
+        else:
+            is_ours = note is not None or (signs.holds != "anything" and path.name.endswith(SUFFIX))
+            is_starting = os.path.exists(f"{path}-new")
+            if signs.holds == "another database" or is_starting or not is_ours:
+                return None
+        note = note or Note()
+        id = hashlib.sha256(f"{path.lstat().st_ino} {signs.birth or note.birth}".encode()).hexdigest()[:16]
+        damage = _DAMAGE.get(signs.holds)
+        damage = damage and f"The file {quote(path.name)} {damage}"
+        return Place(f"{_AS_FILE}{path}", signs.birth, id, note.archived, note.former_names, damage)
+
+    def _status(self, path: Path) -> tuple[int, ...] | None:
         """Return what the file system notes of a plain file within the folder, and None for anything else."""
         with suppress(OSError):
-            if os.path.islink(path) and not Path(os.path.realpath(path)).is_relative_to(self._path):
+            if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(self._path):
                 return None
-            if stat.S_ISREG((status := os.stat(path)).st_mode):
+            if stat.S_ISREG((status := path.stat()).st_mode):
                 return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
         return None
 
     def stamp(self, place: Place) -> object:
-        path = place.storage.removeprefix(_AS_FILE)
-        status = self._status(path)
-        return status, status and _signs(path)  # two writes can fall within one tick of a file system's clock
+        status = self._status(path := _path_of(place))
+        return status, status and signs_of(path)  # two writes can fall within one tick of a file system's clock
 
     def new_storage(self, name: str) -> str:
-        name = _composed(name)
-        _check_name(name)
-        wanted, files = name + _SUFFIX, self._files()
+        wanted, files = file_for(name), self._files()
         for file in files:
             # Case is folded everywhere, so that the folder can be copied to a system that folds it.
-            if _composed(file).casefold() == wanted.casefold():
-                path = self._path / file
-                if not (file == wanted and f"{file}-new" in files and self._status(str(path))):  # still being started
-                    raise InputError(f"The folder already has a file called {quote(file)}. Choose another name.")
+            is_starting = file == wanted and f"{file}-new" in files and self._status(self._path / file)
+            if folded(file) == folded(wanted) and not is_starting:
+                raise taken(file)
         return f"{_AS_FILE}{self._path / wanted}"
 
+    def rename(self, place: Place, name: str) -> str:
+        source = _path_of(place)
+        target = self._free(file_for(name), source)
+        if target != source:
+            self._move(source, target)
+        return name_of(target.name)
 
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)  # macOS may store an accent apart from its letter
+    def archive(self, place: Place, *, archived: bool) -> None:
+        path = _path_of(place)
+        with self._noting, self._writing():
+            write_note(path, (read_note(path) or Note())._replace(archived=archived))
+
+    def remove(self, place: Place) -> Removed:
+        source = _path_of(place)
+        removed, target = self._bin.room_for(source.name, str(place.id))
+        with self._noting, self._writing():
+            target.parent.mkdir(parents=True)
+        try:
+            self._move(source, target)
+        finally:
+            _drop_if_empty(target.parent)
+        return removed
+
+    def removed(self) -> list[Removed]:
+        return list(self._bin.files())
+
+    def restore(self, removed: Removed, name: str | None) -> str:
+        if (source := self._bin.files().get(removed)) is None:
+            raise ConflictError(f"{quote(removed.name)} has just left the bin. Look for it among the studies.")
+        target = self._free(source.name if name in (None, removed.name) else file_for(str(name)), source)
+        self._move(source, target)
+        _drop_if_empty(source.parent)
+        return name_of(target.name)
+
+    def _free(self, wanted: str, source: Path) -> Path:
+        """Return the path of that name, unless a study or a file other than the source has it in any case."""
+        for name, place in self.places().items():
+            if folded(name) == folded(name_of(wanted)) and _path_of(place) != source:
+                raise ConflictError(f"There is already a study called {quote(name)}. Choose another name.")
+        own = [f"{source}{side}" for side in ("", *SIDE_FILES)]
+        needed = [folded(wanted + side) for side in ("", "-new", *SIDE_FILES)]
+        for file in self._files():
+            if folded(file) in needed and str(self._path / file) not in own:
+                raise taken(file)
+        return self._path / wanted
+
+    def _move(self, source: Path, target: Path) -> None:
+        for path in (self._path / file for file in self._files()):
+            if path.is_symlink() and path != source and _leads_through(path, source):
+                raise ConflictError(
+                    f"{quote(path.name)} is a symbolic link to {quote(source.name)}, and would be left dangling. "
+                    "Remove the link first. Nothing was changed."
+                )
+        move(source, target, self._carrying_note(source, target))
+
+    @contextmanager
+    def _carrying_note(self, source: Path, target: Path) -> Iterator[None]:
+        with self._noting:
+            note, old, new = read_note(source) or Note(), name_of(source.name), name_of(target.name)
+            names = tuple(name for name in dict.fromkeys([*note.former_names, old]) if name != new)
+            yield
+            with suppress(OSError):  # the study has moved, and the answer must say so
+                write_note(target, note._replace(former_names=names))
+            drop_stale_notes(source.parent)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StorageError(
+                f"The folder {quote(str(self._path))} cannot be written: {error.strerror}. Check that it is writable "
+                "and its disk has room. Nothing was changed."
+            ) from None
 
 
-def _name_of(file: str) -> str:
-    stem = file.removesuffix(_SUFFIX)
-    return printable(_composed(stem if stem.strip(".") else file))  # a browser takes . and .. out of an address
+def _path_of(place: Place) -> Path:
+    return Path(place.storage.removeprefix(_AS_FILE))
 
 
-def _check_name(name: str) -> None:
-    is_plain = all(unicodedata.category(char)[0] in "LMN" or char in " -_.,()+" for char in name)
-    if not (is_plain and name[:1].isalnum()) or name.endswith((" ", ".")) or ".." in name:
-        mend = "Use letters and digits, with spaces or - _ . , ( ) + between them."
-    elif len(name) > _MOST_LETTERS or len(name.encode()) > _MOST_BYTES:
-        mend = "It is too long: shorten it."
-    elif _DEVICE.fullmatch(name):
-        mend = "Windows keeps it for a device: choose another."
-    else:
-        return
-    raise InputError(f"The name {quote(name)} cannot be a study's. {mend}")
+def _leads_through(link: Path, file: Path) -> bool:
+    """Say whether a link points straight at a file, or by way of other links ends there."""
+    return file in (Path(os.path.normpath(link.parent / link.readlink())), Path(os.path.realpath(link)))
 
 
-class _Signs(NamedTuple):
-    """When a study's header was written, and the length of its log, where these can be read."""
-
-    birth: object = None
-    length: int | None = None
-
-
-def _signs(path: str) -> _Signs | None:
-    """Return a study's signs, or None if the file is no study.
-
-    Told that a file is immutable, SQLite waits for no lock, and neither reads nor makes a journal. It also closes the
-    file without freeing the locks that this process holds on it.
-    """
-    try:
-        with closing(sqlite3.connect(f"{uri_of(Path(path), 'ro')}&immutable=1", uri=True)) as connection:
-            connection.execute("PRAGMA writable_schema = ON")  # has it read a file that was cut short
-            if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'goodarm_log'").fetchone() is None:
-                return None
-            with suppress(sqlite3.Error):
-                birth = connection.execute("SELECT time FROM goodarm_log WHERE position = 0").fetchone()
-                return _Signs(birth, connection.execute("PRAGMA user_version").fetchone()[0])
-            return _Signs()
-    except (sqlite3.Error, UnicodeDecodeError):
-        return _Signs() if path.endswith(_SUFFIX) and _may_be_study(path) else None
-
-
-def _may_be_study(path: str) -> bool:
-    """Say whether to list a file that SQLite cannot read, so that its study does not vanish without a word."""
-    try:
-        with open(path, "rb") as file:
-            return _TABLE in file.read(_FIRST_PAGE)
-    except OSError as error:
-        return isinstance(error, PermissionError)
+def _drop_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 @lru_cache(maxsize=20_000)
-def _remembered_signs(path: str, _status: object) -> _Signs | None:
-    return _signs(path)
+def _remembered_signs(path: Path, _status: object) -> Signs:
+    return signs_of(path)

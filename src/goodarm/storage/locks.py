@@ -61,6 +61,14 @@ class FileLock:
             self.is_held = True
             return True
 
+    def is_on(self, path: Path) -> bool:
+        """Say whether a path still leads to this lock's file."""
+        try:
+            status = path.stat()
+        except OSError:
+            return False
+        return (status.st_dev, status.st_ino) == self._file
+
     def release(self) -> None:
         with _mutex:
             if self.is_held:

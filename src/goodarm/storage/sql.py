@@ -39,7 +39,7 @@ class SqlLog(Log, ABC):
         self._connection: sa.Connection | None = None
         self._process = os.getpid()
         self._closer: Callable[[], object] = lambda: None
-        self._farewells: list[str] = []  # what to run on the connection as it closes
+        self._farewells: list[Callable[[sa.Connection], None]] = []  # what to do with the connection as it closes
         self._is_writing = False
         # The position and time of the last entry seen, which tell this log from another that takes its place.
         self._newest: tuple[int, float] | None = None
@@ -294,7 +294,7 @@ class SqlLog(Log, ABC):
         if position == 0:
             for table in self._tables.sorted_tables:
                 self._run(sa.schema.CreateTable(table))
-        now = time.time()
+        now = entry.get("time") or time.time()  # a copy's entries keep theirs
         body = body_of(position, now, entry)
         self._run(self._insert, {"position": position, "time": now, "kind": entry["kind"], "body": body})
         self._appended = position, now
@@ -323,12 +323,12 @@ class SqlLog(Log, ABC):
 _inherited: list[sa.Connection] = []
 
 
-def _close_own(connection: sa.Connection, process: int, farewells: list[str]) -> None:
+def _close_own(connection: sa.Connection, process: int, farewells: list[Callable[[sa.Connection], None]]) -> None:
     if process != os.getpid():
         _inherited.append(connection)
         return
-    for statement in farewells:
+    for farewell in farewells:
         with suppress(SQLAlchemyError):
-            connection.exec_driver_sql(statement)
+            farewell(connection)
     with suppress(SQLAlchemyError):
         connection.close()

@@ -11,12 +11,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from goodarm.errors import InputError, StorageError
 from goodarm.storage import sql
+from goodarm.storage.file_names import as_text
 from goodarm.storage.locks import FileLock
 from goodarm.storage.log import DamageError, Entry
 from goodarm.storage.sqlite_connection import PENDING_BYTE, connect
@@ -24,6 +26,7 @@ from goodarm.wording import printable, quote
 
 _LONGEST_REST = 0.5  # seconds between tries for a lock
 
+_GONE = "was renamed, moved or removed. Open it where it is now, or put it back."
 _CAUSES = {
     sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and try again.",
     sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full or failing. Check it.",
@@ -37,6 +40,19 @@ _CAUSES = {
 
 def _code(error: object) -> int:
     return getattr(getattr(error, "orig", None), "sqlite_errorcode", 0) & 0xFF
+
+
+def _file_at(path: Path) -> object:
+    """Return what tells a file from one that takes its place, and whether it may be written."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_dev, status.st_ino, os.access(path, os.W_OK)
+    return None
+
+
+def _drop_journal(path: Path, opened: object, connection: sa.Connection) -> None:
+    if _file_at(path) == opened:  # or the journal of that name is another study's
+        connection.exec_driver_sql("PRAGMA journal_mode = DELETE")
 
 
 def _refuse_network_share(path: Path, place: str) -> None:
@@ -76,27 +92,20 @@ class SqliteLog(sql.SqlLog):
             isolation_level="AUTOCOMMIT",
         )
         super().__init__(quote(place), engine)
-        self.title = Path(place).stem
+        self.title = as_text(Path(place).stem)
         self._waiting_since, self._bears_damage = 0.0, False
         self._opened: object = None
         self._written_at: object = None
         self._page_size = 512  # the smallest, until the file's own is read
 
-    def _file(self) -> object:
-        """Return what tells this file from one that takes its place, and whether it may be written."""
-        with suppress(OSError):
-            status = self._path.stat()
-            return status.st_dev, status.st_ino, os.access(self._path, os.W_OK)
-        return None
-
     def _connected(self) -> sa.Connection:
         # A connection goes on reading a file that was deleted or replaced, and stays read-only if it began so.
-        if self._connection is not None and not self._is_writing and self._file() != self._opened:
+        if self._connection is not None and not self._is_writing and _file_at(self._path) != self._opened:
             self.close()
         return super()._connected()
 
     def _set_up(self, connection: sa.Connection) -> None:
-        self._opened = self._file()
+        self._opened = _file_at(self._path)
         if self._bears_damage:  # the first has SQLite read a file that is shorter than its header says
             connection.exec_driver_sql("PRAGMA writable_schema = ON")
             connection.exec_driver_sql("PRAGMA query_only = ON")
@@ -121,7 +130,7 @@ class SqliteLog(sql.SqlLog):
         # Windows would hold a kept journal open, and no other writer could then remove it.
         if not self._farewells and sys.platform != "win32":
             # Keeping the journal's file from one write to the next is as safe as making it anew, and a third faster.
-            self._farewells.append("PRAGMA journal_mode = DELETE")
+            self._farewells.append(partial(_drop_journal, self._path, self._opened))
             with suppress(StorageError):
                 self._run("PRAGMA journal_mode = PERSIST")
 
@@ -177,17 +186,21 @@ class SqliteLog(sql.SqlLog):
         cause, code = str(getattr(error, "orig", None) or error), _code(error)
         if isinstance(error, UnicodeDecodeError) or cause.startswith("Could not decode to UTF-8"):
             code = sqlite3.SQLITE_CORRUPT
+        if self._newest is not None and _file_at(self._path) is None:
+            return StorageError, _GONE
         otherwise = sql.LOST if cause.startswith("no such table") else f"failed: {printable(cause)}."
         return DamageError if code == sqlite3.SQLITE_CORRUPT else StorageError, _CAUSES.get(code, otherwise)
 
     def _may_retry(self, error: BaseException, attempt: int) -> bool:
-        """Wait for a lock as long as its holders keep writing."""
+        """Wait for a lock as long as its holders keep writing, and look again for a file that has just moved."""
+        if has_moved := getattr(getattr(error, "orig", None), "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_DBMOVED:
+            self.close()
         if attempt == 1:
             self._waiting_since = time.time()
         with suppress(OSError):
             self._waiting_since = max(self._waiting_since, min(self._path.stat().st_mtime, time.time()))
         stalled = time.time() - self._waiting_since
-        if _code(error) != sqlite3.SQLITE_BUSY or stalled >= sql.PATIENCE:
+        if not (has_moved or _code(error) == sqlite3.SQLITE_BUSY) or stalled >= sql.PATIENCE:
             return False
         # A slow holder may be short of the processor, which a crowd of eager waiters would take from it.
         time.sleep(min(8 * abs(stalled), _LONGEST_REST))
@@ -201,7 +214,7 @@ class SqliteLog(sql.SqlLog):
         """Lock an empty file beside the study."""
         with ExitStack() as stack:
             with self.writing():  # or another's sweep could find the file before it is locked
-                self._sweep()
+                self.sweep()
                 try:
                     token = FileLock(self._token(worker), PENDING_BYTE, os.O_RDWR | os.O_CREAT)
                     stack.callback(self._remove_token, worker, os.getpid())
@@ -215,7 +228,7 @@ class SqliteLog(sql.SqlLog):
                     ) from None
             yield
         with suppress(StorageError), self.writing():
-            self._sweep()
+            self.sweep()
 
     def _remove_token(self, worker: str, process: int) -> None:
         if process == os.getpid():  # a forked child may leave by way of its parent's blocks
@@ -232,12 +245,13 @@ class SqliteLog(sql.SqlLog):
         self._remove_token(worker, os.getpid())
         return False
 
-    def _sweep(self) -> None:
-        """Remove the files of dead workers. Nobody asks after one that left no trial to take over."""
-        prefix = self._token("").name
+    def sweep(self) -> int:
+        """Count live workers, and remove the files of the dead. Nobody asks after one that left no trial."""
+        prefix, living = self._token("").name, 0
         with suppress(OSError):
             for name in os.listdir(self._path.parent):
                 if name.startswith(prefix) and re.fullmatch("[0-9a-f]{16}", worker := name.removeprefix(prefix)):
                     with suppress(OSError):
                         if not self._token(worker).stat().st_size:
-                            self._shows_life(worker)
+                            living += self._shows_life(worker)
+        return living

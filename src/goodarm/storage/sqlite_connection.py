@@ -55,6 +55,7 @@ class _Guarded(sqlite3.Connection):
     """Holds its lock from a statement's start until its cursor is closed and no transaction is open."""
 
     def guard(self, path: Path) -> None:
+        self._path = path
         self._reading: weakref.WeakSet[sqlite3.Cursor] = weakref.WeakSet()
         try:
             self._lock, self._is_writable = FileLock(path, _GUARD_BYTE, os.O_RDWR), True
@@ -71,11 +72,16 @@ class _Guarded(sqlite3.Connection):
         for pause in _PAUSES:
             try:
                 if self._lock.acquire(shared=not (writes and self._is_writable)):
-                    return
+                    break
             except OSError as error:
                 raise _failure(sqlite3.SQLITE_NOLFS, f"it cannot be locked ({error.strerror})") from None
             time.sleep(pause)
-        raise _failure(sqlite3.SQLITE_BUSY, "database is locked")
+        else:
+            raise _failure(sqlite3.SQLITE_BUSY, "database is locked")
+        # SQLite finds a journal by its name, and would roll that of the name's next holder back into this file.
+        if not self._lock.is_on(self._path):
+            self._lock.release()
+            raise _failure(sqlite3.SQLITE_READONLY_DBMOVED, "the file was moved")
 
     def leave(self, cursor: sqlite3.Cursor) -> None:
         self._reading.discard(cursor)

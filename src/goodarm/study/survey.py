@@ -50,6 +50,7 @@ class Survey:
         threading.Thread(target=self._begin, args=(due,), daemon=True).start()
         return [
             {"name": name, "busy": not reading.wait(deadline - time.monotonic()), **entry.facts}
+            | {"id": places[name].id, "archived": places[name].archived, "group": _group(entry.facts)}
             for name, entry, reading, deadline in waits
         ]
 
@@ -77,6 +78,19 @@ class Survey:
         finally:
             self._turns.release()
             reading.set()
+
+
+def _group(facts: dict[str, Any]) -> str:
+    """Say whose turn it is: nobody's, that of the trials under way, or the user's."""
+    if "error" in facts:
+        return "damaged"
+    if not facts:  # it has yet to be read
+        return "waiting"
+    if facts["withheld"] or facts["contradicted"]:
+        return "needs_work"
+    if facts["verdict"] != "undecided":
+        return "finished"
+    return "waiting" if facts["pending"] else "needs_work"
 
 
 def _facts(study: Study) -> dict[str, Any]:

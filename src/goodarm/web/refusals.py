@@ -10,6 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from goodarm.errors import BudgetError, GoodarmError, StorageError, WaitError
+from goodarm.storage.site import ConflictError
+from goodarm.study.catalog import NoStudyError
 from goodarm.web.documents import SHAPES
 from goodarm.web.wording import API, PAGE
 from goodarm.wording import printable, quote
@@ -30,7 +32,9 @@ def answer_errors(app: FastAPI) -> None:
         message = PAGE(error) if request.scope["path"].startswith("/page/") else API(error)
         if isinstance(error, StorageError):
             return refusal(503, message)
-        return refusal(409 if isinstance(error, BudgetError | WaitError) else 400, message)
+        if isinstance(error, NoStudyError):
+            return refusal(404, message)
+        return refusal(409 if isinstance(error, BudgetError | WaitError | ConflictError) else 400, message)
 
     @app.exception_handler(RequestValidationError)
     async def misshapen(_: Request, error: RequestValidationError) -> JSONResponse:

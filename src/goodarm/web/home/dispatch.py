@@ -12,10 +12,8 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from goodarm.storage.site import Place
-from goodarm.study.catalog import Catalog, NoStudyError, Opened
+from goodarm.study.catalog import Catalog, Opened
 from goodarm.web.app import study_app
-from goodarm.web.refusals import refusal
-from goodarm.web.wording import API
 
 _MOST_AT_ONCE = 16  # requests for one study. More wait without a thread
 
@@ -41,11 +39,7 @@ class Dispatcher:
         # Threads are rationed by study. Under one limit for all, a few locked studies would take every thread.
         anyio.to_thread.current_default_thread_limiter().total_tokens = math.inf
         async with self._turns.setdefault(name, asyncio.Semaphore(_MOST_AT_ONCE)):
-            try:
-                place = await run_in_threadpool(self._catalog.place, name)
-            except NoStudyError as error:
-                await refusal(404, API(error))(scope, receive, send)
-                return
+            place = await run_in_threadpool(self._catalog.place, name)
             stack = ExitStack()
             try:
                 app = await run_in_threadpool(self._app, name, place, stack)

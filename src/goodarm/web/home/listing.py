@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from goodarm.study.catalog import Catalog
 from goodarm.study.survey import Survey
 from goodarm.web.documents import Error
+from goodarm.web.home.life import Binned
 from goodarm.web.wording import API, PAGE
 
 
@@ -16,6 +17,12 @@ class Standing(BaseModel):
     """How a study stands. What could not be read is null. Keys may be added."""
 
     name: str = Field(description="Its routes lie under /api/studies/NAME/, with the name percent-encoded.")
+    id: str | None = Field(description="It stays the same through a change of name and the bin. Null in a database.")
+    group: Literal["needs_work", "waiting", "finished", "damaged"] = Field(
+        description="Damaged if it cannot be read, finished with a verdict that stands, and waiting if it is undecided "
+        "with trials pending. Any other needs work, as does one whose verdict is withheld or contradicted."
+    )
+    archived: bool = Field(description="Whether the home page folds it away.")
     busy: bool = Field(description="Whether it is locked or slow to open. The rest is then as it was last read.")
     error: str | None = Field(None, description="Why it cannot be read.")
     question: str | None = None
@@ -59,6 +66,7 @@ def router(catalog: Catalog) -> APIRouter:
     @routes.get("/page/studies", include_in_schema=False)
     def home() -> dict[str, object]:
         listed = [Standing(**facts) for facts in PAGE.within(survey.listing())]
-        return {"studies": listed, "default": catalog.site.default}
+        binned = [Binned(**removed._asdict()) for removed in catalog.site.removed()]
+        return {"studies": listed, "bin": binned, "default": catalog.site.default}
 
     return routes

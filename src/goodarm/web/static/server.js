@@ -3,7 +3,7 @@
 const token = new URLSearchParams(location.search).get("token") ?? "";
 const PATIENCE = 20_000;
 const LONG_PATIENCE = 3_600_000;
-const SLOW = ["file", "upload/preview", "upload", "correct", "retire", "undo"]; // each may weigh every result again
+const SLOW = ["file", "upload/preview", "upload", "correct", "copy", "retire", "undo"]; // each may weigh every result again
 const UNREACHABLE = "The server cannot be reached. Keep this page open, and try again when it is back.";
 const MAYBE_ASKED = "The server did not answer. Ask again: if this batch was made, you get it and not a second one.";
 
@@ -11,11 +11,11 @@ const MAYBE_ASKED = "The server did not answer. Ask again: if this batch was mad
 export class Refusal extends Error {}
 
 /** Return the server's answer, or throw an error whose message can be shown. */
-async function request(path, query, settings) {
+async function request(path, query, settings, root = "page") {
   const headers = { ...settings.headers, Authorization: `Bearer ${token.replace(/[^!-~]/g, "?")}` };
   let answer;
   try {
-    answer = await fetch(`page/${path}?${new URLSearchParams(query)}`, { ...settings, headers });
+    answer = await fetch(`${root}/${path}?${new URLSearchParams(query)}`, { ...settings, headers });
   } catch {
     throw new Error(path === "ask" ? MAYBE_ASKED : UNREACHABLE);
   }
@@ -39,6 +39,12 @@ export async function send(path, query, content) {
   return answer.json();
 }
 
+/** Call the JSON interface from a page at the server's top, and return the answer's document. */
+export async function call(method, path, query, content) {
+  const settings = { method, body: JSON.stringify(content), signal: AbortSignal.timeout(PATIENCE) };
+  return (await request(path, query, settings, "api")).json();
+}
+
 /** Have the browser save a file. */
 export function save(blob, name) {
   const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(blob) });
@@ -48,7 +54,7 @@ export function save(blob, name) {
 
 export async function download(path) {
   const answer = await get(path);
-  save(await answer.blob(), answer.headers.get("Content-Disposition").split('"')[1]);
+  save(await answer.blob(), decodeURIComponent(answer.headers.get("Content-Disposition").split("UTF-8''")[1]));
 }
 
 /** Return the address of another page of this server, with the token. */
