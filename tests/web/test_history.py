@@ -202,7 +202,7 @@ def test_a_mistake_is_found_and_undone_and_the_budget_raised(page):
         page.keyboard.press("Enter")
         page.keyboard.press("Shift+Tab")
         page.keyboard.press("Enter")
-        expect(page.locator("#undo .said")).to_have_text("Change 2 is undone.")
+        expect(page.locator("#undo .said")).to_contain_text("Change 2 is undone. The Trials tab has 1 result back")
         expect(page.locator("#undo .said")).to_be_in_viewport()
         expect(rows.filter(has_text="Change 2 ")).to_have_class("undone")
 

@@ -39,13 +39,23 @@ def test_an_old_key_with_a_new_value_is_refused_on_the_page_and_in_the_interface
     assert values(path) == [7]
 
 
-@pytest.mark.parametrize("route", ["/page/ask", "/api/ask"])
-def test_a_key_gets_the_same_batch_even_if_it_was_short_and_no_other(post, path, route):
-    first = post(route, n=5, key="k")
-    assert post(route, n=5, key="k") == first
+def test_a_key_gets_the_same_batch_even_if_it_was_short_and_no_other(post, path):
+    first = post("/api/ask", n=5, key="k")
+    assert post("/api/ask", n=5, key="k") == first
     for n in (2, 3, 6):
-        assert "with other values" in post(route, n=n, key="k")["error"]
+        assert "with other values" in post("/api/ask", n=n, key="k")["error"]
     assert values(path) == [None] * 3
+
+
+def test_on_the_page_a_key_gets_its_batch_at_any_size_until_that_is_closed(post, path):
+    first = post("/page/ask", n=2, key="k")
+    assert post("/page/ask", n=2, key="k") == first
+    post("/page/tell", results=[{"id": 1, "value": "7"}])
+    again = post("/page/ask", n=1, key="k")
+    assert (again["first"], again["last"]) == (1, 2)
+    assert "whose answer was lost" in again["said"][1]
+    post("/page/tell", results=[{"id": 2, "value": "not run"}])
+    assert [post("/page/ask", n=1, key="k")["first"] for _ in range(2)] == [3, 3]
 
 
 def test_a_key_whose_change_was_undone_is_free_again(post, path):
@@ -63,7 +73,7 @@ def test_keys_that_an_earlier_release_stored_still_count(post, path):
         log.append(2, {"kind": "record", "arms": [1, 1], "values": [4.0, 5.5], "key": "monday"})
     log.close()
     assert post("/page/ask", n=24, key="page-1")["last"] == 3
-    assert "with other values" in post("/page/ask", n=2, key="page-1")["error"]
+    assert "with other values" in post("/api/ask", n=2, key="page-1")["error"]
     assert post("/api/record", arm="b", values=[4, 5.5], key="monday")["trials"] == 2
     assert "with other values" in post("/api/record", arm="b", values=[4], key="monday")["error"]
     assert len(values(path)) == 5

@@ -28,6 +28,11 @@ def ask(page, n, first):
     expect(entry(page, first)).to_be_focused()
 
 
+def keys(page, text):
+    for key in text:
+        page.keyboard.press({"\n": "Enter", "\t": "Tab"}.get(key, key))
+
+
 def look_again(page):
     """Have the page ask the server for news now."""
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
@@ -64,21 +69,22 @@ def test_a_double_click_and_a_lost_answer_make_one_batch_each(page):
         assert study.result().pending == 27
 
 
-def test_the_cursor_stays_in_a_refused_trial(page):
+def test_a_refused_trial_is_a_press_away_and_enter_there_saves_what_was_held_with_it(page):
     with showing(study := screen()) as link:
         page.goto(link)
         ask(page, 4, first=1)
-        page.keyboard.type("255\n")
-        expect(entry(page, 1)).to_be_focused()
+        keys(page, "255\t52 %\n")
         expect(entry(page, 1)).to_have_attribute("aria-invalid", "true")
-        page.keyboard.type("25\n52 %\n")
-        expect(entry(page, 3)).to_be_focused()
+        expect(entry(page, 2)).to_have_accessible_description("Not saved yet: check it, and save")
+        press(page, "Go to trial 1")
+        page.keyboard.type("25\n")
+        expect(page.locator("#tell .said")).to_have_text("Saved 2 trials.")
         assert study.export()["value"].to_list() == [25, 52, None, None]
 
         study.cancel(3)
-        page.keyboard.type("spoiled\n")
+        page.keyboard.type("\nspoiled\n")
         expect(page.locator("#tell .footing .said")).to_contain_text("Trial 3 was already marked as not run.")
-        expect(entry(page, 3)).to_be_focused()
+        expect(entry(page, 4)).to_be_focused()
         assert statuses(study) == ["told", "told", "cancelled", "pending"]
 
 
@@ -98,6 +104,7 @@ def test_rows_keep_still_when_a_colleague_saves_and_the_one_that_holds_others_up
         expect(entry(page, 1)).to_have_accessible_description("Holds up 2 results: they count in the order asked")
         expect(entry(page, 3)).to_have_accessible_description("Holds up 1 result: they count in the order asked")
         expect(page.locator("#pending .holding")).to_have_count(2)
+        expect(page.locator("#waits")).to_contain_text("Results 2 and 4 wait for trials 1 and 3. A result counts once")
         expect(page.locator(".sentence")).to_contain_text("before trial 1: give its result in the Trials tab")
         assert entry(page, 5).bounding_box()["y"] == place
         study.tell_batch({1: 50, 3: 60})
@@ -147,9 +154,7 @@ def test_on_a_phone_a_batch_is_typed_in_sight_and_ends_in_a_verdict_and_a_report
         expect(page.get_by_role("banner")).to_contain_text("Ligand screen Undecided Report", use_inner_text=True)
         assert is_uncovered(page.get_by_role("button", name="Ask for trials"))
         ask(page, 24, first=2)
-        page.get_by_label("Batch size").fill("1")
-        press(page, "Ask for trials")
-        expect(page.locator("#ask .said")).to_contain_text("is used up. Raise it in the History tab.")
+        expect(page.get_by_role("heading", name="The budget is used up")).to_be_visible()
         entry(page, 2).click()
         for trial in study.pending():
             assert is_uncovered(page.locator("#pending tr", has=entry(page, trial.id)))
@@ -166,8 +171,7 @@ def test_on_a_phone_a_batch_is_typed_in_sight_and_ends_in_a_verdict_and_a_report
         look(page, "found")
         assert b"<bdi>Ligand screen</bdi>" in downloaded(page, "Download the report")
         press(page, "Run more anyway")
-        expect(page.get_by_label("Batch size")).to_be_focused()
-        expect(page.locator("#ask .said")).to_have_text("")
+        expect(page.get_by_label("New budget")).to_be_focused()
 
 
 def test_a_rule_of_thumb_is_not_shown_as_leave_to_stop(page):

@@ -7,6 +7,9 @@ from html import unescape
 import pytest
 
 import goodarm as ga
+from goodarm.cli import main
+from goodarm.outcomes.typed import parse_result
+from goodarm.tables import Upload
 from goodarm.views.news import IS_WITHHELD
 from tests.support.serving import client_for, stored_study
 
@@ -88,6 +91,68 @@ def test_each_pending_trial_knows_how_many_results_wait_for_it(settings, held_up
     study.ask_batch(4)
     study.tell_batch({1: 50, 3: 50, 6: 50})
     assert {row["id"]: row["holds_up"] for row in state(client_for(study))["pending"]} == held_up
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"goal": ga.NearBest(1)}, "Results 3 and 6 wait for trials 2, 4 and 5. A result counts once all earlier"),
+        ({"goal": ga.NearBest(1), "blocks": True}, "Results 1, 3 and 6 wait for trials 2, 4, 5, 7 and 8. A block"),
+        ({"goal": ga.Above(40), "method": "uniform"}, "waits for trials 2 and 4. A result counts once all earlier"),
+    ],
+)
+def test_the_page_says_which_results_wait_for_which(settings, said):
+    study = ga.Study(["a", "b"], outcome=ga.Bounded(0, 100), seed=0, **settings)
+    study.ask_batch(4)
+    study.ask_batch(4)
+    assert state(client := client_for(study))["waits"] == ""
+    study.tell_batch({1: 50, 3: 50, 6: 50})
+    assert said in state(client)["waits"]
+
+
+@pytest.mark.parametrize("outcome", [ga.Bounded(0, 100), ga.Bounded(0, 1), ga.Normal()], ids=repr)
+@pytest.mark.parametrize("word", ["failed", " FAILED", "true", "False", "pass"])
+def test_a_word_that_could_mean_a_number_is_a_question_wherever_it_is_typed(tmp_path, capsys, outcome, word):
+    with ga.Study(["a"], goal=ga.Above(0.6), outcome=outcome, storage=(path := tmp_path / "s.db")) as study:
+        study.tell(study.ask_batch(2)[0], 0.5)
+        answers = [
+            tell(client := client_for(study), 2, word),
+            post(client, "correct", id=1, seen="0.5", value=word),
+            post(client, "record", arm="a", value=word, key="k"),
+        ]
+        assert all("?" in answer["error"] for answer in answers)
+        for command, about in (("tell", "2"), ("amend", "1"), ("record", "a")):
+            assert main([command, str(path), about, word]) == 2
+            assert "?" in capsys.readouterr().err
+        assert study.export().select("status", "value").rows() == [("told", 0.5), ("pending", None)]
+
+
+def test_a_sheet_of_yields_takes_failed_for_spoiled_and_refuses_true():
+    study = ga.Study(["a"], goal=ga.Above(40), outcome=ga.Bounded(0, 100))
+    study.ask_batch(2)
+    with pytest.raises(ga.InputError, match=r"(?i)true"):
+        study.tell_file(Upload("s.csv", b"id,arm,result\n1,a,50\n2,a,true\n"))
+    study.tell_file(Upload("s.csv", b"id,arm,result\n1,a,50\n2,a,failed\n"))
+    assert study.export()["status"].to_list() == ["told", "failed"]
+
+
+@pytest.mark.parametrize(("outcome", "value"), [(ga.Binary(), 1), (ga.Bounded(0, 1), 1), (ga.Bounded(0, 100), None)])
+def test_a_program_may_print_true_for_a_pass_or_a_full_score_but_not_for_a_yield(outcome, value):
+    assert parse_result("True", outcome) == value
+
+
+def test_a_pass_or_a_fail_is_called_so_in_answers_and_in_the_history():
+    guards = {"safe": (ga.Above(0.5), ga.Binary())}
+    client = client_for(study := ga.Study(["a"], goal=ga.Above(0.5), outcome=ga.Binary(), guards=guards))
+    study.ask_batch(3)
+    entries = [{"id": id_, "value": value, "columns": {"safe": "1"}} for id_, value in enumerate("010", 1)]
+    assert post(client, "tell", results=entries[:1])["said"] == ["Saved fail (safe pass) for trial 1."]
+    assert "has the result fail (safe pass)." in post(client, "tell", results=[entries[1] | {"id": 1}])["error"]
+    assert "Give pass or fail." in tell(client, 2, "2")["error"]
+    post(client, "tell", results=entries[1:])
+    newest, oldest = client.get("/page/history").json()["changes"]
+    assert newest["values"] == ["Trial 2: pass (safe pass)", "Trial 3: fail (safe pass)"]
+    assert oldest["did"] == 'Saved trial 1, of "a", as fail (safe pass).'
 
 
 def test_only_a_verdict_that_stands_says_to_stop():

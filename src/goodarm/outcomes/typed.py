@@ -26,9 +26,13 @@ CLOSINGS = {
 
 
 def parse_result(word: str, outcome: Outcome) -> float | None:
-    """Return the number that a word stands for, if any. Words such as "pass" will do only for a binary outcome."""
+    """Return the number that a word stands for, if any.
+
+    Words such as "pass" will do only for a binary outcome. A program's true or false also does for a score from 0 to 1.
+    """
     text = word.strip().lower().replace("−", "-")
-    if text in TRUTHS and (outcome.is_binary or text in ("true", "false")):
+    is_a_score = text in ("true", "false") and (outcome.low, outcome.high) == (0, 1)
+    if text in TRUTHS and (outcome.is_binary or is_a_score):
         return TRUTHS[text]
     try:
         return float(text)
@@ -80,9 +84,10 @@ def read_typed(word: str, outcome: Outcome, what: str = "The result", *, comma: 
             if (mark := mark_by_range(outcome, np.array([float(large)]), np.array([float(small)]))) is None:
                 raise InputError(f"{what} is {quote(word)}. Write {small} or {large}.")
             text = large if mark == "point" else small
-        if (number := parse_result(text.replace(",", ".") if comma else text, outcome)) is None:
-            wanted = (
-                "1 or 0, true or false, pass or fail, or yes or no" if outcome.is_binary else "a number, such as 52.8"
-            )
+        if text.lower() in TRUTHS and not outcome.is_binary:
+            raise InputError(f"{what} is {quote(word)}, but it must be a number. Which number do you mean?")
+        number = parse_result(text.replace(",", ".") if comma else text, outcome)
+        if number is None or (outcome.is_binary and not outcome.accepts(number)):
+            wanted = "pass or fail" if outcome.is_binary else "a number, such as 52.8"
             raise InputError(f"{what} is {quote(word)}, which cannot be read. Give {wanted}.")
         return outcome.check(_without_percent(word, number, outcome, what) if is_percent else number, what)

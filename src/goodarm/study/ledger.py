@@ -203,6 +203,16 @@ class Ledger:
                 held |= {row: later for row in together if later and self.statuses[row] == PENDING}
         return held
 
+    def waits(self) -> list[tuple[list[int], list[int]]]:
+        """Return, for each queue in which results wait, their rows and the pending rows that they wait for."""
+        held_up, waits = self.held_up(), []
+        for queue in self.queues.values():
+            if pending := [row for row in queue if row in held_up]:
+                waits.append(
+                    ([row for row in (*self._held, *queue) if self.statuses[row] in (TOLD, RECORDED)], pending)
+                )
+        return sorted(waits)
+
     def waiting(self) -> int:
         """Return how many results wait."""
         rows = (row for queue in (self._held, *self.queues.values()) for row in queue)

@@ -71,16 +71,24 @@ def result_of(state: StudyState, row: int) -> Given | None:
     return Closing(known) if isinstance(known, str) else None if known is None else held_in(state, row)
 
 
+def limit_reached(state: StudyState) -> tuple[Literal["budget", "max_cost"] | None, str]:
+    """Say why a study has no room for a trial: the setting that would make some, if any would, and a sentence."""
+    question = state.question
+    if question.max_cost and not state.spending.allows(question.max_cost, 1 + question.design.blocked):
+        limit = plain(question.max_cost)
+        return "max_cost", f"The spending limit of {limit} cannot pay for another trial of the dearest arm."
+    if state.engine.is_exhausted:
+        return None, "Every item that could change the answer has been asked for."
+    return "budget", f"The budget of {counted(question.budget or 0, 'trial')} is used up."
+
+
 def asking(state: StudyState, count: int, worker: str | None = None, *, sheet: bool = False) -> Ask:
     """Return the request for up to `count` trials."""
     question = state.question
     if (room := state.room) <= 0:
-        if question.max_cost and not state.spending.allows(question.max_cost, 1 + question.design.blocked):
-            cause = f"The spending limit of {plain(question.max_cost)} cannot pay for another trial of the dearest arm"
-            raise BudgetError(f"{cause}. Raise it {action('set_max_cost')}.")
-        if state.engine.is_exhausted:
-            raise BudgetError("Every item that could change the answer has been asked for. See the study's result.")
-        raise BudgetError(f"The budget of {question.budget:,} trials is used up. Raise it {action('set_budget')}.")
+        limit, cause = limit_reached(state)
+        raising = action("set_budget") if limit == "budget" else action("set_max_cost")
+        raise BudgetError(f"{cause} Raise it {raising}." if limit else f"{cause} See the study's result.")
     if question.design.blocked and count < 2:
         raise InputError("Each batch is a block, and one trial alone compares nothing. Ask for a whole plate or day.")
     if type(question.method) is AbsentMethod:
@@ -96,10 +104,11 @@ def add_result(state: StudyState, news: dict[int, Given], row: int, given: Given
     if state.ledger.statuses[row] == PENDING and row + 1 not in news:
         news[row + 1] = given
     elif not is_same(known := news.get(row + 1) or result_of(state, row), given, rounded=rounded):
+        old, new = (shown(each, question=state.question) for each in (known, given))
         if row + 1 in news:
-            raise InputError(f"Trial {row + 1} is there twice, as {shown(known)} and {shown(given)}. Keep one.")
+            raise InputError(f"Trial {row + 1} is there twice, as {old} and {new}. Keep one.")
         was = "was already marked as" if isinstance(known, str) else "already has the result"
-        raise InputError(f"Trial {row + 1} {was} {shown(known)}. To change that, correct it {action('amend')}.")
+        raise InputError(f"Trial {row + 1} {was} {old}. To change that, correct it {action('amend')}.")
 
 
 def telling(news: Mapping[int, Given]) -> Told:

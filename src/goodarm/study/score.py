@@ -103,8 +103,13 @@ def typed_result(
 
     In a correction of an `old` result that has such columns, whatever is left empty stays as it was.
     """
-    if (text := " ".join(word.lower().split())) == "failed" and question.outcome.is_binary:
-        raise InputError(f'{what} is "failed". Write fail for a result of 0, or spoiled for a trial with no result.')
+    # Taken for a spoiled trial, the worst of results would be left out, and its arm would look better than it is.
+    if (text := " ".join(word.lower().split())) == "failed":
+        result = "fail" if question.outcome.is_binary else "its number"
+        raise InputError(
+            f'{what} is "failed". Did it turn out badly, or give no result at all? '
+            f"Write {result} for the first, and spoiled for the second."
+        )
     if text in CLOSINGS:
         return Closing(CLOSINGS[text])
     kept = old if isinstance(old, Score) and old.columns else None

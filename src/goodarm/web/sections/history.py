@@ -8,13 +8,14 @@ from goodarm import checks
 from goodarm.errors import InputError
 from goodarm.question import Question
 from goodarm.study.commands import Commands
-from goodarm.study.history import LoggedChange
+from goodarm.study.history import LoggedChange, given_by
+from goodarm.study.log.events import Told
 from goodarm.study.queries import Queries
 from goodarm.views.numbers import money
 from goodarm.web.documents import Id, Strict
 from goodarm.web.lists import PAGE_SIZE
-from goodarm.web.sections.changes import what_it_did, what_undoing_does
-from goodarm.web.sections.routes import PageRoutes
+from goodarm.web.sections.changes import values_saved, what_it_did, what_undoing_does
+from goodarm.web.sections.routes import PageRoutes, as_typed, trial_texts
 from goodarm.web.wording import PAGE
 from goodarm.wording import counted, printable
 
@@ -43,13 +44,17 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
     def history(newest: Annotated[int | None, Query(ge=1)] = None, until: float | None = None) -> dict[str, Any]:
         top, count = queries.count_changes(until), queries.count_changes()
         top = min(count, newest or top or 1)
-        rows = [_row(change) for change in reversed(queries.changes(max(1, top - PAGE_SIZE + 1), top))]
+        changes = queries.changes(max(1, top - PAGE_SIZE + 1), top)
+        rows = [_row(change, queries.question) for change in reversed(changes)]
         limits = _limits(*queries.spent(), queries.question)
         return {"count": count, "size": PAGE_SIZE, "changes": rows, "limits": limits}
 
     @page.change("/undo")
-    def undo(body: _UndoForm) -> str:
-        return f"Change {body.change} {'is' if commands.undo(body.change, body.seen) else 'was already'} undone."
+    def undo(body: _UndoForm) -> tuple[str, dict[str, Any]]:
+        entries = [entry for change in queries.changes(body.change, body.change) for entry in _entries(change, queries)]
+        said = f"Change {body.change} {'is' if commands.undo(body.change, body.seen) else 'was already'} undone."
+        pending = {*queries.pending()}
+        return said, {"entries": [entry for entry in entries if entry["trial"]["id"] in pending]}
 
     @page.change("/limits")
     def limits(body: _LimitsForm) -> str:
@@ -59,6 +64,21 @@ def add_routes(page: PageRoutes, commands: Commands, queries: Queries) -> None:
         commands.set_budget(budget, cost, (body.budget.seen, body.max_cost.seen))
         said = [f"The budget is now {counted(int(budget), 'trial')}."] if budget else []
         return " ".join(said + ([f"The spending limit is now {money(cost)}."] if cost else []))
+
+
+def _entries(change: LoggedChange, queries: Queries) -> list[dict[str, Any]]:
+    """Return the results that a change saved, as last corrected, for their fields. A file's are still in the file."""
+    if not isinstance(change.event, Told) or change.event.file:
+        return []
+    first, question = given_by(change.event), queries.question
+    results = [
+        (row, first[row.id] if row.result in (None, "dropped") else row.result) for row in queries.rows([*first])
+    ]
+    return [
+        {"trial": trial_texts(row, question)} | as_typed(given, question)
+        for row, given in results
+        if given is not None and given != "cancelled"
+    ]
 
 
 def _changed(limit: _Limit, name: str) -> float | None:
@@ -79,11 +99,12 @@ def _limits(trials: int, cost: float | None, limits: Question) -> dict[str, Any]
     return shown
 
 
-def _row(logged: LoggedChange) -> dict[str, Any]:
+def _row(logged: LoggedChange, question: Question) -> dict[str, Any]:
     return {
         "change": logged.number,
         "time": logged.event.time,
-        "did": printable(PAGE(what_it_did(logged))),
+        "did": printable(PAGE(what_it_did(logged, question))),
+        "values": values_saved(logged, question),
         "undone": logged.undone,
         "obstacle": None if logged.undone else logged.obstacle,
         "undoing": None if logged.obstacle else what_undoing_does(logged),

@@ -2,6 +2,11 @@
 
 export const byId = (id) => document.getElementById(id);
 
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Return a key for something to send, so that sending it again after a lost answer does it once. */
+export const newKey = () => `page-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
+
 /** Return an element. Text goes in as text. */
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

@@ -1,7 +1,8 @@
 // The study's limits, and its changes a page at a time, with undo.
 
 import { change } from "./current.js";
-import { attempt, byId, onSubmit } from "./forms.js";
+import { attempt, byId, counted, element, onSubmit } from "./forms.js";
+import { bringBack } from "./rows.js";
 import { get } from "./server.js";
 import { whileShown } from "./tabs.js";
 
@@ -15,6 +16,7 @@ let place = {}; // which page is wanted; the newest, if it says nothing
 let shown, confirming;
 let requests = 0;
 let wasRefused = false; // whoever saves again has been shown any colleague's limit
+const unfolded = new Map(); // whether a change's values are shown, where the user has chosen
 const seen = {}; // each limit as it stood when its field was last filled
 
 async function load() {
@@ -69,6 +71,10 @@ function rowOf(entry) {
   row.querySelector(".name").hidden = !entry.undone;
   time.dateTime = new Date(1000 * entry.time).toISOString();
   time.textContent = WHEN.format(1000 * entry.time);
+  const values = row.querySelector("details");
+  [values.hidden, values.open] = [!entry.values.length, unfolded.get(entry.change) ?? entry.undone];
+  values.lastElementChild.append(...entry.values.flatMap((text) => [element("span", {}, text), " "]));
+  values.firstElementChild.addEventListener("click", () => unfolded.set(entry.change, !values.open));
   button.hidden = !entry.undoing;
   button.ariaLabel = `Undo change ${entry.change}`;
   button.addEventListener("click", () => askFirst(entry));
@@ -119,8 +125,12 @@ onSubmit(
   undo,
   async () => {
     dialog.close();
-    await change(undo, confirming);
-    undo.querySelector(".said").focus();
+    const said = undo.querySelector(".said");
+    let entries = [];
+    await change(undo, confirming, { onSaved: (answer) => (entries = answer.entries) });
+    const back = bringBack(entries);
+    if (back) said.append(` The Trials tab has ${counted(back, "result")} back in ${back > 1 ? "their fields" : "its field"}, to check and save.`);
+    said.focus();
   },
   { once: true },
 );
