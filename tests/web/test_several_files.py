@@ -64,6 +64,7 @@ def test_each_of_several_tables_has_its_own_preview_and_the_refused_one_is_shown
     expect(page.locator(".account")).to_contain_text('"b.csv"')
     expect(cells).to_have_text(["1", "2"])
     press(page, "b.csv")
+    expect(cells).to_have_count(3)
     press(page, "Used: 2")
     expect(cells).to_have_text(["3", "5"])
     look(page, "several-tables")
@@ -93,7 +94,7 @@ def test_the_menus_of_repeats_weights_subjects_and_units_change_the_verdicts_fig
     for label, option, expected in (
         ("An item's repeats count as", "max", 10 / 40),
         ("Items' weights are in", "worth", 90 / 120),
-        ("Items' weights are in", "No weights", 10 / 40),
+        ("Items' weights are in", "No weights", None),
         ("Subjects that count the same are in", "subject", 1 / 2),
         ("Items are named in", "None", None),
         ("Units are named in", "question", 5 / 40),

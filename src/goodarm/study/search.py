@@ -15,7 +15,7 @@ from goodarm.study import requests
 from goodarm.study.ledger import PENDING, RECORDED, STATUS_NAMES, TOLD
 from goodarm.study.log.state import StudyState
 from goodarm.study.plates import Plate
-from goodarm.study.words import EXACT, MISSING, NAMED, PART, WHOLE, Names, words_of
+from goodarm.study.words import MISSING, PART, WHOLE, Names, words_of
 
 Field = Literal["id", "arm", "value", "stratum"]
 
@@ -135,16 +135,19 @@ class Searched:
         return rows
 
     def closeness(self, text: str, arms: Ints, by_word: Callable[[str], Ints], at: Callable[[_Term], Flags]) -> Ints:
-        """Return how close some things come to a text, which is as close as to its farthest word. Each is of an arm."""
-        found = np.full(len(arms), WHOLE)
+        """Return how close some things come to a text, or MISSING where they lack a word. Each is of an arm.
+
+        Closest is the arm of just that name, then one whose name has no other words, then what has most of them whole.
+        """
+        found = np.full(len(arms), PART)
         for term in _terms(text):
             if not found.any():
                 break
-            found = np.minimum(found, self._placed(term, arms, at(term)) if term.place else by_word(term.words[0]))
-        whole = found == WHOLE
-        found[whole & self.index().names.spelled_by(words_of(text), np.unique(arms[whole]))[arms]] = NAMED
-        found[(found > MISSING) & (arms == self.state.numbers.get(text.strip(), -1))] = EXACT
-        return found
+            own = self._placed(term, arms, at(term)) if term.place else by_word(term.words[0])
+            found = np.where((found > MISSING) & (own > MISSING), found + own, MISSING)
+        is_named = self.index().names.spelled_by(words_of(text), np.unique(arms[found > MISSING]))[arms]
+        is_exact = arms == self.state.numbers.get(text.strip(), -1)
+        return np.where(found > MISSING, found + found.max(initial=0) * (is_named + 2 * is_exact), MISSING)
 
     def _placed(self, term: _Term, arms: Ints, there: Flags) -> Ints:
         """An arm may itself be called "batch 2"."""

@@ -8,8 +8,7 @@ import numpy as np
 
 from goodarm.core.arrays import Flags, Ints
 
-# How close a match is: not at all, in part of a word, in whole words, with all of a name's words, and to the letter.
-MISSING, PART, WHOLE, NAMED, EXACT = range(5)
+MISSING, PART, WHOLE = range(3)  # how close a text comes to a word
 
 _BETWEEN = re.compile(r"""[\s/;·"“”„]+|,(?!\d)|(?<!\d),""")
 _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans("øłđħı−’", "oldhi-'")  # the strokes do not decompose

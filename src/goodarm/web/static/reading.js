@@ -12,6 +12,8 @@ const LAYOUTS = {
   ratings: ["how often each rating was given", { counts: {} }],
 };
 const OF_LAYOUT = ["wide", "value_column", "successes_column", "total_column", "mean_column", "sd_column", "counts", "cumulative"];
+const OF_ITEMS = ["reduce", "weight_column", "macro"];
+const RESTING_ON = { item_column: OF_ITEMS, unit_column: ["per_unit"] }; // what goes when these columns do
 const SAYINGS = ["replace", "replaces", "update", "new"];
 const ALPHABETS = {
   "utf-8": "Unicode (UTF-8)", "utf-16": "Unicode (UTF-16)", cp1252: "Western European", cp1250: "Central European",
@@ -114,7 +116,10 @@ export function controls({ how, offers, takes, split_among }, read) {
   /** A menu for each chosen column, and one to add another. `whole` words an empty list, where that has a meaning. */
   function columns(key, unsaid, whole) {
     const [label, chosen] = [labelOf(key), how[key] ?? []];
-    const put = (at, name) => read(setting(how, key, Array.isArray(name) ? name : unlessEmpty(chosen.toSpliced(at, 1, ...(name ? [name] : [])))));
+    const put = (at, name) => {
+      const now = Array.isArray(name) ? name : unlessEmpty(chosen.toSpliced(at, 1, ...(name ? [name] : [])));
+      read(now ? { ...how, [key]: now } : omitting(how, key, ...(RESTING_ON[key] ?? [])));
+    };
     const first = [[undefined, chosen.length ? "None" : unsaid], ...(whole ? [[[], whole]] : []), ...pairs(names)];
     const rest = chosen.map((_, at) => menu(`${label}, column ${at + 2}`, [[undefined, "no other column"], ...pairs(names)], chosen[at + 1], (name) => put(at + 1, name)));
     for (const each of rest) each.firstChild.data = "together with";
@@ -189,12 +194,12 @@ export function controls({ how, offers, takes, split_among }, read) {
       among("ratings") && addRating(),
       (takes.blocks || how.block_column) && explained("A block is a plate, day or site whose results share conditions. Arms are then compared only within a block, and a target is for a typical block.", columns("block_column", "No blocks", how.holds && "The whole file is one block")),
       (takes.items || how.item_column) && explained("An item is a test question or case that each arm was scored on. Arms are then compared item by item.", columns("item_column", found("item") ? automatic("item") : "No items", how.wide && (among("across") ? "Each row is an item" : "Each column is an item"))),
-      (how.item_column || found("item")) && row(
+      (how.item_column || found("item") || OF_ITEMS.some((key) => key in how)) && row(
         menu(labelOf("reduce"), [[undefined, how.holds ? "No repeats" : "as the file shows"], ...pairs([...new Set([...REDUCERS, how.reduce ?? "mean"])])], how.reduce, (way) => read(setting(how, "reduce", way))),
         !how.holds && !how.macro && column("weight_column", "No weights"),
         !how.holds && !how.weight_column && column("macro", "No subjects"),
       ),
-      !how.item_column && !among("across") && explained("A unit is a user or plot with several rows, which then make one result.", [...columns("unit_column", "No units"), option("per_unit", Boolean(how.unit_column?.length))]),
+      (how.unit_column || how.per_unit || (!how.item_column && !among("across"))) && explained("A unit is a user or plot with several rows, which then make one result.", [...columns("unit_column", "No units"), option("per_unit", Boolean(how.unit_column?.length))]),
       how.holds && !takes.items && explained("If this file will grow, what tells an arm's rows apart, such as a date or a sample's id. Only new rows are then added.", columns("key_column", "Nothing")),
       row(
         (takes.covariate || how.covariate_column) && column("covariate_column", "Choose a column"),
