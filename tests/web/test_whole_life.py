@@ -16,7 +16,7 @@ GRID = "ligand = XPhos, SPhos\nbase = K3PO4, CsF"
 
 
 def set_up(page, grid, target):
-    page.get_by_role("link", name=re.compile("new study", re.IGNORECASE)).first.click()
+    page.get_by_role("link", name="Start a study").click()
     field(page, "Name").fill("Coupling")
     page.get_by_role("textbox", name="Arms").fill(grid)
     for label in ("A number within limits", "One that reaches a target"):
