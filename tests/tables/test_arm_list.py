@@ -64,6 +64,7 @@ def test_commas_make_columns_in_a_csv_file_and_are_offered_as_columns_in_pasted_
     assert read(text, "m.csv").costs == read(text, shape="table").costs == {"small, fast": 0.03, "large": 0.5}
     assert (read(text).could_be_table, read("a, b\nc").could_be_table) == (True, False)
     assert len(read(text, "m.csv", shape="list").arms) == 3
+    assert list(read('"low, wet"\r\n"5"" pot"\r\ndry', "m.csv").arms) == ["low, wet", '5" pot', "dry"]
 
 
 def test_each_guess_can_be_overruled():

@@ -21,7 +21,7 @@ def few_runs(monkeypatch):
 
 
 def longest(settings):
-    return max(each.planned.median or 0 for each in Guessed(**settings).estimate().simulated().scenarios.values())
+    return max(each.planned.q95 or 0 for each in Guessed(**settings).estimate().simulated().scenarios.values())
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,7 @@ def test_both_figures_say_what_they_leave_out(settings, words):
         assert words in " ".join([figures["advice"], *figures["caveats"]])
 
 
+@pytest.mark.slow
 def test_room_for_more_arms_is_counted_but_adds_no_items_to_run():
     assert longest(YIELDS | {"beats": "a", "max_arms": 50}) > longest(YIELDS | {"beats": "a"})
     advice = simulated_figures(Guessed(**ABOVE, items=2, max_arms=9).estimate())["advice"]

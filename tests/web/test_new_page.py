@@ -160,6 +160,7 @@ def test_the_form_asks_each_kind_of_question_and_hidden_fields_do_not_count(form
     expect(form.locator(".design")).not_to_contain_text("alike for all arms")
 
 
+@pytest.mark.slow
 def test_a_time_is_sent_to_a_quantile(form):
     form.locator("[name=pasted]").fill("a, b")
     form.get_by_label("A run time or a latency").check()
@@ -170,6 +171,7 @@ def test_a_time_is_sent_to_a_quantile(form):
     says(form, "At p95, which arm is within 2% of the best")
 
 
+@pytest.mark.slow
 def test_a_cost_can_be_a_capped_number(form):
     form.get_by_label("a cost up to a cap").check()
     expect(form.get_by_label("Highest possible")).to_be_visible()
@@ -180,7 +182,7 @@ def test_a_cost_can_be_a_capped_number(form):
 @pytest.mark.slow
 def test_typed_factors_become_a_grid(form, tmp_path):
     field(form, "Name").fill("grid")
-    field(form, "Arms").fill("ligand = XPhos, SPhos\ncelsius = 80, 60")
+    fill_in(form, pasted="ligand = XPhos, SPhos\ncelsius = 80, 60")
     expect(form.get_by_text("SPhos / 60", exact=True).locator("visible=true")).to_be_visible()
     field(form, "Pass or fail").check()
     field(form, "One that beats a control").check()

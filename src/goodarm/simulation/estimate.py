@@ -18,6 +18,7 @@ from goodarm.simulation.simulator import item_design
 from goodarm.wording import setting
 
 _PRICE_OF_LOOKING = 3  # about what a bound that holds at every look adds to log(1/δ)
+_ALLOWANCE = 2  # the formula is near a usual study's trials, and about this many times those do 19 times in 20
 _FEWEST = {"unknown": 7, "number": 100}  # the results of an arm that each kind of evidence waits for
 
 
@@ -49,8 +50,8 @@ class Estimate:
         self._supposed = suppositions.supposed_means(names, self._question, self._margin, baseline)
 
     def rough(self) -> int:
-        """Return about the trials of the longest scenario that ends, by a bound like Bernstein's."""
-        trials = max(map(self._rough, self._supposed.values()))
+        """Return about the trials to allow for the longest scenario that ends, by a bound like Bernstein's."""
+        trials = _ALLOWANCE * max(map(self._rough, self._supposed.values()))
         return math.ceil(min(trials, len(self.names) * self._question.design.most_trials or math.inf))
 
     def _rough(self, means: Floats) -> float:

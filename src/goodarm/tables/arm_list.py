@@ -36,7 +36,7 @@ class ArmList:
         heading: The first line of a list, if it was left out as one.
         has_headings: Whether the first line was left out, of a list or of a table.
         is_text: Whether it can be read in another shape.
-        could_be_table: Whether commas or semicolons part each line of a list into the same number of cells.
+        could_be_table: Whether a separator parts each line of a list into the same number of cells.
     """
 
     shape: ListShape = "list"
@@ -84,7 +84,7 @@ def read_arm_list(
             read.arms, _ = read_arms(Upload(upload.name, _one_a_line(file.decoded[0].strip())))
         else:
             read.could_be_table = read.is_text and _separator(_lines(file)) is not None
-            read.arms, _ = read_arms(file, sheet=read.sheet)
+            read.arms, _ = read_arms(_unquoted(file) if read.is_text else file, sheet=read.sheet)
             if heading and len(read.arms) > 1:
                 read.heading, read.has_headings = next(iter(read.arms)), True
                 del read.arms[read.heading]
@@ -98,6 +98,14 @@ def _one_a_line(text: bytes) -> bytes:
     inner = text[1:-1] if re.fullmatch(rb"""\[\s*["'].*\]""", text, re.DOTALL) else text
     names = re.findall(rb"""\s*(?:"([^"]*)"|'([^']*)'|([^,;\t\n]+))""", inner)
     return b"\n".join(b"".join(name) for name in names)
+
+
+def _unquoted(file: File) -> File | Upload:
+    """Take off the quotes in which a CSV file of one column holds a name with a comma."""
+    if PurePath(file.name).suffix.lower() != ".csv":
+        return file
+    quoted = re.compile(rb'^"((?:[^"\n]|"")*)"(?=\r?$)', re.MULTILINE)
+    return Upload(file.name, quoted.sub(lambda name: name[1].replace(b'""', b'"'), file.decoded[0]))
 
 
 def _sheets(file: File) -> list[str]:
@@ -135,7 +143,7 @@ def _usual_shape(file: File, read: ArmList) -> ListShape:
 
 def _separator(lines: list[str]) -> str | None:
     """Return what parts each of several lines into the same number of cells, if anything does."""
-    for separator in "\t;," if len(lines) > 1 else "":
+    for separator in "\t;,|" if len(lines) > 1 else "":
         widths = {_width(line, separator) for line in lines}
         if len(widths) == 1 and widths != {1}:
             return separator

@@ -8,7 +8,6 @@ from pydantic import ConfigDict, Field
 
 from goodarm.errors import InputError
 from goodarm.grids import grid
-from goodarm.settings import number_or_share
 from goodarm.study import Study
 from goodarm.study.requests import named_arms
 from goodarm.views.guards import full_question
@@ -31,6 +30,10 @@ class Draft(with_fields(*_SETTINGS), QuestionBody):  # type: ignore[misc]
     )
     configs: dict[str, Any] | None = Field(None, description="What an arm's trials carry in Python, by its name.")
     items: _Items | None = Field(None, description="A fixed test set: its items' ids, or how many there are.")
+    weights: list[Annotated[float | str, either("a number")]] | None = Field(
+        None, description="How much each item counts, in the items' order."
+    )
+    subjects: list[str] | None = Field(None, description="Each item's subject, in order. Each subject counts the same.")
 
     def named_arms(self) -> dict[str, Any]:
         """Return each arm's config by name."""
@@ -43,7 +46,7 @@ class Draft(with_fields(*_SETTINGS), QuestionBody):  # type: ignore[misc]
     def keywords(self) -> dict[str, Any]:
         """Return the arguments of `Study`."""
         own: dict[str, Any] = {name: getattr(self, name) for name in _SETTINGS}
-        own |= {"arms": self.named_arms(), "items": self.items}
+        own |= {"arms": self.named_arms(), "items": self.items, "weights": self.weights}
         if (own["blocks"] or 0) > LARGEST_BATCH:
             raise InputError(f"A block is asked for at once, so it has at most {LARGEST_BATCH:,} trials. Give fewer.")
         for name, config in (self.configs or {}).items():
@@ -54,6 +57,11 @@ class Draft(with_fields(*_SETTINGS), QuestionBody):  # type: ignore[misc]
             for item, _ in (Counter(self.items) - Counter(set(self.items))).most_common(1):
                 raise InputError(f"The item {quote(item)} is listed twice. Give each once.")
             own["items"] = {item: item for item in self.items}
+        if self.subjects is not None:
+            if not isinstance(self.items, list) or len(self.items) != len(self.subjects):
+                raise InputError('With "subjects", give "items" as a list of ids, with one subject for each.')
+            own["items"] = {item: {"subject": each} for item, each in zip(self.items, self.subjects, strict=True)}
+            own["macro"] = "subject"
         return QuestionBody.keywords(self) | own
 
     def sentence(self) -> str:
@@ -88,19 +96,3 @@ class NewStudy(with_fields("split", "seed"), Draft):  # type: ignore[misc]
 
     name: str = Field(description="In a folder, that of its file less .db. In a database, its study= parameter.")
     key: Key | None = Field(None, description="Makes a retry safe: the same body is answered as it was the first time.")
-
-
-class Guessed(with_fields("spread", "baseline"), Draft):  # type: ignore[misc]
-    """A draft, and what someone expects of its arms."""
-
-    distance: Annotated[float | str, either("a number or a string")]
-
-    def plan_keywords(self) -> dict[str, Any]:
-        """Return the arguments of `plan`."""
-        settings = self.keywords()
-        arms = settings.pop("arms")
-        del settings["max_arms"], settings["guards"]
-        settings["items"] = len(self.items) if isinstance(self.items, list) else self.items
-        margin, _ = number_or_share(self.distance, "margin")
-        guesses = {"margin": margin, "spread": self.spread, "baseline": self.baseline}
-        return settings | guesses | {"n_arms": len(arms)}

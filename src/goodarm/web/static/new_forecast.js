@@ -30,7 +30,7 @@ function say(line, text, kind = "") {
 }
 
 function show({ state, advice = "", refusal, caveats = [], rows, notes }) {
-  say(byId("advice"), advice);
+  say(byId("advice"), advice, "working");
   byId("caveats").replaceChildren(...items(caveats));
   say(byId("progress"), refusal ?? NEWS[state] ?? "", refusal ? "wrong" : "working");
   figures.hidden = !rows;
