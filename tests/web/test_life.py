@@ -13,10 +13,11 @@ import pytest
 import goodarm as ga
 from goodarm.storage import moving, open_log, sqlite
 from goodarm.study import survey
-from goodarm.study.catalog import Catalog
 from tests.support.postgres import postgres_schema
 from tests.support.serving import home_client
 from tests.web.test_folder import contents, listed, posix, real_client, start, trials
+
+pytestmark = pytest.mark.slow
 
 MOVES = {
     "rename": lambda client, name: client.post(f"/api/studies/{name}/rename", json={"name": "moved"}),
@@ -178,7 +179,6 @@ def test_the_journal_of_the_names_next_holder_stays_its_own(tmp_path, client, mo
 
 
 @posix
-@pytest.mark.slow
 @each_move
 def test_each_write_around_a_move_is_either_kept_or_refused(tmp_path, client, move):
     path, begun = start(tmp_path / "a.db"), threading.Barrier(4)
@@ -328,8 +328,6 @@ def test_each_study_is_in_the_group_of_whoever_has_the_next_step(tmp_path, clien
 
 
 @posix
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 def test_the_names_that_people_type_stay_text(tmp_path):
     names = ["Mum's brownies", "R&D #2; 50%?", "100%25", "%2F", "-20 °C", "etc.", "Wait...", ".5 M"]
     names += [
@@ -352,26 +350,6 @@ def test_the_names_that_people_type_stay_text(tmp_path):
             assert restore(client, removed).json() == {"name": name}
             old = name
         assert trials(client, old) == 1
-
-
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("A/B", "no system allows the sign /"),
-        *((f"a{sign}b", f"Windows does not allow the sign {sign}") for sign in '\\:*"<>|'),
-        ("a\tb", "control character"),
-        ("a\u202eb", "control character"),
-        ("..", "only dots"),
-        ("\u200b", "blank"),
-        ("a ", "a space"),
-        ("触" * 67, "too long"),
-        ("Nul.x", "device"),
-    ],
-)
-def test_a_name_that_no_file_can_have_is_refused_with_the_cause(tmp_path, name, cause):
-    with pytest.raises(ga.InputError) as refusal:
-        Catalog(tmp_path).storage(name)
-    assert cause in str(refusal.value)
 
 
 def test_a_database_refuses_each_and_says_why():

@@ -10,8 +10,10 @@ from fastapi.testclient import TestClient
 
 from goodarm.cli import main
 from goodarm.storage import address_of
+from goodarm.web.tokens import KeptToken
 from tests.support.serving import stored_study
 
+pytestmark = pytest.mark.slow
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes.")
 
 
@@ -109,6 +111,4 @@ def test_a_database_is_known_without_its_password_and_apart_from_its_studies():
 
 
 def test_no_test_keeps_a_token_in_the_real_home_folder(tmp_path_factory):
-    from goodarm.web.tokens import KeptToken
-
     assert KeptToken(".", renew=False, warn=pytest.fail)._path.is_relative_to(tmp_path_factory.getbasetemp())

@@ -26,7 +26,7 @@ from goodarm.wording import printable, quote
 
 _LONGEST_REST = 0.5  # seconds between tries for a lock
 
-_GONE = "was renamed, moved or removed. Open it where it is now, or put it back."
+_GONE = "no longer exists: it was renamed, moved or removed. Open it where it is now, or put it back."
 _CAUSES = {
     sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and try again.",
     sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full or failing. Check it.",

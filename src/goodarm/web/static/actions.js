@@ -37,6 +37,7 @@ async function restore(removed, wanted) {
 /** A refusal stays in its form. The news is shown apart, since the card may have gone. */
 async function act(form, work) {
   let words, back;
+  if (form !== byId("news")) byId("news").reset();
   if (!(await attempt(form, async () => void ([words, back] = await work())))) return false;
   await refresh();
   undo = back;
@@ -63,6 +64,7 @@ export function offerActions(card, study) {
   onSubmit(actions, async ({ submitter }) => {
     if (submitter.value === "rename") {
       renaming.elements.name.value = study().name;
+      byId("news").reset(); // it could lie over the field
       showRenaming(true);
       renaming.elements.name.select();
     } else if (await act(actions, () => (submitter.value === "remove" ? remove(study()) : archive(study(), !study().archived)))) {
