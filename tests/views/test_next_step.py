@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import goodarm as ga
-from goodarm.views.next_step import next_step
+from goodarm.study.study import commands_of
 from goodarm.views.page import page_html
 from goodarm.views.words import words
-from goodarm.web.wording import PAGE
+from goodarm.web.sections.overview import advice_for
 from tests.web.withheld import too_noisy
 
 RATINGS = [1, 2, 3, 4, 5] * 100
@@ -17,7 +17,7 @@ STOP = "does not matter, stop here, or copy the study with a tolerance."
 
 
 def advice(study):
-    return PAGE(next_step(study.result(), has_room=not study.done))
+    return advice_for(commands_of(study).queries, study.result())
 
 
 def rated(goal, **ratings):
@@ -41,7 +41,7 @@ def test_each_state_of_a_study_has_its_line():
     study.tell(first, 1)
     assert advice(study) == "Ask for more trials in the Trials tab."
     study.tell(study.ask(), 1)
-    assert advice(study) == "The budget is used up: raise it to go on."
+    assert advice(study).startswith("The budget is used up: raise it to go on.")
     study.record("a", [1] * 40)
     assert advice(study).startswith("Stop here: the answer is proven")
     assert "copy the study" in advice(too_noisy())
@@ -73,11 +73,24 @@ def test_an_arm_on_its_target_is_as_near_as_any_open_arm_could_be_beyond_it(goal
     assert 0 <= gap - max(a.high - 3, 3 - a.low, b.high - 3 if goal.sign > 0 else 3 - b.low) < 0.01
 
 
+def test_stopping_is_offered_once_the_gap_is_below_the_noise_of_one_trial():
+    for results in (5, 15, 25, 50, 100):
+        study = rated(ga.Beats("a"), a=RATINGS[:results], b=RATINGS[:results])
+        is_below = study.result().row("b").difference_high < np.std(RATINGS[:results], ddof=1)
+        assert (STOP in advice(study)) == is_below
+        assert is_below == (results == 100) or results not in (5, 100)
+    assert STOP in advice(rated(ga.Beats("a"), a=[4] * 100, b=[4] * 100))
+    assert re.search(
+        r'"b" is within [0-9.]+% of "a"', advice(rated(ga.Beats("a", relative=True), a=RATINGS, b=RATINGS))
+    )
+
+
 def test_nothing_is_near_while_an_arm_is_untried():
     for goal in (ga.Above(3), ga.Beats("a"), ga.NearBest(0)):
         assert advice(rated(goal, a=RATINGS, b=RATINGS, c=[])) == "Ask for more trials in the Trials tab."
 
 
+@pytest.mark.slow
 def test_only_the_words_that_a_verdict_uses_are_explained():
     alone, compared = (rated(goal, a=[], b=[]).result() for goal in (ga.Above(3), ga.Beats("a")))
     assert list(words(alone)) == ["Arm", "Trial", "Low and high"]

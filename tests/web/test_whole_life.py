@@ -1,6 +1,5 @@
 """A grid with a guard, from the empty form to its report, without a terminal."""
 
-import random
 import re
 
 import pytest
@@ -50,9 +49,8 @@ def enter(page, measure):
 
 
 def measured(id_, arm):
-    """XPhos yields well, and makes tar unless its base is CsF. The second result is typed a place short."""
-    noise = random.Random(id_).randint(-2, 2)
-    return 0.5 if id_ == 2 else (90 if "XPhos" in arm else 10) + noise, (2 if "CsF" in arm else 18) + noise / 2
+    """XPhos yields well, and makes tar unless its base is CsF. The second result is mistyped."""
+    return 0.5 if id_ == 2 else 95 if "XPhos" in arm else 10, 1 if "CsF" in arm else 18
 
 
 @pytest.mark.slow

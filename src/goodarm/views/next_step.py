@@ -1,5 +1,7 @@
 """What to do next in a live study, as one line. It claims nothing that the verdict and the bounds do not."""
 
+from typing import NamedTuple
+
 from goodarm.goals import Beats
 from goodarm.results import ArmResult, Result
 from goodarm.views.effects import effects, margins
@@ -9,8 +11,18 @@ from goodarm.wording import action, counted, quote, term
 _MOST_OPEN = 20  # against a control, each arm's bounds take a search
 
 
-def next_step(result: Result, *, has_room: bool) -> str:
-    """Say what to do. Without `has_room`, the limits or the items allow no more trials."""
+class _Closeness(NamedTuple):
+    claim: str
+    gap: str
+    size: float  # the gap in the results' units
+
+
+def next_step(result: Result, *, has_room: bool, noise: float | None) -> str:
+    """Say what to do. Without `has_room`, the limits or the items allow no more trials.
+
+    Stopping is offered once the gap in question is proven to be smaller than the `noise` of one trial, or at any size
+    if results do not vary. Only the user knows which gap is too small to matter.
+    """
     if result.withheld:
         return "Mend the cause above. If it lies in a setting, copy the study with other settings."
     if result.contradicted:
@@ -21,16 +33,19 @@ def next_step(result: Result, *, has_room: bool) -> str:
         return "Stop here if a rule of thumb will do. For a proof, copy the study."
     if result.pending:
         return f"Run the {counted(result.pending, 'pending trial')}, and enter the results {action('tell')}."
+    close = None if noise is None else _closeness(result)
+    if close and noise and close.size >= noise:
+        close = None
     if not has_room:
         limit = {"budget": "budget", "max_cost": "spending limit"}.get(result._limit or "")  # noqa: SLF001
         stuck = f"The {limit} is used up: raise it to go on." if limit else _out_of_items(result)
-        return f"{stuck} {close[0]}" if (close := _closeness(result)) else stuck
+        return f"{stuck} By the proven bounds, {close.claim}." if close else stuck
     if not result.trials:
         return f"Ask for a first batch of trials {action('ask')}, or upload results that you have."
-    if close := _closeness(result):
+    if close:
         return (
-            f"{close[0]} If a gap of {close[1]} does not matter, stop here, or copy the study with a tolerance. "
-            "Otherwise ask for more trials."
+            f"By the proven bounds, {close.claim}. If a gap of {close.gap} does not matter, stop here, or copy the "
+            "study with a tolerance. Otherwise ask for more trials."
         )
     return f"Ask for more trials {action('ask')}."
 
@@ -41,13 +56,10 @@ def _out_of_items(result: Result) -> str:
     return "No item is left. Stop here, copy the study with a tolerance, or start one on more items."
 
 
-def _closeness(result: Result) -> tuple[str, str] | None:
-    """Return how small the gap in question is proven to be, as a sentence and a number.
-
-    That is said as soon as the bounds confine it on both sides. Only the user knows which gap is too small to matter.
-    """
+def _closeness(result: Result) -> _Closeness | None:
+    """Return how small the gap in question is proven to be, if the bounds confine it on both sides."""
     goal, left_out = result.question.goal, {*result.good, *result.bad, *result.retired, result.question.control_name}
-    if not result.trials or goal.wanted > 1 or (goal.ranks and result.guards):
+    if goal.wanted > 1 or (goal.ranks and result.guards):
         return None
     if goal.ranks:
         return _near_the_best(result)
@@ -68,31 +80,30 @@ def _closeness(result: Result) -> tuple[str, str] | None:
     if (spans := _spans(arms, ends)) is None:
         return None
     beyond = [sorted(goal.sign * (end - line) for end in span) for span in spans]
-    gap = _written(max(*(most for _, most in beyond), *(-least for least, _ in beyond[: len(subjects)]))) + unit
+    size = max(*(most for _, most in beyond), *(-least for least, _ in beyond[: len(subjects)]))
+    gap = _written(size) + unit
+    if isinstance(goal, Beats) and goal.relative:
+        size *= abs(result.row(goal.control).mean or 0) / 100
     if len(subjects) > 1:
         claim = f"the {len(subjects):,} arms that are still open are within {gap} of {what}"
     elif isinstance(goal, Beats) and not (goal.by or goal.relative or names[1:]):
         claim = f"{quote(names[0])} and {what} are within {gap} of each other"
     else:
         claim = f"{quote(names[0])} is within {gap} of {what}" + ", and no open arm is further ahead" * bool(names[1:])
-    return f"By the proven bounds, {claim}.", gap
+    return _Closeness(claim, gap, size)
 
 
-def _near_the_best(result: Result) -> tuple[str, str] | None:
+def _near_the_best(result: Result) -> _Closeness | None:
     outcome, guess = result.question.outcome, result.best_guess
     if guess is None or result.gap is None or result.gap >= outcome.high - outcome.low:
         return None
     arms = [arm for arm in result.outlines if arm.arm not in result.retired]
     if len(arms) == 2 and (spans := _spans(arms, (outcome.low, outcome.high))):
         own, other = spans if arms[0].arm == guess else spans[::-1]
-        gap = _written(max(result.gap, own[1] - other[0]))
-        pair = " and ".join(quote(arm.arm) for arm in arms)
-        return f"By the proven bounds, {pair} are within {gap} of each other.", gap
-    gap = _written(result.gap)
-    return (
-        f"By the proven bounds, {quote(guess)} is within {gap} of the best{' not retired' * bool(result.retired)}.",
-        gap,
-    )
+        gap = _written(size := max(result.gap, own[1] - other[0]))
+        return _Closeness(f"{' and '.join(quote(arm.arm) for arm in arms)} are within {gap} of each other", gap, size)
+    gap, best = _written(result.gap), "the best" + " of those not retired" * bool(result.retired)
+    return _Closeness(f"{quote(guess)} is within {gap} of {best}", gap, result.gap)
 
 
 def _spans(arms: list[ArmResult], ends: tuple[float, float]) -> list[tuple[float, float]] | None:

@@ -64,8 +64,9 @@ def _counting(events: Sequence[Event], revisions: Revisions) -> Iterator[tuple[S
             yield (first + kept).tolist(), results.only(kept), source_of(event)
         elif isinstance(event, Told) and position not in revisions.undone:
             for id_, given in given_by(event).items():
-                if not isinstance(value := revisions.corrections.get(id_, getattr(given, "value", given)), str):
-                    told[id_] = Score(value, columns=revisions.columns.get(id_) or getattr(given, "columns", {}))
+                first_value, cells = (given.value, given.columns) if isinstance(given, Score) else (given, {})
+                if not isinstance(value := revisions.corrections.get(id_, first_value), str):
+                    told[id_] = Score(value, columns=revisions.columns.get(id_) or cells)
         if isinstance(event, Asked | Recorded):
             arms += list(event.arms)
     if ids := sorted(told):

@@ -29,7 +29,9 @@ def copy_study(original: Queries, changes: Changes, storage: object, request: st
     try:
         check_fit(settings.question, settings.names, events)
     except InputError as error:
-        raise InputError(f"{marked(error)} If that is a slip, mend it in the original. Or give other settings.") from None
+        raise InputError(
+            f"{marked(error)} If that is a slip, mend it in the original. Or give other settings."
+        ) from None
     _weigh(settings, events)
     _store(storage, settings, events)
 

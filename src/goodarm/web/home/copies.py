@@ -31,7 +31,7 @@ from goodarm.wording import Wording, quote
 
 _OTHERS = ("blocks", "generalize", "max_arms", "costs")
 _NONE: dict[int | str, dict[str, Any]] = {404: {"model": Error, "description": "There is no such study."}}
-_TAKEN = {409: {"model": Error, "description": "The name is taken. That study is left as it is."}}
+_TAKEN = _NONE | {409: {"model": Error, "description": "The name is taken. That study is left as it is."}}
 
 
 class Copy(with_fields(*_OTHERS), QuestionBody):  # type: ignore[misc]
@@ -120,7 +120,7 @@ def router(catalog: Catalog) -> APIRouter:
         """Read the `settings` that a copy can change, and which arms could be its control."""
         return copier.settings(name)
 
-    @api.post("/studies/{name}/copy", status_code=201, response_model=Made, responses={**_NONE, **_TAKEN})
+    @api.post("/studies/{name}/copy", status_code=201, response_model=Made, responses=_TAKEN)
     def copy(name: str, body: Copy) -> Response:
         """Make a study with other settings and the same trials. The results must not be why the settings differ."""
         return copier.copy(name, body, API)

@@ -8,6 +8,7 @@ from fastapi import Response
 
 from goodarm.results import Result
 from goodarm.study.commands import Commands
+from goodarm.study.diagnostics.noise import noise_of
 from goodarm.study.queries import Queries
 from goodarm.views.next_step import next_step
 from goodarm.views.page import evidence_html, page_html, summary_html
@@ -54,12 +55,10 @@ def _overview(queries: Queries) -> dict[str, Any]:
     headline = _headline(result)
     return {
         "study": queries.mark,
-        "name": printable(queries.title),
+        "name": queries.title,
         "revision": revision,
         "version": f"{queries.mark}-{revision}",
-        "summary": summary_html(
-            result, folded=True, advice=printable(PAGE(next_step(result, has_room=not queries.is_done())))
-        ),
+        "summary": summary_html(result, folded=True, advice=advice_for(queries, result)),
         "verdict": f"{headline['word']} {result.arm} {len(result.retired)} {good}",
         "headline": headline,
         "proven": result.proven,
@@ -69,6 +68,13 @@ def _overview(queries: Queries) -> dict[str, Any]:
         "stop": _when_to_stop(result),
         **trials_state(queries),
     }
+
+
+def advice_for(queries: Queries, result: Result) -> str:
+    """Return what to do next, in the page's words."""
+    with queries.index.reading() as state:
+        has_room, noise = state.room > 0, noise_of(state.ledger)
+    return printable(PAGE(next_step(result, has_room=has_room, noise=noise)))
 
 
 def _headline(result: Result) -> dict[str, str]:
