@@ -23,6 +23,8 @@ def choose(page, path, text):
 
 def ask_for_a_target(page, target):
     page.get_by_label("A number within limits").check()
+    for name, limit in (("low", "0"), ("high", "100")):
+        type_over(page.locator(f"[name={name}]"), limit)
     page.get_by_label("One that reaches a target").check()
     type_over(page.locator("[name=target]"), target)
 
