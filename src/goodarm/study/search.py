@@ -97,13 +97,13 @@ class Searched:
 
     def by_id(self, word: str) -> Ints:
         number = _WHOLE_NUMBER.fullmatch(word)
-        return WHOLE * (np.arange(1, len(self.arms) + 1) == (int(number[1]) if number else 0))
+        return np.where(np.arange(1, len(self.arms) + 1) == (int(number[1]) if number else 0), WHOLE, MISSING)
 
     def by_stratum(self, word: str) -> Ints:
         """Match a number whole, and a name by any part."""
         names, kinds = self.strata
         is_it = np.array([str(name) == word for name in names], bool)
-        return np.maximum(self._named_strata.having(word), WHOLE * is_it)[kinds]
+        return np.where(is_it, WHOLE, self._named_strata.having(word))[kinds]
 
     def by_value(self, word: str, said: Mapping[str | float, str]) -> Ints:
         """Match a result by its beginning: "52" finds 52.8, and "spoil" a trial that is `said` to be spoiled."""
@@ -127,7 +127,7 @@ class Searched:
         if term.place == "id":
             return self.by_id(str(term.number)) > MISSING
         if design.has_items if term.place == "item" else design.blocked:
-            return self.by_stratum(str(term.number)) == WHOLE
+            return self.by_stratum(str(term.number)) > PART
         rows = np.zeros(len(self.arms), bool)
         for plate in self._plates if term.place == "plate" else ():
             if plate.number == term.number:
@@ -143,16 +143,12 @@ class Searched:
         for term in _terms(text):
             if not found.any():
                 break
-            own = self._placed(term, arms, at(term)) if term.place else by_word(term.words[0])
+            own = np.min([by_word(word) for word in term.words], axis=0)  # an arm may itself be called "batch 2"
+            own = np.where(at(term), WHOLE, own) if term.place else own
             found = np.where((found > MISSING) & (own > MISSING), found + own, MISSING)
         is_named = self.index().names.spelled_by(words_of(text), np.unique(arms[found > MISSING]))[arms]
         is_exact = arms == self.state.numbers.get(text.strip(), -1)
         return np.where(found > MISSING, found + found.max(initial=0) * (is_named + 2 * is_exact), MISSING)
-
-    def _placed(self, term: _Term, arms: Ints, there: Flags) -> Ints:
-        """An arm may itself be called "batch 2"."""
-        named = np.min([self.index().having(word) for word in term.words], axis=0)
-        return np.maximum(named[arms], WHOLE * there)
 
     def found_arms(self, text: str, labels: Mapping[str, str]) -> Ints:
         """Return how close each arm comes to a text, by its name, its config, its label or the places of its trials."""
