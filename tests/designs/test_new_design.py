@@ -68,7 +68,7 @@ def test_the_page_runs_it_and_shows_its_strata(page):
         expect(page.locator("#pending small").first).to_have_text("block 2")
         page.get_by_label("Result of trial 3,").fill("pass")
         press(page, "Save results")
-        expect(page.locator("#tell .said")).to_contain_text("Saved 1 for trial 3.")
+        expect(page.locator("#tell .said")).to_contain_text("Saved pass for trial 3.")
         tab(page, "Results")
         expect(page.locator("#result-list td.stratum")).to_have_text(["2", "1", ""])
         expect(page.locator("#result-list td.value")).to_have_text(["pass", "not run", "fail"])

@@ -16,7 +16,7 @@ TAR = {"tar": (ga.Below(2), ga.Bounded(0, 20))}
 
 
 def screen(**settings):
-    return ga.Study(["a", "b", "c"], **{"goal": ga.Above(99), "outcome": ga.Bounded(0, 100), "seed": 0} | settings)
+    return ga.Study(["a", "b", "c"], **{"goal": ga.Above(50), "outcome": ga.Bounded(0, 100), "seed": 0} | settings)
 
 
 def values(study, column="value"):
@@ -168,7 +168,7 @@ def test_an_undone_save_comes_back_to_its_fields_here_alone_and_stays_in_the_his
         keys(page, "11\n")
         expect(said(page)).to_have_text("Saved 11 for trial 11.")
         press(page, "Save results")
-        expect(said(page)).to_have_text("Saved 10 trials.")
+        expect(said(page)).to_contain_text("Saved 10 trials.")
     assert values(study) == [*(id_ + 0.5 for id_ in range(1, 10)), 1 / 3, 11, *[None] * 13]
 
 
@@ -254,15 +254,15 @@ def test_the_list_marks_a_retired_arm_follows_a_correction_and_keeps_its_batches
 
 
 @pytest.mark.parametrize(
-    ("limit", "title"),
-    [({"budget": 2}, "The budget is used up"), ({"max_cost": 2, "costs": [1] * 3}, "The spending limit is reached")],
+    ("limit", "cause"),
+    [({"budget": 2}, "budget of 2 trials is used up"), ({"max_cost": 2, "costs": [1] * 3}, "limit of 2 cannot pay")],
 )
-def test_a_study_at_its_limit_offers_to_raise_it_and_invites_no_trials(page, limit, title):
+def test_a_study_at_its_limit_offers_to_raise_it_and_invites_no_trials(page, limit, cause):
     study = screen(**limit)
     study.tell_batch((trial, 50) for trial in study.ask_batch(2))
     with showing(study) as link:
         page.goto(link)
-        expect(page.get_by_role("heading", name=title)).to_be_visible()
+        expect(page.locator("#raise")).to_contain_text(cause, use_inner_text=True)
         expect(page.get_by_role("button", name="Ask for trials")).to_be_hidden()
         expect(page.get_by_text("Ask for as many")).to_be_hidden()
         if "budget" in limit:

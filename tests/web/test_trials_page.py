@@ -154,7 +154,7 @@ def test_on_a_phone_a_batch_is_typed_in_sight_and_ends_in_a_verdict_and_a_report
         expect(page.get_by_role("banner")).to_contain_text("Ligand screen Undecided Report", use_inner_text=True)
         assert is_uncovered(page.get_by_role("button", name="Ask for trials"))
         ask(page, 24, first=2)
-        expect(page.get_by_role("heading", name="The budget is used up")).to_be_visible()
+        expect(page.locator("#raise")).to_contain_text("The budget of 25 trials is used up.")
         entry(page, 2).click()
         for trial in study.pending():
             assert is_uncovered(page.locator("#pending tr", has=entry(page, trial.id)))

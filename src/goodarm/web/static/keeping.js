@@ -20,8 +20,8 @@ function keep(row, hasLeft = false) {
 
 function readOthers() {
   others = drafts.names().map((name) => ({ name, ...drafts.get(name) })).filter((draft) => draft.trial && draft.tab !== tab);
-  for (const row of rows()) row.elsewhere = null;
-  for (const draft of others) rowFor(draft.trial).elsewhere = draft;
+  const byTrial = new Map(others.map((draft) => [draft.trial.id, draft]));
+  for (const row of rows()) row.elsewhere = byTrial.get(row.trial.id) ?? null;
 }
 
 /** Make drafts this tab's own. Those that were typed in another, perhaps by half, wait to be checked. */
@@ -38,13 +38,20 @@ function adopt(some, isOwn = () => false) {
   readClosed().catch(() => {}); // the next look at the server reports any trouble
 }
 
-follow(() => {
-  if (others) return;
+function start() {
   const before = ofTab.get("tab");
   ofTab.set("tab", tab);
   readOthers();
+  for (const { trial } of others) rowFor(trial);
   adopt(others.filter((draft) => draft.hasLeft ?? true), (draft) => draft.tab === before);
-});
+}
+
+function showOthers() {
+  readOthers();
+  redraw();
+}
+
+follow((isNew) => (others ? isNew && showOthers() : start()));
 
 followRows((changed) => {
   for (const row of changed) keep(row);
@@ -62,11 +69,7 @@ byId("adopt").addEventListener("click", () => {
   first.focus();
 });
 
-addEventListener("storage", () => {
-  if (!others) return;
-  readOthers();
-  redraw();
-});
+addEventListener("storage", () => others && showOthers());
 addEventListener("pagehide", () => rows().forEach((row) => keep(row, true)));
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // another tab may have its drafts by now
 addEventListener("beforeunload", (event) => rows().some((row) => row.isUnsaved) && event.preventDefault());

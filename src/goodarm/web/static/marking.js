@@ -8,7 +8,8 @@ import { followRows, redraw, rowAt, rows } from "./rows.js";
 let marked = [];
 
 const open = () => rows().filter((row) => row.status === "open");
-const returned = () => rows().filter((row) => row.phase === "held" && !row.refusal);
+// While a refusal stands, the entries that are held may be those that were just typed with it.
+const returned = () => (rows().some((row) => row.refusal) ? [] : rows().filter((row) => row.phase === "held"));
 
 /** Return the batch that was last typed in here, or else the first that was asked for here, or else the only one. */
 function atHand() {

@@ -10,8 +10,8 @@ import "./recording.js";
 import "./typing.js";
 
 const LIMITS = {
-  budget: { title: "The budget is used up", label: "New budget, in trials", step: 1 },
-  max_cost: { title: "The spending limit is reached", label: "New spending limit", step: "any" },
+  budget: { label: "New budget, in trials", step: 1 },
+  max_cost: { label: "New spending limit", step: "any" },
 };
 const { ask, raise } = document.forms;
 
@@ -48,7 +48,6 @@ function showLimit(limit) {
   shownLimit = limit?.name;
   if (!limit) return;
   const about = LIMITS[limit.name];
-  byId("raise-title").textContent = about?.title ?? "No trial is left to ask for";
   byId("raise-why").textContent = limit.why;
   byId("raising").hidden = !about;
   if (!about) return;
