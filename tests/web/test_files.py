@@ -168,7 +168,7 @@ def test_a_verdict_goes_as_soon_as_the_reading_changes_even_if_a_turn_of_the_tab
         press(page, '"lost" means no result')
         page.get_by_label("Pass or fail").check()
         page.get_by_label("One that reaches a target").check()
-        page.get_by_role("spinbutton", name="Target").fill("60")
+        page.get_by_role("spinbutton", name="Target").fill("0.6")
         press(page, "Get the verdict")
         expect(page.locator(".sentence")).to_contain_text('Found: "a" is above 0.6', timeout=30_000)
         held = []
