@@ -210,5 +210,5 @@ def test_an_unsaved_entry_follows_a_study_that_someone_else_renames_but_not_to_a
             card(page, name).get_by_role("link").click()
             expect(field).to_have_value(typed)
         field.press("Enter")
-        expect(page.locator("#tell")).to_contain_text("Saved 1")
+        expect(page.locator("#tell")).to_contain_text("Saved 52.8")
     assert fates(tmp_path / "Mum's 5%.db")[0] == ("told", 52.8)
