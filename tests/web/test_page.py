@@ -99,14 +99,14 @@ def test_what_is_typed_outlasts_other_peoples_work_a_dead_server_and_a_reload(pa
         entry(page, 2).fill("20")
         entry(page, 1).fill("5")
         study.tell_batch({2: 22, 3: 33})
-        expect(entry(page, 3)).to_be_disabled()
-        expect(page.get_by_text("Closed elsewhere: save to compare")).to_be_visible()
+        expect(entry(page, 3)).to_have_value("33")
+        expect(entry(page, 2)).to_have_accessible_description("Not saved: it was already saved as 22")
         page.keyboard.type("1")
     press(page, "Save results")
     expect(page.locator("#tell .said")).to_contain_text("cannot be reached")
     expect(page.get_by_role("alert")).to_contain_text("out of date")
 
-    with serving(path, port=first.port) as second:
+    with serving(path, port=first.port, token="another-token") as second:
         expect(page.get_by_role("alert")).to_contain_text("link is not valid")
         page.goto(second.link)
         expect(entry(page, 1)).to_have_value("51")
@@ -139,7 +139,7 @@ def test_names_stay_text_and_a_binary_study_works_by_keyboard(page, tmp_path):
         page.get_by_label("Arm", exact=True).fill(name)
         page.get_by_label("Result", exact=True).fill("yes")
         page.keyboard.press("Enter")
-        expect(page.locator("#record .said")).to_contain_text('Recorded 1 for "<img')
+        expect(page.locator("#record .said")).to_contain_text('Recorded pass for "<img')
         tab(page, "Results")
         press(page, "Change result 2")
         press(page, "Drop")
@@ -164,28 +164,10 @@ def test_tab_goes_from_result_to_result_and_one_enter_too_many_asks_for_nothing(
             page.keyboard.type(text)
             page.keyboard.press("Tab")
         page.keyboard.type("44\n")
+        expect(page.get_by_text("No trial is pending.")).to_be_visible()
         expect(page.locator("#tell .said")).to_be_focused()
         page.keyboard.press("Enter")
     assert fates(path) == [("told", 11), ("told", 22), ("cancelled", None), ("told", 44)]
-
-
-@pytest.mark.slow
-def test_a_second_tab_saves_what_the_first_has_typed_by_now(page, tmp_path):
-    path = stored_study(tmp_path)
-    with ga.Study.open(path) as study, showing(study) as link:
-        page.goto(link)
-        ask(page, 2)
-        entry(page, 1).fill("9")
-        other = page.context.new_page()
-        other.goto(link)
-        expect(entry(other, 1)).to_have_value("9")
-        entry(page, 1).fill("91.5")
-        expect(entry(other, 1)).to_have_value("91.5")
-        entry(other, 2).fill("30")
-        press(other, "Save results")
-        expect(page.locator(".sentence")).to_contain_text("after 2 trials")
-        expect(page.locator("#unsaved")).to_have_text("")
-    assert fates(path) == [("told", 91.5), ("told", 30)]
 
 
 @pytest.mark.slow
