@@ -21,7 +21,9 @@ follow(() => {
 async function suggestArms() {
   const having = record.arm.value;
   const names = await get("names", { study: state.study, having }).then((answer) => answer.json(), () => []);
-  if (having === record.arm.value) byId("arm-names").replaceChildren(...names.map((name) => new Option("", name)));
+  // A browser hides any suggestion that lacks the very letters that were typed, unless its label has them.
+  const label = (name) => (name.toLowerCase().includes(having.toLowerCase()) ? "" : `${name} (for “${having}”)`);
+  if (having === record.arm.value) byId("arm-names").replaceChildren(...names.map((name) => new Option(label(name), name)));
 }
 
 function putBack({ key, arm, item, value, columns }) {
