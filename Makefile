@@ -63,6 +63,7 @@ bench: $(VENV)/installed-bench build/gbstats/installed
 	$(BIN)/python benchmarks/batches.py $(DATA)
 	$(BIN)/python benchmarks/cached.py $(DATA)
 	$(BIN)/python benchmarks/weights.py
+	$(BIN)/python benchmarks/room.py
 	$(BIN)/python benchmarks/beside_hyperfine.py
 	$(BIN)/python benchmarks/rounds.py
 	$(BIN)/python benchmarks/covariates.py

@@ -58,5 +58,5 @@ def whole_rows(text: str) -> str | None:
     Which items those have can tell of a sample's other items, or of an order that an earlier search had too.
     """
     arms, scores, known = unpacked(text)
-    whole = np.flatnonzero(known.all(axis=1))
+    whole: list[int] = np.flatnonzero(known.all(axis=1)).tolist()
     return _text([arms[row] for row in whole if row < len(arms)], list(scores[whole]))
