@@ -121,7 +121,8 @@ def _ever_shorter(
 def _wrapped(words: list[str], room: Room) -> list[str] | None:
     """Return the lines if they fit: with a grid's levels on lines of their own, or else run together."""
     levels = [list(run) for is_joint, run in groupby(words, _JOINT.__eq__) if not is_joint]
-    with_units = [re.findall(r"[\d.,]*\d [^\W\d]\S*|\S+", " ".join(level)) for level in levels]  # "10 nM" stays on one line
+    # "10 nM" stays on one line.
+    with_units = [re.findall(r"[\d.,]*\d [^\W\d]\S*|\S+", " ".join(level)) for level in levels]
     for paragraphs in (with_units, levels, [words]):
         lines: list[str] = []
         for first, *rest in filter(None, paragraphs):
