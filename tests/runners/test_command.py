@@ -36,7 +36,6 @@ def test_placeholders_are_filled_in_one_pass_and_other_braces_are_left(tmp_path)
     [
         ("echo 1; echo ' -2.5e1 '; echo; echo 3 >&2", -25),
         (r"printf '50%%\r7\r\n'", 7),
-        ("echo True", 1),
         (r"printf '\377\376\n4'", 4),
         ("yes 1 | head -c 20000000; yes | head -c 20000000 >&2; echo 5", 5),
         ("cat; echo 6", 6),
@@ -93,10 +92,16 @@ def test_a_slow_trial_without_a_timeout_is_mentioned_once(monkeypatch):
     [
         ("pass", ga.Binary(), 1),
         ("No", ga.Binary(), 0),
-        ("True", NORMAL, 1),
+        ("True", ga.Binary(), 1),
         ("1_0", NORMAL, 10),
         ("−2.5", NORMAL, -2.5),
     ],
 )
 def test_a_printed_result_reads_as_a_typed_one(word, outcome, value):
     assert run(["echo", word], outcome=outcome)[1] == read_typed(word, outcome) == value
+
+
+def test_a_printed_true_is_a_score_of_one_only_where_scores_run_from_0_to_1():
+    assert run(["echo", "True"], outcome=ga.Bounded(0, 1))[1] == 1
+    with pytest.raises(ga.GoodarmError, match="not a number"):
+        run(["echo", "True"], outcome=ga.Bounded(0, 100))

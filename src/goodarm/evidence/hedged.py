@@ -7,20 +7,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from goodarm.core.answers import BAD, GOOD, UNLABELLED
 from goodarm.core.arrays import Flags, Floats
-from goodarm.core.levels import arm_level, pair_level
-from goodarm.core.problem import CONTROL, Problem
-from goodarm.core.tally import Tally
+from goodarm.core.problem import CONTROL
 from goodarm.designs import Design, Items
 from goodarm.designs.history import History, unpacked
 from goodarm.designs.schedule import Schedule
 from goodarm.designs.scores import paired
-from goodarm.evidence import bets, many_claims, over_items
-from goodarm.evidence.items import OverItems
+from goodarm.evidence import many_claims, over_items
+from goodarm.evidence.items import OverItems, rules_by
 from goodarm.evidence.over_items import ItemClaim, Weighing
 from goodarm.evidence.predictions import SPARE, Stretch, predicted, stretch
-from goodarm.evidence.rule import Rule, Rules, no_state
+from goodarm.evidence.rule import Rules
 from goodarm.goals import Goal
 from goodarm.outcomes import Outcome
 
@@ -127,26 +124,7 @@ def _proves(state: Weighing, claim: ItemClaim, level: float) -> bool:
     return hedges.win(state, claim, level + _HALF) or over_items.proves(state, claim, level + _HALF)
 
 
-def _label(state: Weighing, problem: Problem, tally: Tally, arm: int) -> int:
-    if _proves(state, over_items.is_good(problem, arm), arm_level(problem)):
-        return GOOD
-    return BAD if _proves(state, over_items.is_bad(problem, arm), arm_level(problem)) else UNLABELLED
-
-
-def _beats(
-    state: Weighing,
-    problem: Problem,
-    tally: Tally,
-    leader: int,
-    arm: int,
-    tolerance: float,
-    own: float = 1.0,
-    other: float = 1.0,
-) -> bool:
-    return _proves(state, over_items.is_ahead(problem, leader, arm, tolerance, own, other), pair_level(problem))
-
-
-_RULES = Rules(Rule(no_state, _label), Rule(no_state, _beats), bets.lows)
+_RULES = rules_by(_proves)
 
 
 class HedgedItems(OverItems):

@@ -2,15 +2,16 @@
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goodarm.core.answers import NO_ARM, UNDECIDED, UNLABELLED, Answer
+from goodarm.core.answers import BAD, GOOD, NO_ARM, UNDECIDED, UNLABELLED, Answer
 from goodarm.core.arrays import Floats, Ints
+from goodarm.core.levels import arm_level, pair_level
 from goodarm.core.problem import CONTROL, Problem, to_core
 from goodarm.core.records import NO_RECORDS, Records
 from goodarm.core.scans import At, Each, entry, fill, larger, place_of_largest, reduced, sifted, where
@@ -21,8 +22,8 @@ from goodarm.designs import Design, scores
 from goodarm.designs.scores import LOST, Scores, luck, paired, shared
 from goodarm.evidence import bets, many_claims, over_items
 from goodarm.evidence.base import Evidence, Metric, Updates
-from goodarm.evidence.over_items import Weighing
-from goodarm.evidence.rule import OURS, Rules, Stopping
+from goodarm.evidence.over_items import ItemClaim, Weighing
+from goodarm.evidence.rule import OURS, Rule, Rules, Stopping, no_state
 from goodarm.goals import Goal
 from goodarm.goals.base import Test
 from goodarm.outcomes import Outcome
@@ -31,6 +32,20 @@ from goodarm.premises.sample import Doubt, Sample
 
 _RULES = Rules(over_items.ARM, over_items.PAIR, bets.lows)
 _GRAIN = 1e12  # means are rounded, so that the order of a sum cannot break a tie
+
+
+def rules_by(proves: Callable[[Weighing, ItemClaim, float], bool]) -> Rules:
+    """Return the rules of evidence that has another test of a claim at a level. They do not compile."""
+
+    def label(state: Weighing, problem: Problem, tally: Tally, arm: int) -> int:
+        if proves(state, over_items.is_good(problem, arm), arm_level(problem)):
+            return GOOD
+        return BAD if proves(state, over_items.is_bad(problem, arm), arm_level(problem)) else UNLABELLED
+
+    def beats(state: Weighing, problem: Problem, tally: Tally, *pair: Any, **weights: float) -> bool:
+        return proves(state, over_items.is_ahead(problem, *pair, **weights), pair_level(problem))
+
+    return Rules(Rule(no_state, label), Rule(no_state, beats), bets.lows)
 
 
 def _note(state: Weighing, problem: Problem, tally: Tally, arm: int, value: float, place: int) -> None:

@@ -304,7 +304,9 @@ def is_bad(problem: Problem, arm: int) -> ItemClaim:
     return ItemClaim(arm, arm, 0.0, 1.0, 1 - problem.threshold, False)
 
 
-def is_ahead(problem: Problem, leader: int, arm: int, tolerance: float, own: float, other: float) -> ItemClaim:
+def is_ahead(
+    problem: Problem, leader: int, arm: int, tolerance: float, own: float = 1.0, other: float = 1.0
+) -> ItemClaim:
     """Return the claim that other·μ_arm ≤ own·μ_leader + ε. A tie does not beat a control."""
     return ItemClaim(leader, arm, own, other, other - tolerance, problem.control >= 0 and arm == CONTROL)
 

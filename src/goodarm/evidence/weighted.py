@@ -8,20 +8,19 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from goodarm.core.answers import BAD, GOOD, UNLABELLED
 from goodarm.core.arrays import Floats, Ints
-from goodarm.core.levels import arm_level, pair_level
+from goodarm.core.levels import arm_level
 from goodarm.core.problem import Problem, to_core
 from goodarm.core.records import NO_RECORDS, Records
-from goodarm.core.tally import UNHEARD, Tally, keep_top
+from goodarm.core.tally import UNHEARD, keep_top
 from goodarm.designs import Design, Items
 from goodarm.designs.schedule import Schedule
 from goodarm.designs.scores import Scores, luck, paired, shared
 from goodarm.errors import InputError
 from goodarm.evidence import over_items, weighted_bets
-from goodarm.evidence.items import OverItems
+from goodarm.evidence.items import OverItems, rules_by
 from goodarm.evidence.over_items import ItemClaim, Weighing
-from goodarm.evidence.rule import Rule, Rules, no_state
+from goodarm.evidence.rule import Rules
 from goodarm.goals import Goal
 from goodarm.goals.differences import largest_proven
 from goodarm.outcomes import Outcome
@@ -166,23 +165,7 @@ def _on_a_table(state: Weighing, claim: ItemClaim, level: float) -> bool:
     return weighted_bets.on_a_sample(state, bets, claim, ours, theirs, level)
 
 
-def _label(state: Weighing, problem: Problem, tally: Tally, arm: int) -> int:
-    if proves(state, over_items.is_good(problem, arm), arm_level(problem)):
-        return GOOD
-    return BAD if proves(state, over_items.is_bad(problem, arm), arm_level(problem)) else UNLABELLED
-
-
-def _beats(
-    state: Weighing,
-    problem: Problem,
-    tally: Tally,
-    leader: int,
-    arm: int,
-    tolerance: float,
-    own: float = 1.0,
-    other: float = 1.0,
-) -> bool:
-    return proves(state, over_items.is_ahead(problem, leader, arm, tolerance, own, other), pair_level(problem))
+_RULES = rules_by(proves)
 
 
 def _exceeds(state: Weighing, arm: int, side: int, level: float, least: float) -> bool:
@@ -200,8 +183,7 @@ class WeightedItems(OverItems):
             return None
         if outcome.quantile is not None:
             raise InputError("A quantile has no proof on items that count unequally. Use a mean, or equal weights.")
-        plain = OverItems.rules(goal, outcome, design, name)
-        return plain and Rules(Rule(no_state, _label), Rule(no_state, _beats), plain.lows)
+        return OverItems.rules(goal, outcome, design, name) and _RULES
 
     @classmethod
     def adapted(cls, problem: Problem) -> Problem:
