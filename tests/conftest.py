@@ -17,6 +17,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs a browser or PostgreSQL is slow, whatever it does with them."""
+    for item in items:
+        if "browser" in item.fixturenames or "postgres" in item.nodeid:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_state_folder(tmp_path_factory):
     """Keep the tokens of `goodarm serve`, in this process and in any that it starts, out of the real home folder."""

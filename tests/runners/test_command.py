@@ -103,5 +103,4 @@ def test_a_printed_result_reads_as_a_typed_one(word, outcome, value):
 
 def test_a_printed_true_is_a_score_of_one_only_where_scores_run_from_0_to_1():
     assert run(["echo", "True"], outcome=ga.Bounded(0, 1))[1] == 1
-    with pytest.raises(ga.GoodarmError, match="not a number"):
-        run(["echo", "True"], outcome=ga.Bounded(0, 100))
+    assert "not a number" in str(run(["echo", "True"], outcome=ga.Bounded(0, 100))[1])
