@@ -17,12 +17,6 @@ class Standing(BaseModel):
     """How a study stands. What could not be read is null. Keys may be added."""
 
     name: str = Field(description="Its routes lie under /api/studies/NAME/, with the name percent-encoded.")
-    id: str | None = Field(description="It stays the same through a change of name and the bin. Null in a database.")
-    group: Literal["needs_work", "waiting", "finished", "damaged"] = Field(
-        description="Damaged if it cannot be read, finished with a verdict that stands, and waiting if it is undecided "
-        "with trials pending. Any other needs work, as does one whose verdict is withheld or contradicted."
-    )
-    archived: bool = Field(description="Whether the home page folds it away.")
     busy: bool = Field(description="Whether it is locked or slow to open. The rest is then as it was last read.")
     error: str | None = Field(None, description="Why it cannot be read.")
     question: str | None = None
@@ -40,6 +34,12 @@ class Standing(BaseModel):
     spent: int | None = Field(None, description="The number of trials that count towards a budget.")
     exhausted: bool | None = Field(None, description="Whether its limits allow no more trials.")
     changed: datetime | None = Field(None, description="When it was last changed.")
+    id: str | None = Field(description="It stays the same through a change of name and the bin. Null in a database.")
+    group: Literal["needs_work", "waiting", "finished", "damaged"] = Field(
+        description="Damaged if it cannot be read, finished with a verdict that stands, and waiting if it is undecided "
+        "with trials pending. Any other needs work, as does one whose verdict is withheld or contradicted."
+    )
+    archived: bool = Field(description="Whether the home page folds it away.")
 
 
 class Studies(BaseModel):
