@@ -8,6 +8,8 @@ FLAGS =
 # Which tests `make test-all` runs, as pytest's -m takes them. By default all.
 MARKS =
 BIN := $(VENV)/bin
+# The tests start hundreds of processes, and each would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo serve test test-all lint docs bench
 

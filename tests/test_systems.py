@@ -194,6 +194,7 @@ with log.writing():
     assert (tmp_path / "study.db").stat().st_size == size
 
 
+@pytest.mark.slow
 def test_serve_answers_and_stops_at_a_signal(tmp_path, start):
     ga.Study(["a", "b"], storage=tmp_path / "study.db", **SETTINGS).close()
     server = start("-c", STOPPABLE, "serve", "study.db", "--port", "0")

@@ -39,6 +39,7 @@ def played(batches, goal, outcome, **design):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_all_arms_at_once_get_the_bounds_of_each_alone(monkeypatch, goal, outcome, design):
     study, rows = played(20, goal, outcome, **design), []
     for fewest in (1, 10**9):

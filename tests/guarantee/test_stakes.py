@@ -51,6 +51,7 @@ def answer(seed, *, batch, added):
 
 @pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 @pytest.mark.parametrize(("batch", "added"), [(5, False), (24, False), (5, True)])
+@pytest.mark.slow
 def test_delays_batches_and_added_arms_keep_the_error_rate(batch, added):
     wrong = sum(answer(seed, batch=batch, added=added) != "best" for seed in range(100))
     print(f"error rate {wrong / 100:.2f}")

@@ -136,6 +136,7 @@ DESIGNS += [(ga.Bounded(0, 1), {"items": 3}), (ga.Binary(), {"blocks": True}), (
 
 @pytest.mark.parametrize("goal", GOALS, ids=str)
 @pytest.mark.parametrize(("outcome", "design"), DESIGNS, ids=str)
+@pytest.mark.slow
 def test_odd_results_and_changes_of_the_arms_do_not_upset_the_model(goal, outcome, design):
     arms = ga.grid(letter=LETTERS[:5], dose=range(6))
     costs = {"costs": {arm: 1 + config["dose"] for arm, config in arms.items()}} if goal.cheapest else {}

@@ -23,6 +23,7 @@ ROWS = list(csv.DictReader(Path(__file__).with_name("released.tsv").read_text().
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['method']} {row['goal']}")
+@pytest.mark.slow
 def test_a_named_method_chooses_as_it_did_when_it_was_released(row):
     settings = {"goal": GOALS[row["goal"]], "method": row["method"], "stopping": "mixture", "delta": 0.2, "seed": 7}
     for name, outcome in OUTCOMES.items():

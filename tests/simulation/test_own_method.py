@@ -35,6 +35,7 @@ def test_a_users_method_runs_alike_live_and_compiled():
         drive(ga.Study(names(2), outcome=ga.Normal(1), **settings), lambda trial: 0.0)
 
 
+@pytest.mark.slow
 def test_a_method_that_cannot_be_compiled_says_why():
     with pytest.raises(ga.InputError, match=r"cannot compile.*open"):
         ga.simulate(ga.Instance.named("thr1"), method=Chatty())

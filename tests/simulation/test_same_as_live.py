@@ -114,6 +114,7 @@ def test_any_number(compiled):
 
 
 @pytest.mark.parametrize("kind", ["normal", "binary"])
+@pytest.mark.slow
 def test_the_default_for_a_threshold_when_compiled(kind):
     assert_same(True, kind, ga.Above(0.5), "auto", "auto")
 
@@ -272,6 +273,7 @@ AMONG_MANY = [ga.Above(0.5), ga.Beats("3", 0.05), ga.NearBest(0.2)]
     [{}, {"batch": 24}, {"blocks": 24}, {"items": 40}, {"items": 40, "generalize": False, "batch": 24}],
     ids=str,
 )
+@pytest.mark.slow
 def test_many_arms(design, goal, has_factors):
     """The budget outlasts the model."""
     instance = many_arms(30, has_factors=has_factors, scores=design.get("items", 0))

@@ -105,6 +105,7 @@ def test_rule_7_bad_input_changes_nothing(storage, again):
     ("method", "goal", "steps"),
     [("murphy", ga.Above(0.5), 100), ("t3c", ga.NearBest(0.05), 30), ("eb-tc", ga.NearBest(0.05), 30)],
 )
+@pytest.mark.slow
 def test_rule_8_restarts_do_not_change_the_trials(storage, again, monkeypatch, method, goal, steps):
     monkeypatch.setattr(journal, "_SNAPSHOT_EVERY", 25)
 

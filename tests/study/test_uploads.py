@@ -282,6 +282,7 @@ def test_the_uploads_of_format_2_can_be_replaced(tmp_path):
 
 
 @pytest.mark.parametrize("seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 24))])
+@pytest.mark.slow
 def test_random_series_of_exports_count_each_row_once(seed, tmp_path):
     """After any file, with the user's word or without, the study has the site's rows as they were last exported."""
     rng, key, window = np.random.default_rng(seed), [None, "visitor"][seed % 2], [9, 3][seed // 2 % 2]

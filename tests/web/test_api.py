@@ -132,6 +132,7 @@ BAD = [
 
 
 @pytest.mark.parametrize(("route", "body", "status", "cause"), BAD, ids=lambda part: ascii(part)[:30])
+@pytest.mark.slow
 def test_a_bad_request_gets_one_line_with_the_cause_and_changes_nothing(client, study, route, body, status, cause):
     study.ask_batch(2)
     answer = client.post(f"/api/{route}", content=body)

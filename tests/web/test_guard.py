@@ -105,6 +105,7 @@ def test_a_body_past_the_limit_is_refused_whether_declared_or_streamed(client, p
     ("path", "most"),
     [("/api/studies", 4), ("/api/studies/screen/record", 4), ("/studies/screen/page/tell", 50), ("/page/file", 50)],
 )
+@pytest.mark.slow
 def test_a_folders_routes_have_the_same_limits(tmp_path, path, most):
     stored_study(tmp_path)
     body, query = b" " * most * 10**6, {"name": "t.csv"} if path == "/page/file" else {}

@@ -137,6 +137,7 @@ def test_only_a_trial_can_be_spoiled_and_a_spoiled_one_can_get_a_value(lists):
     assert lists.values()[5:7] == [None, 25.5]
 
 
+@pytest.mark.slow
 def test_the_second_to_correct_a_result_is_refused_even_on_another_server(tmp_path):
     first = Lists(ga.Study(["a"], storage=tmp_path / "s.db", **ABOVE))
     first.study.record("a", 5)

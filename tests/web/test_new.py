@@ -232,6 +232,7 @@ def test_a_plan_that_lacks_a_guess_names_its_field(client, settings, words):
         ({"items": ["x", "y"], "subjects": ["law", ""]}, "design", '"y" has no subject'),
     ],
 )
+@pytest.mark.slow
 def test_a_refusal_says_which_part_of_the_form_it_belongs_beside(client, change, beside, mend):
     answer = client.post("/page/new/sentence", json=DRAFT | change).json()
     assert answer["beside"] == beside

@@ -112,6 +112,7 @@ def test_the_page_says_which_results_wait_for_which(settings, said):
 
 @pytest.mark.parametrize("outcome", [ga.Bounded(0, 100), ga.Bounded(0, 1), ga.Normal()], ids=repr)
 @pytest.mark.parametrize("word", ["failed", " FAILED", "true", "False", "pass"])
+@pytest.mark.slow
 def test_a_word_that_could_mean_a_number_is_a_question_wherever_it_is_typed(tmp_path, capsys, outcome, word):
     with ga.Study(["a"], goal=ga.Above(0.6), outcome=outcome, storage=(path := tmp_path / "s.db")) as study:
         study.tell(study.ask_batch(2)[0], 0.5)

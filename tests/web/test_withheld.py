@@ -143,6 +143,7 @@ def test_an_upload_declares_its_split_only_when_it_is_saved():
 
 
 @pytest.mark.parametrize(("blanks", "filled"), [("skip", []), (100, [100] * 20), (0, [0] * 20)])
+@pytest.mark.slow
 def test_an_upload_asks_what_its_blanks_mean_and_the_next_is_read_alike(blanks, filled):
     uploads = Uploads(study := ga.Study(["a", "b"], goal=ga.Below(30), outcome=ga.Bounded(0, 100)))
     view = uploads.preview(TIMEOUTS)
@@ -198,6 +199,7 @@ MENDS = {
 
 
 @pytest.mark.parametrize("mend", MENDS)
+@pytest.mark.slow
 def test_the_file_page_keeps_each_mend_and_names_no_flag(read, mend):
     cause = shown(read(*MENDS[mend], {})["report"], "cause")
     assert mend in cause
