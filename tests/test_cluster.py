@@ -18,6 +18,8 @@ from goodarm.cli import main
 from tests.support import cluster
 from tests.support.cluster import die_once, local_cluster, wait_until
 
+pytestmark = pytest.mark.slow
+
 ARMS = ga.Instance.normal([0.9, 0.4, 0.1], sigma=1)
 SIMULATION = {"goal": ga.Above(0.5), "runs": 200, "checkpoints": [10, 50], "seed": 3, "progress": False}
 SEARCH = {"goal": ga.Above(0.5), "outcome": ga.Binary(), "seed": 0}
@@ -45,7 +47,6 @@ def executor(request, client):
     return client if request.param == "client" else client.get_executor()
 
 
-@pytest.mark.slow
 def test_a_simulation_is_unchanged_by_a_worker_killed_midway(client, tmp_path, monkeypatch):
     marker, submit, submitted = tmp_path / "killed", client.submit, itertools.count(1)
 
@@ -108,7 +109,6 @@ def test_a_search_that_ends_early_leaves_nothing_queued_on_the_cluster(client, t
     assert len(list(tmp_path.glob("*.ran"))) < 10
 
 
-@pytest.mark.slow
 def test_a_method_of_ones_own_compiles_once_on_each_worker(client):
     class InTurn(ga.methods.Method):
         def start(self, problem):
@@ -166,7 +166,6 @@ def test_trials_under_way_at_the_verdict_are_waited_for(client, tmp_path):
     assert result.trials > ga.find(lambda trial: 1, ["a"], **SEARCH).trials
 
 
-@pytest.mark.slow
 def test_the_default_jobs_follow_a_cluster_that_grows(tmp_path):
     def began():
         return len(list(tmp_path.iterdir()))

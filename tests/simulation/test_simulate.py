@@ -5,6 +5,8 @@ from scipy import stats
 import goodarm as ga
 from tests.support.data import data_file
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_same_seed_gives_the_same_runs_with_any_number_of_jobs():
     def trials(jobs, seed=5):
@@ -13,7 +15,6 @@ def test_the_same_seed_gives_the_same_runs_with_any_number_of_jobs():
     assert trials(1) == trials(3) != trials(1, seed=6)
 
 
-@pytest.mark.slow
 def test_without_stopping_the_error_and_regret_are_those_of_the_recommendation():
     settings = {"goal": ga.NearBest(0.1), "method": "uniform", "stopping": "none", "budget": 20, "seed": 0}
     runs = ga.simulate(ga.Instance.normal([0.3, 0]), runs=20_000, **settings)
@@ -73,7 +74,6 @@ def test_the_default_ends_on_rare_outcomes(label_all):
     assert label_all or runs.trials.mean() < 18_000
 
 
-@pytest.mark.slow
 def test_checkpoints_give_the_error_and_regret_over_time_with_wilson_intervals():
     settings = {"goal": ga.NearBest(0.1), "method": "uniform", "stopping": "none", "seed": 0}
     curve = ga.simulate(ga.Instance.normal([0.3, 0]), checkpoints=[200, 2, 20], runs=20_000, **settings).curve

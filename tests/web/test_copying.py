@@ -12,6 +12,8 @@ from tests.support.serving import client_for, home_client, showing
 from tests.web.test_new_page import field, made
 from tests.web.withheld import too_noisy
 
+pytestmark = pytest.mark.slow
+
 PERCENT = ga.Bounded(0, 100)
 COPY = "/api/studies/s/copy"
 
@@ -71,7 +73,6 @@ def test_a_study_that_is_served_alone_says_where_to_copy_it():
     assert "no place for another" in client.get("/").text
 
 
-@pytest.mark.slow
 def test_a_withheld_verdict_is_mended_in_a_copy_whose_answer_was_lost_once(page, tmp_path):
     settings = {"goal": ga.Beats("a", tolerance=0.5), "outcome": ga.Normal(0.1), "seed": 0}
     with ga.Study(["a", "b"], **settings, storage=tmp_path / "s.db") as study:

@@ -24,6 +24,8 @@ from tests.support.postgres import postgres_schema, run_sql
 from tests.support.serving import home_client, showing, stored_study
 from tests.web.test_every_route import paths_of
 
+pytestmark = pytest.mark.slow
+
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such files.")
 
 
@@ -91,7 +93,6 @@ def test_the_list_says_how_each_study_stands_and_follows_changes(folder, client)
 
 
 @posix
-@pytest.mark.slow
 def test_a_study_is_served_whatever_its_file_is_called(folder):
     names = {
         "plain.db": "plain",
@@ -163,7 +164,6 @@ def test_other_files_are_passed_over_and_never_changed(folder, client):
     ],
     ids=["cut", "one page", "no header", "changed"],
 )
-@pytest.mark.slow
 def test_a_damaged_study_is_listed_with_its_error_and_left_alone(folder, client, damaged):
     sound = start(folder / "sound.db", 51.5).read_bytes()
     (folder / "hurt.db").write_bytes(damaged(sound))
@@ -204,7 +204,6 @@ def test_no_name_reaches_outside_the_folder(folder, client):
 
 
 @pytest.mark.parametrize("name", ["a", "Plate 2 (v1.5)", "उत्प्रेरक", "cafe\u0301", "x.db", "console", "Mum's 5% & #2"])
-@pytest.mark.slow
 def test_a_new_study_is_found_under_the_name_it_was_given(folder, client, name):
     start(Catalog(folder).storage(name), 50)
     assert trials(client, name) == 1
@@ -260,7 +259,6 @@ def test_only_a_few_studies_stay_open_and_none_at_the_end(folder, monkeypatch):
     assert open_files() == set()
 
 
-@pytest.mark.slow
 def test_locked_studies_hold_up_no_other(folder, monkeypatch):
     start(folder / "free.db", 50)
     locks = [sqlite3.connect(start(folder / f"{name}.db"), isolation_level=None) for name in "abc"]

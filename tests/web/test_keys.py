@@ -7,6 +7,8 @@ from goodarm.storage import open_log
 from tests.support.serving import client_for, stored_study
 from tests.web.previewing import Uploads
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def path(tmp_path):
@@ -39,7 +41,6 @@ def test_an_old_key_with_a_new_value_is_refused_on_the_page_and_in_the_interface
     assert values(path) == [7]
 
 
-@pytest.mark.slow
 def test_a_key_gets_the_same_batch_even_if_it_was_short_and_no_other(post, path):
     first = post("/api/ask", n=5, key="k")
     assert post("/api/ask", n=5, key="k") == first
@@ -48,7 +49,6 @@ def test_a_key_gets_the_same_batch_even_if_it_was_short_and_no_other(post, path)
     assert values(path) == [None] * 3
 
 
-@pytest.mark.slow
 def test_on_the_page_a_key_gets_its_batch_at_any_size_until_that_is_closed(post, path):
     first = post("/page/ask", n=2, key="k")
     assert post("/page/ask", n=2, key="k") == first

@@ -6,6 +6,8 @@ import pytest
 import goodarm as ga
 from tests.support.serving import client_for
 
+pytestmark = pytest.mark.slow
+
 ABOVE = {"goal": ga.Above(40), "outcome": ga.Bounded(0, 100), "seed": 0}
 
 
@@ -49,7 +51,6 @@ def lists():
     return Lists(study)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "ids"),
     [
@@ -137,7 +138,6 @@ def test_only_a_trial_can_be_spoiled_and_a_spoiled_one_can_get_a_value(lists):
     assert lists.values()[5:7] == [None, 25.5]
 
 
-@pytest.mark.slow
 def test_the_second_to_correct_a_result_is_refused_even_on_another_server(tmp_path):
     first = Lists(ga.Study(["a"], storage=tmp_path / "s.db", **ABOVE))
     first.study.record("a", 5)

@@ -14,6 +14,8 @@ from goodarm.web.home.guesses import Guessed
 from tests.support.postgres import postgres_schema
 from tests.support.serving import home_client
 
+pytestmark = pytest.mark.slow
+
 DRAFT = {"arms": ["a", "b", "c"], "above": 40, "bounded": [0, 100]}
 SCREEN = DRAFT | {"name": "screen"}
 JARGON = r"--\w|\w\(|_|sigma|baseline|threshold"
@@ -97,7 +99,6 @@ def test_requests_that_come_together_make_one_study(client, tmp_path, key, statu
     assert [path.name for path in tmp_path.glob("[!.]*")] == ["screen.db"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -232,7 +233,6 @@ def test_a_plan_that_lacks_a_guess_names_its_field(client, settings, words):
         ({"items": ["x", "y"], "subjects": ["law", ""]}, "design", '"y" has no subject'),
     ],
 )
-@pytest.mark.slow
 def test_a_refusal_says_which_part_of_the_form_it_belongs_beside(client, change, beside, mend):
     answer = client.post("/page/new/sentence", json=DRAFT | change).json()
     assert answer["beside"] == beside

@@ -12,6 +12,8 @@ import goodarm as ga
 from goodarm.tables import Upload
 from tests.web.previewing import YIELDS, Uploads
 
+pytestmark = pytest.mark.slow
+
 RATES = {"near_best": 0.01, "binary": True}
 
 
@@ -85,7 +87,6 @@ REPEATED = "arm,question,value\n" + "".join(f"a,q{at % 6},{at % 6 * 9 + at // 6}
         (GROWING, RATES, COUNTED, "as running totals do", 2),
     ],
 )
-@pytest.mark.slow
 def test_a_refusal_shows_the_table_and_offers_readings_without_flags(read, table, question, how, cause, accounts):
     view = read(table.encode(), question, **how)
     assert cause in view["refusal"]

@@ -12,6 +12,8 @@ from tests.support.serving import client_for, home_client
 from tests.web.previewing import Uploads
 from tests.web.withheld import TIMEOUTS, TRAFFIC, contradicted, lopsided, spoiled, too_noisy
 
+pytestmark = pytest.mark.slow
+
 RATES = {"beats": "old", "binary": True}
 TIMES = {"below": 30, "bounded": [0, 100]}
 CODE = re.compile(r"--[a-z]|\w\(|=True|\b[Aa]mend\b|_column")
@@ -29,7 +31,6 @@ def table(*rows, header="arm,value"):
     return "\n".join([header, *(",".join(map(str, row)) for row in rows)]).encode()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "wanted", "mend"),
     [
@@ -102,7 +103,6 @@ def test_a_split_that_the_counts_contradict_releases_nothing():
     assert shown(state(client)["summary"], "cause").endswith("or correct “Intended shares”.")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "status", "words"),
     [
@@ -143,7 +143,6 @@ def test_an_upload_declares_its_split_only_when_it_is_saved():
 
 
 @pytest.mark.parametrize(("blanks", "filled"), [("skip", []), (100, [100] * 20), (0, [0] * 20)])
-@pytest.mark.slow
 def test_an_upload_asks_what_its_blanks_mean_and_the_next_is_read_alike(blanks, filled):
     uploads = Uploads(study := ga.Study(["a", "b"], goal=ga.Below(30), outcome=ga.Bounded(0, 100)))
     view = uploads.preview(TIMEOUTS)
@@ -153,7 +152,6 @@ def test_an_upload_asks_what_its_blanks_mean_and_the_next_is_read_alike(blanks, 
     assert uploads.preview(table(("a", 7), ("b", "")))["how"]["blanks"] == blanks
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "question", "how", "verdict"),
     [
@@ -199,7 +197,6 @@ MENDS = {
 
 
 @pytest.mark.parametrize("mend", MENDS)
-@pytest.mark.slow
 def test_the_file_page_keeps_each_mend_and_names_no_flag(read, mend):
     cause = shown(read(*MENDS[mend], {})["report"], "cause")
     assert mend in cause
