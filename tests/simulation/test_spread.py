@@ -88,6 +88,7 @@ ga.simulate(ga.Instance.normal([0.0, 0.0], sigma=1), goal=ga.Above(0), delta=1e-
 """
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_simulation_on_threads():
     with subprocess.Popen([sys.executable, "-c", ENDLESS], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         try:
