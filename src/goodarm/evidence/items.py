@@ -42,7 +42,7 @@ def rules_by(proves: Callable[[Weighing, ItemClaim, float], bool]) -> Rules:
             return GOOD
         return BAD if proves(state, over_items.is_bad(problem, arm), arm_level(problem)) else UNLABELLED
 
-    def beats(state: Weighing, problem: Problem, tally: Tally, *pair: Any, **weights: float) -> bool:
+    def beats(state: Weighing, problem: Problem, tally: Tally, *pair: Any, **weights: Any) -> bool:
         return proves(state, over_items.is_ahead(problem, *pair, **weights), pair_level(problem))
 
     return Rules(Rule(no_state, label), Rule(no_state, beats), bets.lows)
