@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def study_with_cache(
-    *, cache: object, depends: object, **settings: Any
+    *, cache: object, depends: object, reduce: str | None = None, **settings: Any
 ) -> Iterator[tuple[Study, Callable[[Pool], Pool]]]:
     """Yield the study of these settings, and what puts the cache before a pool."""
     if cache is None:
@@ -52,7 +52,7 @@ def study_with_cache(
     of_items = "generalize", "weights", "weight_column", "macro"
     items = item_set(settings.get("items"), **{name: settings.get(name) for name in of_items})
     control = getattr(settings["goal"], "control_name", None)
-    keys = keys_for(settings["arms"], items, depends, Files([str(file.path), *stored]), [control])
+    keys = keys_for(settings["arms"], items, depends, Files([str(file.path), *stored]), [control], reduce)
     assert items.design is not None
     with closing(file):
         file.create()

@@ -197,11 +197,9 @@ def search(
         from goodarm.runners.reducing import reducing
 
         evaluate = reducing(evaluate, reduce, settings["outcome"], batched=batch is not None)
-        if settings["cache"] is not None:
-            settings["depends"] = {"reduce": reduce, "depends": settings["depends"]}
     with (
         pool_for(evaluate, patience, jobs=jobs, executor=executor, tasks=tasks, batched=batch is not None) as pool,
-        study_with_cache(**settings) as (study, through_cache),
+        study_with_cache(reduce=reduce, **settings) as (study, through_cache),
     ):
         pin_reducer(study, reduce)
         batches = None if batch is None else Batches(pool, batch, first_batch)

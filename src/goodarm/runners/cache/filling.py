@@ -14,7 +14,6 @@ from goodarm.runners.cache.files import Files
 from goodarm.runners.cache.keys import keys_for
 from goodarm.settings.reading import Reading
 from goodarm.storage.scores import NAME_ONLY, Kept, Key, ScoreFile
-from goodarm.study.study import CommandArms
 from goodarm.tables import Observations, read_several
 from goodarm.tables.logs.log import ERROR
 from goodarm.tables.vocabulary import Vocabulary
@@ -38,9 +37,7 @@ def fill(
     """Keep all of a table's scores on these items, or none."""
     file, own_items = ScoreFile(place), item_set(items, generalize=None)
     seen = _read(table, reading, outcome, guards)
-    if reading.reduce is not None and not isinstance(arms, CommandArms):  # as `find` has it
-        depends = {"reduce": reading.reduce, "depends": depends}
-    keys = keys_for(arms, own_items, depends, Files([place]), seen.names)
+    keys = keys_for(arms, own_items, depends, Files([place]), seen.names, reading.reduce)
     assert own_items.design is not None
     numbers, notes = _numbers(seen, own_items.design)
     absent = [name for name in keys.arms if name not in seen.names]

@@ -27,11 +27,14 @@ _BETWEEN_PATHS = re.compile(r"""[\s=,:;@<>|&()'"]+""")
 _REDIRECTION = re.compile(r"""\B>>?\s*("[^"]*"|'[^']*'|\S+)""")
 
 
-def keys_for(arms: Any, items: ItemSet, depends: Any, files: Files, first: Sequence[str | None] = ()) -> "Keys":
+def keys_for(
+    arms: Any, items: ItemSet, depends: Any, files: Files, first: Sequence[str | None] = (), reduce: str | None = None
+) -> "Keys":
     """Return the keys of configs or of a command. Of arms that are the same, those named `first` come first."""
     if items.design is None:
         raise InputError(f"A cache keeps an arm's score on an item, and there are no items. Give {setting('items')}.")
-    keys = (_CommandKeys if isinstance(arms, CommandArms) else Keys)(arms, depends, files)
+    is_command = isinstance(arms, CommandArms)  # it reduces its own repeats
+    keys = _CommandKeys(arms, depends, files) if is_command else Keys(arms, depends, files, reduce)
     keys.number(items, first)
     return keys
 
@@ -48,13 +51,10 @@ def _apart(digests: Iterable[str]) -> list[str]:
 class Keys:
     """`arms` has the arms' keys by name, and `items` the items' by number."""
 
-    def __init__(self, arms: object, depends: Any, files: Files) -> None:
-        self.files, self._digest, self._configs, self._depends = (
-            files,
-            Digester(files),
-            named_arms({} if arms is None else arms),
-            depends,
-        )
+    def __init__(self, arms: object, depends: Any, files: Files, reduce: str | None = None) -> None:
+        self.files, self._digest = files, Digester(files)
+        self._configs = named_arms({} if arms is None else arms)
+        self._depends, self._reduce = depends, reduce
 
     def number(self, items: ItemSet, first: Sequence[str | None]) -> None:
         """Read the arms and the items."""
@@ -79,7 +79,8 @@ class Keys:
         return {self.arms[arm]: arm for arm in arms}, {self.items[at]: str(self._ids[at]) for at in numbers}
 
     def _of_arms(self) -> dict[str, Content]:
-        shared, arms = self._digest(_with_folders(self._depends), setting("depends")), {}
+        depends = self._depends if self._reduce is None else {"reduce": self._reduce, "depends": self._depends}
+        shared, arms = self._digest(_with_folders(depends), setting("depends")), {}
         for name, config in self._configs.items():
             if config is None:
                 raise InputError(
@@ -106,10 +107,7 @@ class Keys:
 
     def _is_defined(self) -> bool:
         """Say whether anything else holds the contents of items that have none."""
-        depends = self._depends
-        if isinstance(depends, dict) and [*depends] == ["reduce", "depends"]:  # as `find` hands them on
-            depends = depends["depends"]
-        return any(part is not None for part in _leaves(depends))
+        return any(part is not None for part in _leaves(self._depends))
 
     def _detail(self, arm: str, number: int) -> Content:
         return Content("")
