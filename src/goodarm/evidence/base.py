@@ -178,6 +178,13 @@ class Evidence(ABC):
         count_asked(problem, steering, slot, unasked - steering.failures[slot])
         steering.failures[slot] = 0
 
+    def count_each(self, results: Records, *, asked: bool) -> Ints:
+        """Count results that the method is not shown yet, and return how many each arm has among them."""
+        sizes = np.bincount(results.arms, results.times, self.problem.arms).astype(np.int64)
+        for slot in np.flatnonzero(sizes).tolist():
+            self.count_results(slot, 0 if asked else sizes.item(slot))
+        return sizes
+
     def stake(self, slot: int) -> None:
         """Let the rule stake on an arm that is about to be asked for, if the proof holds all its trials so far."""
         problem, steering, proof, state = self.views

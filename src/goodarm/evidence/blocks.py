@@ -130,10 +130,7 @@ class WithinBlocks(Evidence):
 
     def steer(self, results: Records, *, asked: bool) -> Sequence[int]:
         """The method sees results as pending until their block is complete."""
-        sizes = np.bincount(results.arms, results.times, self.problem.arms).astype(np.int64)
-        self._told += sizes
-        for slot in np.flatnonzero(sizes).tolist():
-            self.count_results(slot, 0 if asked else sizes.item(slot))
+        self._told += self.count_each(results, asked=asked)
         return ()
 
     def weigh(self, results: Records) -> Sequence[int]:

@@ -29,7 +29,7 @@ _HALF = math.log(2)
 
 def _history(design: Design) -> History | None:
     """Return what may predict. On a sample, the study's own arms alone are not worth half of δ."""
-    if not isinstance(design, Items) or design.history is None or getattr(design, "weights", None) is not None:
+    if not isinstance(design, Items) or design.history is None or design.is_weighted:
         return None
     history = unpacked(design.history)
     return None if design.generalize and len(history.scores) == len(history.arms) else history

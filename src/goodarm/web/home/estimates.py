@@ -66,11 +66,7 @@ def _scope(asked: Question) -> str:
 def _but(asked: Question) -> str:
     if asked.guards:
         return " for the goal alone, but the guards may need more"
-    return " for items that count the same, but yours may need more" * _is_weighted(asked)
-
-
-def _is_weighted(asked: Question) -> bool:
-    return getattr(asked.design, "weights", None) is not None
+    return " for items that count the same, but yours may need more" * asked.design.is_weighted
 
 
 def _case(scenario: Scenario) -> str:
@@ -120,7 +116,7 @@ def _caveats(estimate: Estimate) -> list[str]:
     caveats = {
         "The guards are not counted. An arm near a guard's limit can take many more trials.": asked.guards,
         "The covariate is not counted. A good one saves trials.": outcome.covariate,
-        "The items are taken to count the same. Unequal weights usually take more trials.": _is_weighted(asked),
+        "The items are taken to count the same. Unequal weights usually take more trials.": asked.design.is_weighted,
         "The ratio is taken as an average, with the same divisor in each trial.": isinstance(outcome, Ratio),
         "Results are taken to follow a bell curve. With a long tail, it can take many more trials.": (
             outcome.quantile is not None or outcome.evidence == "number"
