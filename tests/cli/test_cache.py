@@ -12,9 +12,9 @@ RUN = "run --above 0.5 --bounded 0 1 --stopping none --method uniform --budget 4
 FILES = {
     "score.sh": "echo 0.5",
     "items.txt": "x\ny",
-    "records.jsonl": '{"id": "x", "image": "cases/x"}\n{"id": "y", "image": "cases/y"}',
-    **dict.fromkeys(["prompts/a.txt", "prompts/b.txt", "cases/x", "cases/y", "cases/0", "cases/1", "a b.txt"], "one"),
-    "pkg/mod.py": "one",
+    "records.jsonl": '{"id": "x", "image": "cases/cx"}\n{"id": "y", "image": "cases/cy"}',
+    **dict.fromkeys(["prompts/a-1.txt", "prompts/b-1.txt", "a b.txt", "pkg/mod.py"], "one"),
+    **dict.fromkeys([f"cases/c{item}" for item in "xy01"], "one"),
     "results.csv": "arm,id,score\na,x,1\na,y,0\njudge,x,1\njudge,y,0\n",
 }
 
@@ -43,17 +43,17 @@ def edit(name):
     ("words", "options", "changed", "calls"),
     [
         ("{arm} {item} {seed} {trial} {index}", "", "score.sh", 4),
-        ("prompts/{arm}.txt {item}", "", "prompts/a.txt", 2),
-        ("--prompt=prompts/{arm}.txt {item}", "", "prompts/b.txt", 2),
-        ("{arm} cases/{item_id}", "", "cases/x", 2),
-        ("{arm} {item} cases", "", "cases/x", 4),
+        ("prompts/{arm}-1.txt {item}", "", "prompts/a-1.txt", 2),
+        ("--prompt=prompts/{arm}-1.txt {item}", "", "prompts/b-1.txt", 2),
+        ("{arm} cases/c{item_id}", "", "cases/cx", 2),
+        ("{arm} {item} cases", "", "cases/cx", 4),
         ("{arm} {item} 'a b.txt'", "", "a b.txt", 4),
         ("{arm} {item} -m pkg.mod", "", "pkg/mod.py", 4),
         ("{arm} {item} pkg/mod.py::test", "", "pkg/mod.py", 4),
         ("{arm} {item} -fpkg/mod.py", "", "pkg/mod.py", 4),
-        ("{arm} {item}", "--depends prompts/{arm}.txt", "prompts/a.txt", 2),
-        ("{arm} {item}", "--depends cases/{item} --depends pkg", "cases/y", 2),
-        ("{arm} {item}", "--depends prompts", "prompts/a.txt", 4),
+        ("{arm} {item}", "--depends prompts/{arm}-1.txt", "prompts/a-1.txt", 2),
+        ("{arm} {item}", "--depends cases/c{item} --depends pkg", "cases/cy", 2),
+        ("{arm} {item}", "--depends prompts", "prompts/a-1.txt", 4),
     ],
 )
 def test_a_changed_file_voids_just_the_scores_that_depend_on_it(paid, words, options, changed, calls):
@@ -87,7 +87,7 @@ def test_the_command_counts_as_it_is_filled_in(paid):
 
 def test_a_records_files_and_its_id_count(paid):
     assert paid("sh score.sh {arm} {item_id}", items="records.jsonl") == 4
-    edit("cases/x")
+    edit("cases/cx")
     assert paid("sh score.sh {arm} {item_id}", items="records.jsonl") == 2
     assert paid("sh score.sh {arm} {item_id}", "--item-column id", items="records.jsonl") == 4
 
@@ -95,7 +95,7 @@ def test_a_records_files_and_its_id_count(paid):
 def test_counted_items_need_a_file_and_a_dependency_must_exist(paid, goodarm):
     run = f"{RUN} --arms a,b --items 2"
     assert "name what holds them in --depends" in goodarm(f"{run} -- sh score.sh {{arm}} {{item}}").error
-    assert paid("sh score.sh {arm} cases/{item}", items="2") == 4
+    assert paid("sh score.sh {arm} cases/c{item}", items="2") == 4
     assert paid("sh score.sh {arm} {item}", "--depends cases", items="2") == 4
     for lost in ("lost", "lost/{arm}", "lost/{item}"):
         assert '--depends names "lost' in goodarm(f"{run} --depends {lost} -- sh score.sh {{item}}").error
@@ -118,3 +118,42 @@ def test_a_table_fills_it_for_a_command_and_it_is_listed_and_pruned(paid, goodar
     assert "--arm, --item or --older-than" in goodarm("cache prune ci/scores.db").error
     assert goodarm("cache prune ci/scores.db --older-than 0").out == "Removed 5 scores.\n"
     assert goodarm("cache list ci/scores.db").out == "The cache is empty.\n"
+
+
+@pytest.mark.parametrize(
+    ("file", "arms", "word", "mend"),
+    [
+        ("a.txt", "--arms a,b", "{arm}", "{arm}.txt"),
+        ("prompts/b/system.md", "--arms a,b", "{arm}", "prompts/{arm}"),
+        ("prompts/terse.v2.txt", "--grid style=terse.v2,long", "{style}", "prompts/{style}.txt"),
+        ("cases/y.json", "--arms a,b", "{arm}", "cases/{item}.json"),
+    ],
+)
+def test_a_name_that_may_stand_for_a_file_is_refused_until_the_files_are_named(paid, goodarm, file, arms, word, mend):
+    command = f"sh score.sh {word} {{item}}"
+    assert paid(command, arms=arms) == 4
+    Path(file).parent.mkdir(exist_ok=True)
+    Path(file).write_text("one")
+    assert mend in goodarm(f"{RUN} {arms} --items items.txt -- {command}").error
+    assert paid(command, "--depends score.sh", arms=arms) == 0
+    assert paid(command, f"--depends {file}", arms=arms) == 4
+
+
+def test_a_namesake_that_the_command_names_needs_no_flag(paid):
+    for name in ("prompts/a.txt", "prompts/b.txt"):
+        Path(name).write_text("one")
+    for command in ("sh score.sh {arm} {item} prompts", "sh -c 'sh score.sh {arm} {item} 2>> prompts/{arm}.txt'"):
+        assert [paid(command), paid(command)] == [4, 0]
+
+
+@pytest.mark.parametrize("changed", ["grader.py", "pkg/mod.py", "pkg/deep/__init__.py"])
+def test_the_modules_that_a_script_imports_count(paid, changed):
+    Path("pkg/deep").mkdir()
+    code = {"main.py": "import os, grader", "grader.py": "from pkg import mod", "pkg/mod.py": "from .deep import x"}
+    for name, text in (code | {"pkg/deep/__init__.py": "import grader", "other.py": ""}).items():
+        Path(name).write_text(text)
+    assert paid(command := "sh score.sh main.py {arm} {item}") == 4
+    edit("other.py")
+    assert paid(command) == 0
+    edit(changed)
+    assert paid(command) == 4

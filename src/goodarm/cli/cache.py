@@ -98,6 +98,7 @@ def _fill(
     """  # noqa: E501
     from goodarm.grids import typed_grid
     from goodarm.runners.cache.filling import fill
+    from goodarm.runners.cache.keys import Scoring
     from goodarm.study.study import CommandArms
     from goodarm.tables import read_arms
 
@@ -118,7 +119,7 @@ def _fill(
         reading,
         CommandArms(names, [words, exit_code]) if words else None,
         items=_items(items, id_column, reading),
-        depends=depends,
+        scoring=Scoring(depends=depends),
         outcome=None if outcome == OutcomeSettings() else outcome.required(),
         guards=guards_of(guards),
     )

@@ -25,6 +25,7 @@ from goodarm.storage.claims import Claims
 from goodarm.storage.scores import Kept, Key, ScoreFile
 from goodarm.study import Study, Trial
 from goodarm.study.score import Cached, Score, Substitute, checked_score
+from goodarm.study.worker import pin_inputs
 from goodarm.wording import marked, plain, quote, setting
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def study_with_cache(
-    *, cache: object, depends: object, reduce: str | None = None, **settings: Any
+    *, cache: object, depends: object, evaluate: object = None, reduce: str | None = None, **settings: Any
 ) -> Iterator[tuple[Study, Callable[[Pool], Pool]]]:
     """Yield the study of these settings, and what puts the cache before a pool."""
     if cache is None:
@@ -43,7 +44,7 @@ def study_with_cache(
             yield study, lambda pool: pool
         return
     from goodarm.runners.cache.files import Files
-    from goodarm.runners.cache.keys import keys_for
+    from goodarm.runners.cache.keys import Scoring, keys_for
 
     file, storage = ScoreFile(cache), settings.get("storage")
     stored = [os.fspath(storage).removeprefix("sqlite:///")] if isinstance(storage, str | os.PathLike) else []
@@ -52,13 +53,16 @@ def study_with_cache(
     of_items = "generalize", "weights", "weight_column", "macro"
     items = item_set(settings.get("items"), **{name: settings.get(name) for name in of_items})
     control = getattr(settings["goal"], "control_name", None)
-    keys = keys_for(settings["arms"], items, depends, Files([str(file.path), *stored]), [control], reduce)
+    scorer = getattr(cache, "scorer", None)
+    scoring = Scoring(evaluate if scorer is None else scorer, depends, reduce)
+    keys = keys_for(settings["arms"], items, scoring, Files([str(file.path), *stored]), [control])
     assert items.design is not None
     with closing(file):
         file.create()
         history = _history(file, keys, settings["outcome"])
         settings["items"] = items._replace(design=replace(items.design, history=history))
         with Study(**settings) as study, closing(_Search(file, keys, study.question)) as search:
+            pin_inputs(study, keys.contents)
             yield study, search.before
     for caution in search.cautions():
         warnings.warn(GoodarmWarning(caution), stacklevel=5)
@@ -137,6 +141,12 @@ class _Search:
         self._returned: list[_Call] = []
         self._thread, self._settling = threading.current_thread(), threading.RLock()
         self._trouble: GoodarmError | None = None
+        held = {key for _, key, *_ in file.arms()}
+        self._rescored = [
+            arm
+            for arm, key in keys.arms.items()
+            if key not in held and any(k.endswith(keys.contents[arm]) for k in held)
+        ]
         with suppress(StorageError):  # a cache that is read-only still serves
             file.rename(*keys.names(keys.arms, range(len(keys.items))))
 
@@ -243,9 +253,15 @@ class _Search:
             self._claims.close()
 
     def cautions(self) -> Iterator[str]:
-        """Say why scores were paid for and not kept."""
+        """Say why scores were paid for again, or not kept."""
         from goodarm.runners.cache.files import near
 
+        for arm in self._rescored[:1]:
+            yield (
+                f"The cached scores of {quote(arm)} were made by other code than this search's, so they "
+                "were not served. To keep scores through edits that do not bear on them, give a version of your own, "
+                'as in cache=Cache(path, scorer="v1").'
+            )
         for path in sorted(self._keys.files.changed)[:1]:
             yield (
                 f"{quote(near(path))} changed during the search, so the scores that depend on it were not cached from "

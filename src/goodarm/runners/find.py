@@ -84,9 +84,9 @@ def find(
         evaluate: Runs one trial and returns its outcome, or a `Score`. It may be an `async def`.
         arms, goal, outcome, guards, items, generalize, weights, blocks, costs, max_cost: As for `Study`.
         weight_column, macro: As for `Study`.
-        cache: A file that keeps each score under the contents of its arm's config and of its item, so that no
-            later search pays for it again.
-        depends: Whatever else a cached score depends on, such as the grader's function, files or a version.
+        cache: A file, or a `Cache`, that keeps each score under the contents of its arm's config and of its item and
+            the code of `evaluate`, so that no later search pays for it again.
+        depends: Whatever else a cached score depends on, such as files that `evaluate` opens, or a version.
         method, stopping, confidence, delta, budget, max_arms, storage, resume, seed: As for `Study`.
         reduce: "mean", "max", "min" or "pass@K". A trial's result is then a list of repeats, which become one score.
         batch: `evaluate` then gets a list of up to this many trials. It returns their results in order, or by their
@@ -193,6 +193,7 @@ def search(
     patience = Patience.checked(retries, retry_on, timeout)
     if batch is not None:
         batch, settings["blocks"] = checked_size(batch, settings["blocks"])
+    settings["evaluate"] = evaluate
     if reduce is not None:
         from goodarm.runners.reducing import reducing
 

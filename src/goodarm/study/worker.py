@@ -5,7 +5,7 @@ import math
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ from goodarm.study.log.state import StudyState
 from goodarm.study.score import Score, is_same
 from goodarm.study.study import Study
 from goodarm.study.trial import Trial
-from goodarm.wording import action, setting
+from goodarm.wording import action, quote, setting
 
 # How many results may wait for a trial that no runner is working on, before running more is a waste.
 _MOST_WAITING = 100
@@ -28,7 +28,8 @@ _SHARE_WAITING = 0.25
 _FEW_WAITING = 16
 _OUTAGE_SECONDS = 300.0  # how long to wait for a server to come back
 _RETRY_SECONDS = 0.5
-_REDUCER = " "  # among the pinned contents, where no arm has this name
+# Among the pinned contents, where no arm's name starts with a space.
+_REDUCER, _INPUTS = " ", " inputs of "
 
 _Returned = TypeVar("_Returned")
 
@@ -173,6 +174,22 @@ def pin_reducer(study: Study, name: str | None) -> None:
     with study._journal.lock:
         is_at_issue = name is not None or _REDUCER in study._journal.known().contents
     if is_at_issue and study._journal.stored:
+        study._journal.write(pinning)
+
+
+def pin_inputs(study: Study, contents: Mapping[str, str]) -> None:
+    """Note a hash of all that a cache knows each arm's scores to depend on. None may change once there are results."""
+
+    def pinning(state: StudyState) -> Pinned | None:
+        news = {_INPUTS + arm: held for arm, held in contents.items() if state.contents.get(_INPUTS + arm) != held}
+        for key in (key for key in news if key in state.contents and state.ledger.trials_with[TOLD]):
+            raise InputError(
+                f"{study._journal.log.name} holds scores of {quote(key.removeprefix(_INPUTS))} from before a change in "
+                "what they depend on. Give another place: the cache still serves all that is unchanged."
+            )
+        return Pinned(news) if news else None
+
+    if study._journal.stored:
         study._journal.write(pinning)
 
 

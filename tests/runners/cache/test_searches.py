@@ -23,6 +23,7 @@ from goodarm.storage.scores import ScoreFile
 ITEMS = {f"q{number}": f"question {number}" for number in range(4)}
 ARMS = {"old": "Be brief.", "new": "Think first."}
 WHOLE = {"goal": ga.Above(0.5), "outcome": ga.Bounded(0, 1), "stopping": "none", "method": "uniform"}
+CACHE = ga.Cache("scores.db", scorer="v1")  # so that a test may probe it with another function
 
 pytestmark = pytest.mark.filterwarnings("ignore::goodarm.GoodarmWarning")
 
@@ -34,7 +35,7 @@ def in_folder(tmp_path, monkeypatch):
 
 def search(evaluate, arms=ARMS, items=ITEMS, **settings):
     budget = len(arms) * (items if isinstance(items, int) else len(items or "a"))
-    return ga.find(evaluate, arms, **WHOLE | {"items": items, "cache": "scores.db", "budget": budget} | settings)
+    return ga.find(evaluate, arms, **WHOLE | {"items": items, "cache": CACHE, "budget": budget} | settings)
 
 
 def paid(*arguments, score=0.5, **settings):
@@ -206,7 +207,7 @@ def test_batches_and_async_calls_are_kept():
         return 0.5
 
     assert search(lambda trials: [0.5] * len(trials), {"old": ARMS["old"]}, batch=3).ran == 4
-    result = asyncio.run(ga.afind(evaluate, ARMS, items=ITEMS, cache="scores.db", budget=8, jobs=3, **WHOLE))
+    result = asyncio.run(ga.afind(evaluate, ARMS, items=ITEMS, cache=CACHE, budget=8, jobs=3, **WHOLE))
     assert (result.ran, result.cached, held()) == (4, 4, 8)
     assert search(lambda trials: 1 / 0, batch=3).cached == 8
 
@@ -277,7 +278,7 @@ READ = {"items": ITEMS, "item_column": "item", "value_column": "score"}
 
 
 def test_a_table_fills_it_and_arms_without_a_config_only_predict():
-    cache = ga.Cache("scores.db")
+    cache = CACHE
     assert cache.fill(TABLE, {"old": ARMS["old"]}, depends="v1", **READ) == 8
     assert [(arm.arm, arm.key is None, arm.mean) for arm in cache.list()] == [
         ("judge", True, 0.625),
@@ -291,7 +292,7 @@ def test_a_table_fills_it_and_arms_without_a_config_only_predict():
 
 def test_a_tables_guards_are_kept():
     guards = {"seconds": (ga.Below(2), ga.Bounded(0, 9))}
-    ga.Cache("scores.db").fill(TABLE | {"seconds": [2] * 8}, {"old": 1}, guards=guards, **READ)
+    CACHE.fill(TABLE | {"seconds": [2] * 8}, {"old": 1}, guards=guards, **READ)
     result = search(lambda trial: 1 / 0, {"old": 1}, guards=guards, method="auto")
     assert result.guards["seconds"].arms[0].mean == 2
 
@@ -306,12 +307,13 @@ def test_a_tables_guards_are_kept():
         (TABLE, {"outcome": ga.Bounded(0, 0.5)}, "outside"),
         (TABLE, {"items": {"x": "y"}}, "have ids like"),
         (TABLE | {"item": [1, 2, 3, 4] * 2}, {"items": [*ITEMS.values()]}, "positions, from 0"),
+        ({"arm": ["old"] * 2, "item": [1, 2], "score": [0, 1]}, {"items": [*ITEMS.values()]}, "may count from 1"),
         ({"arm": ["old"], "score": [1]}, {"item_column": None}, "which item"),
     ],
 )
 def test_a_table_that_would_mislead_is_refused(table, settings, said):
     with pytest.raises(ga.InputError, match=said):
-        ga.Cache("scores.db").fill(table, **READ | settings)
+        CACHE.fill(table, **READ | settings)
     assert not Path("scores.db").exists()
 
 
@@ -322,8 +324,8 @@ def test_an_exports_substitutes_are_not_kept():
         table = study.export()
     how = {"items": ITEMS, "item_column": "item"}
     with pytest.raises(ga.InputError, match="substituted=false"):
-        ga.Cache("scores.db").fill(table, ARMS, **how)
-    assert ga.Cache("scores.db").fill(table, ARMS, where="substituted=false", **how) == 7
+        CACHE.fill(table, ARMS, **how)
+    assert CACHE.fill(table, ARMS, where="substituted=false", **how) == 7
 
 
 def test_it_is_pruned_by_arm_version_item_and_age():
@@ -354,6 +356,40 @@ def test_an_arm_is_pruned_by_its_latest_name():
 
 def test_a_table_of_repeats_serves_the_search_that_reduces_them_alike():
     table = {"arm": ["old"] * 8, "item": [*ITEMS] * 2, "score": [0] * 4 + [1] * 4}
-    ga.Cache("scores.db").fill(table, {"old": 1}, reduce="max", **READ)
+    CACHE.fill(table, {"old": 1}, reduce="max", **READ)
     assert search(lambda trial: 1 / 0, {"old": 1}, reduce="max").arms[0].mean == 1
     assert paid({"old": 1}, score=[0, 1], reduce="min") == {"old": 4}
+
+
+def test_by_default_a_score_is_served_only_to_the_code_that_made_it():
+    def lenient(trial):
+        return 1
+
+    def strict(trial):
+        return 0
+
+    assert [search(lenient, cache="scores.db").ran for _ in range(2)] == [8, 0]
+    with pytest.warns(ga.GoodarmWarning, match='scores of "new" were made by other code'):
+        result = search(strict, cache="scores.db")
+    assert (result.ran, [arm.mean for arm in result.arms]) == (8, [0, 0])
+    shared = ga.Cache("scores.db", scorer=lenient)
+    assert search(lambda trials: [*map(lenient, trials)], cache=shared, batch=2).cached == 8
+
+
+def test_a_table_is_served_only_to_the_scorer_that_is_named():
+    def score(trial):
+        return 0
+
+    with pytest.raises(ga.InputError, match="scorer=evaluate"):
+        ga.Cache("scores.db").fill(TABLE, {"old": 1}, **READ)
+    ga.Cache("scores.db", scorer=score).fill(TABLE, {"old": 1}, **READ)
+    assert [search(each, {"old": 1}, cache="scores.db").cached for each in (score, lambda trial: 1)] == [4, 0]
+
+
+def test_a_study_does_not_resume_after_a_change_in_what_its_scores_depend_on():
+    (rules := Path("rules.txt")).write_text("one")
+    stored = {"depends": rules, "storage": "study.db", "resume": True}
+    assert [paid(**stored).total() for _ in range(2)] == [8, 0]
+    rules.write_text("other")
+    with pytest.raises(ga.InputError, match="before a change in what they depend on"):
+        paid(**stored)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
@@ -41,13 +41,15 @@ class Cache:
 
     Args:
         path: The file. `fill` makes it if it is not there.
+        scorer: What makes the scores, by default each search's `evaluate`. A function counts by its code, and may be
+            one that several such share. A text is a version of your own, and then no edit of the code is seen.
 
     >>> import tempfile
     >>> import goodarm as ga
     >>> table = {"item": ["q1", "q2"], "old": [1, 0]}
     >>> items = {"q1": "2 + 2", "q2": "17 * 23"}
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     cache = ga.Cache(f"{folder}/scores.db")
+    ...     cache = ga.Cache(f"{folder}/scores.db", scorer="v1")
     ...     cache.fill(table, {"old": "Answer briefly."}, items=items, item_column="item", wide=True)
     ...     [(each.arm, each.scores, each.mean) for each in cache.list()]
     ...     cache.prune("old", item="q2")
@@ -56,9 +58,11 @@ class Cache:
     1
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, scorer: Callable[..., Any] | str | None = None) -> None:
         ScoreFile(path)
-        self._path = os.fspath(path)
+        if not (scorer is None or callable(scorer) or isinstance(scorer, str)):
+            raise InputError(f"The scorer is {quote(scorer)}. Give a function, or a version as a text.")
+        self._path, self.scorer = os.fspath(path), scorer
 
     def __fspath__(self) -> str:
         return self._path
@@ -83,17 +87,23 @@ class Cache:
 
         Args:
             table, columns: As for `analyze`. Each row must name its item.
-            arms: The configs that gave these scores, by the table's names. Any other arm's scores only predict, and
-                are never served.
+            arms: The configs that gave these scores, by the table's names. They need the cache's `scorer`. Any other
+                arm's scores only predict, and are never served.
             items, depends: As the searches will give them.
             outcome: What the scores are checked against.
             guards: As for `analyze`. Their columns are kept with the scores.
         """
         from goodarm.runners.cache.filling import fill
+        from goodarm.runners.cache.keys import Scoring
         from goodarm.settings.reading import Reading
 
-        given = {"items": items, "depends": depends, "outcome": outcome, "guards": guards}
-        filled = fill(self._path, table, Reading(**columns), arms, **given)
+        if arms and self.scorer is None:
+            raise InputError(
+                "A score is served only to the code that made it. Name the function that the searches will call, as "
+                "in Cache(path, scorer=evaluate)."
+            )
+        reading, scoring = Reading(**columns), Scoring(self.scorer, depends)
+        filled = fill(self._path, table, reading, arms, items=items, scoring=scoring, outcome=outcome, guards=guards)
         for note in filled.notes:
             warnings.warn(GoodarmWarning(note), stacklevel=2)
         return filled.served + filled.predicting

@@ -30,7 +30,8 @@ def _installed() -> tuple[str, ...]:
 
 
 @cache
-def _is_installed(file: str) -> bool:
+def is_installed(file: str) -> bool:
+    """Say whether a file is Python's own or an installed package's."""
     return file.startswith("<frozen") or os.path.realpath(file).startswith(_installed())
 
 
@@ -38,7 +39,7 @@ def is_library(name: str | None) -> bool:
     """Say whether a module is Python's own or an installed package's. One that is installed as editable is not."""
     if (file := getattr(sys.modules.get(name or ""), "__file__", None)) is None:
         return (name or "").partition(".")[0] in sys.stdlib_module_names
-    return name != "__main__" and _is_installed(file)
+    return name != "__main__" and is_installed(file)
 
 
 @cache
@@ -71,37 +72,45 @@ def of_function(function: FunctionType) -> Parts:
     """Return a function's code, and all the values that it reads besides its arguments."""
     code, module = function.__code__, function.__globals__.get("__name__")
     parts: Parts = {"name": function.__name__, "defaults": (function.__defaults__, function.__kwdefaults__)}
-    if _is_installed(code.co_filename):
+    if is_installed(code.co_filename):
         parts["library"] = release(module), module, code.co_qualname
         if "<locals>" not in code.co_qualname:
             return {"library": parts["library"]}
     else:
         parts |= of_code(code) | {"doc": function.__doc__, "annotations": function.__annotations__}
-        parts |= dict(_globals_read(code, function.__globals__))
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        for name, value, home in globals_read(code, function.__globals__):
+            parts[f"{'import' if home is None else 'global'} {name}"] = value
+    return parts | closure_of(function) | {f"attribute {name}": value for name, value in vars(function).items()}
+
+
+def closure_of(function: FunctionType) -> Parts:
+    """Return the variables of the functions around one, as far as it reads them."""
+    parts = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # not yet assigned
             parts[f"variable {name}"] = cell.cell_contents
-    return parts | {f"attribute {name}": value for name, value in vars(function).items()}
+    return parts
 
 
-def _globals_read(code: CodeType, scope: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def globals_read(code: CodeType, scope: Parts) -> Iterator[tuple[str, Any, Parts | None]]:
+    """Yield the dotted name, the value and the module's globals of each that is read. An import has no globals."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     for at, step in enumerate(steps):
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in scope:
-            name, value = step.argval, scope[step.argval]
+            name, value, home = step.argval, scope[step.argval], scope
             # Of the user's module, only the names that are read count. Another arm's prompt may stand beside them.
             for after in steps[at + 1 :]:
                 is_own = isinstance(value, ModuleType) and not is_library(value.__name__)
-                if not (is_own and after.opname in ("LOAD_ATTR", "LOAD_METHOD") and hasattr(value, after.argval)):
+                if not (is_own and after.opname in ("LOAD_ATTR", "LOAD_METHOD") and after.argval in vars(value)):
                     break
-                name, value = f"{name}.{after.argval}", getattr(value, after.argval)
-            yield f"global {name}", value
+                name, value, home = f"{name}.{after.argval}", getattr(value, after.argval), value.__dict__
+            yield name, value, home
         elif step.opname == "IMPORT_NAME":
             name = "." * (steps[at - 2].argval or 0) + step.argval
-            yield f"import {name}", _imported(name, scope.get("__package__"))
+            yield name, _imported(name, scope.get("__package__")), None
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _globals_read(inner, scope)
+            yield from globals_read(inner, scope)
 
 
 def _imported(name: str, package: str | None) -> object:
@@ -110,7 +119,7 @@ def _imported(name: str, package: str | None) -> object:
         name = importlib.util.resolve_name(name, package).partition(".")[0]
         if name not in sys.stdlib_module_names and (spec := importlib.util.find_spec(name)):
             places = [*(spec.submodule_search_locations or filter(None, [spec.origin]))]
-            return release(name) if all(_is_installed(f"{place}/_") for place in places) else [*map(Path, places)]
+            return release(name) if all(is_installed(f"{place}/_") for place in places) else [*map(Path, places)]
     return None
 
 
@@ -153,4 +162,4 @@ def _is_written(member: object) -> bool:
     function = inspect.unwrap(member) if isinstance(member, FunctionType | classmethod | staticmethod) else None  # type: ignore[arg-type]
     if not isinstance(function, FunctionType):
         return False
-    return not (_is_installed(function.__code__.co_filename) or "__create_fn__" in function.__code__.co_qualname)
+    return not (is_installed(function.__code__.co_filename) or "__create_fn__" in function.__code__.co_qualname)

@@ -11,7 +11,7 @@ from goodarm.errors import InputError
 from goodarm.goals.guards import checked_guards
 from goodarm.outcomes import Outcome
 from goodarm.runners.cache.files import Files
-from goodarm.runners.cache.keys import keys_for
+from goodarm.runners.cache.keys import Scoring, keys_for
 from goodarm.settings.reading import Reading
 from goodarm.storage.scores import NAME_ONLY, Kept, Key, ScoreFile
 from goodarm.tables import Observations, read_several
@@ -32,12 +32,12 @@ class Filled(NamedTuple):
 
 
 def fill(
-    place: str, table: Any, reading: Reading, arms: Any, *, items: Any, depends: Any, outcome: Any, guards: Any
+    place: str, table: Any, reading: Reading, arms: Any, *, items: Any, scoring: Scoring, outcome: Any, guards: Any
 ) -> Filled:
     """Keep all of a table's scores on these items, or none."""
     file, own_items = ScoreFile(place), item_set(items, generalize=None)
     seen = _read(table, reading, outcome, guards)
-    keys = keys_for(arms, own_items, depends, Files([place]), seen.names, reading.reduce)
+    keys = keys_for(arms, own_items, scoring._replace(reduce=reading.reduce), Files([place]), seen.names)
     assert own_items.design is not None
     numbers, notes = _numbers(seen, own_items.design)
     absent = [name for name in keys.arms if name not in seen.names]
@@ -89,6 +89,11 @@ def _numbers(seen: Observations, design: Items) -> tuple[Any, list[str]]:
     found = list(map(design.number_of, seen.items.ids))
     strange = [id_ for id_, number in zip(seen.items.ids, found, strict=True) if number is None]
     # Ids that count from 1 would each be taken for the next item.
+    if design.ids is None and 0 not in found and not strange:
+        raise InputError(
+            f"{seen.place} has no item 0, and the items go by their positions, from 0. Its ids may count from 1, so "
+            "give the items as a mapping from the table's ids."
+        )
     if strange and (design.ids is None or len(strange) == len(found)):
         theirs = "go by their positions, from 0" if design.ids is None else f"have ids like {quote(design.ids[0])}"
         raise InputError(

@@ -2,20 +2,20 @@
 
 import json
 import os
-import re
-import shlex
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from goodarm.designs.items import ItemSet
 from goodarm.errors import InputError
 from goodarm.runners.cache.digest import Content, Digester, hashed
 from goodarm.runners.cache.files import Files, is_file, near
+from goodarm.runners.cache.inputs import imported_by, namesakes, paths_in
+from goodarm.runners.cache.scorer import scorer_key
 from goodarm.runners.command import OWN_PLACEHOLDERS, filled, placeholders
 from goodarm.storage.scores import Key
 from goodarm.study.requests import named_arms
@@ -23,18 +23,21 @@ from goodarm.study.study import CommandArms
 from goodarm.wording import quote, setting
 
 _OF_ITEM = {"item", "item_id"}
-_BETWEEN_PATHS = re.compile(r"""[\s=,:;@<>|&()'"]+""")
-_REDIRECTION = re.compile(r"""\B>>?\s*("[^"]*"|'[^']*'|\S+)""")
 
 
-def keys_for(
-    arms: Any, items: ItemSet, depends: Any, files: Files, first: Sequence[str | None] = (), reduce: str | None = None
-) -> "Keys":
+class Scoring(NamedTuple):
+    """What a score depends on besides its arm and its item. A command is its own `scorer`, and reduces by itself."""
+
+    scorer: object = None
+    depends: Any = None
+    reduce: str | None = None
+
+
+def keys_for(arms: Any, items: ItemSet, scoring: Scoring, files: Files, first: Sequence[str | None] = ()) -> "Keys":
     """Return the keys of configs or of a command. Of arms that are the same, those named `first` come first."""
     if items.design is None:
         raise InputError(f"A cache keeps an arm's score on an item, and there are no items. Give {setting('items')}.")
-    is_command = isinstance(arms, CommandArms)  # it reduces its own repeats
-    keys = _CommandKeys(arms, depends, files) if is_command else Keys(arms, depends, files, reduce)
+    keys = _CommandKeys(arms, scoring.depends, files) if isinstance(arms, CommandArms) else Keys(arms, scoring, files)
     keys.number(items, first)
     return keys
 
@@ -49,12 +52,15 @@ def _apart(digests: Iterable[str]) -> list[str]:
 
 
 class Keys:
-    """`arms` has the arms' keys by name, and `items` the items' by number."""
+    """`arms` has the arms' keys by name, and `items` the items' by number.
 
-    def __init__(self, arms: object, depends: Any, files: Files, reduce: str | None = None) -> None:
+    An arm's key ends in its one of `contents`, which leaves out the scorer.
+    """
+
+    def __init__(self, arms: object, scoring: Scoring, files: Files) -> None:
         self.files, self._digest = files, Digester(files)
         self._configs = named_arms({} if arms is None else arms)
-        self._depends, self._reduce = depends, reduce
+        self._scorer, self._depends, self._reduce = scoring
 
     def number(self, items: ItemSet, first: Sequence[str | None]) -> None:
         """Read the arms and the items."""
@@ -64,7 +70,9 @@ class Keys:
         self._contents = self._ids if items.contents is None else items.contents
         self._arms = self._of_arms()
         names = sorted(self._arms, key=lambda name: (name not in first, name))
-        self.arms = dict(zip(names, _apart(self._arms[name].digest for name in names), strict=True))
+        self.contents = dict(zip(names, _apart(self._arms[name].digest for name in names), strict=True))
+        scorer = scorer_key(self._scorer, self.files)
+        self.arms = {name: hashed([content, scorer]) + content for name, content in self.contents.items()}
         self._items = self._of_items()
         self.items = _apart(item.digest for item in self._items)
 
@@ -131,24 +139,58 @@ class _CommandKeys(Keys):
     """A command's. {seed}, {trial} and {index} stay unfilled: each search has others, and any of them is as good."""
 
     def __init__(self, arms: CommandArms, depends: Sequence[str] | None, files: Files) -> None:
-        super().__init__(arms, sorted({*(depends or ())}), files)
+        super().__init__(arms, Scoring(depends=sorted({*(depends or ())})), files)
         self._words: list[str] = arms.command[0]  # type: ignore[assignment]
         self._how = arms.command[1:]
         self._by_item: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
         self._of_words = cache(self._read_by_item)  # most arms have the same words for their items
         self._used = placeholders([*self._words, *self._depends]) & _OF_ITEM
 
+    def number(self, items: ItemSet, first: Sequence[str | None]) -> None:
+        super().number(items, first)
+        if not self._depends:
+            self._refuse_namesakes()
+
+    def _refuse_namesakes(self) -> None:
+        """A program that is given "new" may open prompts/new.txt, and the key would hold only the name."""
+        arms, used = [*self._configs], placeholders(self._words)
+        calls = [*((arm, 0) for arm in arms), *((arms[0], at) for at in range(len(self._ids)) if self._used)]
+        given = {
+            str(cell): (key, arm, at)
+            for arm, at in calls
+            for key, cell in {**self._cells(arm), **self._fields(at)}.items()
+            if key in used
+        }
+        for name, path in namesakes():
+            if name in given:
+                key, arm, at = given[name]
+                named = [filled(word, {**self._cells(arm), **self._fields(at)}) for word in self._words]
+                is_read = any(Path(path).is_relative_to(file) for file in self.of(arm, at)[1])
+                if not (is_read or any(near(path) in word and word != name for word in named)):
+                    folder, _, rest = near(path).rpartition(name)
+                    raise InputError(
+                        f"The command is given only the name {quote(name)}, so a cache could not tell when "
+                        f"{quote(near(path))} changes. If it reads that, give "
+                        f"{setting('depends', f'{folder}{{{key}}}{rest}')}. If not, name in {setting('depends')} what "
+                        "it does read, such as its script."
+                    )
+
+    def _cells(self, arm: str) -> dict[str, object]:
+        cells = {key: "" if cell is None else cell for key, cell in (self._configs[arm] or {}).items()}
+        return {key: cell for key, cell in cells.items() if key not in OWN_PLACEHOLDERS} | {"arm": arm}
+
     def _of_arms(self) -> dict[str, Content]:
-        arms = {}
+        arms, imported = {}, cache(imported_by)
+
         for name, config in self._configs.items():
-            cells = {key: "" if cell is None else cell for key, cell in (config or {}).items()}
-            fields = {key: cell for key, cell in cells.items() if key not in OWN_PLACEHOLDERS} | {"arm": name}
+            fields = self._cells(name)
             words, declared = ([filled(word, fields) for word in each] for each in (self._words, self._depends))
-            named = [*dict.fromkeys(_paths_in(words))]
+            named = [*dict.fromkeys(paths_in(words))]
             (named, named_by_item), (declared, declared_by_item) = _parted(named), _parted(declared)
             self._by_item[name] = tuple(named_by_item), tuple(declared_by_item)
             program = [] if _OF_ITEM & placeholders(words[:1]) else [shutil.which(words[0]) or ""]
-            found = self._read([*filter(_is_input, [*program, *named]), *map(_checked, declared)])
+            paths = [*filter(_is_input, [*program, *named]), *map(_checked, declared)]
+            found = self._read([*paths, *(module for path in paths for module in imported(path))])
             own = self._digest([config, self._how], f"The arm {quote(name)}")
             arms[name] = Content(hashed([words, declared_by_item, own.digest, found.digest]), own.files + found.files)
         return arms
@@ -202,20 +244,3 @@ def _checked(path: str) -> str:
     if not (os.path.isfile(path) or os.path.isdir(path)):
         raise InputError(f"{setting('depends')} names {quote(path)}, which is no file or folder. Check the path.")
     return path
-
-
-def _paths_in(words: Sequence[str]) -> Iterator[str]:
-    """Yield each part of a command that could name a file that it reads, within a shell's script too."""
-    parts: list[str] = []
-    for word in words:
-        yield from (word, word.partition("=")[2])
-        script = _REDIRECTION.sub("", word)
-        with suppress(ValueError):
-            yield from shlex.split(script)
-        parts += _BETWEEN_PATHS.split(script)
-    yield from parts
-    for before, part in zip(["", *parts], parts, strict=False):
-        if before == "-m":  # Python's module
-            yield from (part.replace(".", "/") + ending for ending in ("", ".py"))
-        elif part.startswith("-"):
-            yield part[2:]
