@@ -146,13 +146,20 @@ def test_a_namesake_that_the_command_names_needs_no_flag(paid):
         assert [paid(command), paid(command)] == [4, 0]
 
 
-@pytest.mark.parametrize("changed", ["grader.py", "pkg/mod.py", "pkg/deep/__init__.py"])
-def test_the_modules_that_a_script_imports_count(paid, changed):
-    Path("pkg/deep").mkdir()
-    code = {"main.py": "import os, grader", "grader.py": "from pkg import mod", "pkg/mod.py": "from .deep import x"}
-    for name, text in (code | {"pkg/deep/__init__.py": "import grader", "other.py": ""}).items():
+@pytest.mark.parametrize("changed", ["main", "grader.py", "pkg/mod.py", "pkg/deep/__init__.py", "src/app.py"])
+def test_the_scripts_and_modules_behind_a_script_count(paid, changed):
+    for name, text in {
+        "score.sh": "echo 0.5 | tee -a calls.log\n: ./main",
+        "main": "#!/usr/bin/env python3\nimport os, grader",
+        "grader.py": "from pkg import mod",
+        "pkg/mod.py": "from .deep import x",
+        "pkg/deep/__init__.py": "import grader, app",
+        "src/app.py": "",
+        "other.py": "",
+    }.items():
+        Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
-    assert paid(command := "sh score.sh main.py {arm} {item}") == 4
+    assert paid(command := "sh score.sh {arm} {item}") == 4
     edit("other.py")
     assert paid(command) == 0
     edit(changed)

@@ -258,8 +258,8 @@ class _Search:
 
         for arm in self._rescored[:1]:
             yield (
-                f"The cached scores of {quote(arm)} were made by other code than this search's, so they "
-                "were not served. To keep scores through edits that do not bear on them, give a version of your own, "
+                f"The cached scores of {quote(arm)} were not served: the code that makes them has changed, or a value "
+                "that it reads. If that has no bearing on them, as a run's id has none, give a version of your own, "
                 'as in cache=Cache(path, scorer="v1").'
             )
         for path in sorted(self._keys.files.changed)[:1]:

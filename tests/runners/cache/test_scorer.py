@@ -16,11 +16,11 @@ SCRIPT = """
 import dataclasses, functools, logging, os, re, threading
 import helpers
 
-KEY = os.environ["SOME_KEY"]
-HEADER = f"Bearer {KEY}"
+from helpers import BANNED, HEADER, TEMPLATE
 LIMIT = 0.25
 RUBRIC = open("rubric.txt").read()
-WORDS = ["yes", "true"]
+WORDS = ["yes"]
+WORDS.append("true")
 ANSWERS = {"q": "first"}
 ANSWERS["r"] = "second"
 NUMBER = re.compile("[0-9]+")
@@ -36,6 +36,10 @@ CHECKS = {"one": exact}
 class Judge:
     model: str
     asked: int = 0
+    said: dict = dataclasses.field(default_factory=lambda: {"all": []})
+
+    def set_model(self, model):
+        self.model = model
 
     @property
     def strictness(self):
@@ -43,6 +47,7 @@ class Judge:
 
     def ask(self):
         self.asked += 1
+        self.said["all"].append(self.asked)
         return self.model
 
 @functools.cache
@@ -50,9 +55,9 @@ def tidy(text):
     return text.strip("tidy")
 
 def making(metric, judge):
-    seen, turns = {}, 0
+    seen, turns, accepted = {}, 0, {"right": [Judge("panel")]}
 
-    def score(trial, scale, bonus=13):
+    def score(trial, scale, bonus=[13], kept=set()):
         global count, client
         nonlocal turns
         import late
@@ -60,17 +65,29 @@ def making(metric, judge):
         with lock:  # a comment
             calls.append(trial)
         seen[trial] = log.name
-        is_odd = trial in {"a", "b", "c"}
+        kept.add(trial in {"a", "b", "c"})
+        _ = accepted, BANNED, TEMPLATE
         return metric, judge.ask(), HEADER, LIMIT, RUBRIC, WORDS, ANSWERS, NUMBER, CHECKS, tidy(""), helpers.near()
 
     return score
 
 evaluate = functools.partial(making(*("accuracy", Judge("small"))), scale=17)
 """
+HELPERS = """
+import os, string
+HEADER = f"Bearer {os.environ['SOME_KEY']}"
+GAP, BANNED = 19, {"rude", "curt"}
+TEMPLATE = string.Template("Grade $answer")
+BESIDE = "apart"
+
+def near():
+    return GAP
+"""
 FILES = {
     "gate.py": SCRIPT,
-    "helpers.py": "GAP = 19\nBESIDE = 'apart'\ndef near():\n    return GAP",
-    "late.py": "LATE = 23",
+    "helpers.py": HELPERS,
+    "late.py": "import later",
+    "later.py": "LATE = 23",
     "rubric.txt": "Be fair.",
 }
 
@@ -84,7 +101,7 @@ def loaded(tmp_path, monkeypatch):
     monkeypatch.setenv("SOME_KEY", "first")
 
     def forget():
-        for module in ("helpers", "late"):
+        for module in ("helpers", "late", "later"):
             sys.modules.pop(module, None)
 
     def load(old="", new=""):
@@ -123,6 +140,9 @@ def key(evaluate):
         ("23", "24"),
         ('"accuracy"', '"toxicity"'),
         ('"small"', '"large"'),
+        ('"panel"', '"jury"'),
+        ('"curt"', '"terse"'),
+        ("Grade $", "Mark $"),
     ],
 )
 def test_an_edit_of_anything_that_it_reaches_is_seen(loaded, old, new):

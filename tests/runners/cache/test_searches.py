@@ -369,7 +369,7 @@ def test_by_default_a_score_is_served_only_to_the_code_that_made_it():
         return 0
 
     assert [search(lenient, cache="scores.db").ran for _ in range(2)] == [8, 0]
-    with pytest.warns(ga.GoodarmWarning, match='scores of "new" were made by other code'):
+    with pytest.warns(ga.GoodarmWarning, match='scores of "new" were not served'):
         result = search(strict, cache="scores.db")
     assert (result.ran, [arm.mean for arm in result.arms]) == (8, [0, 0])
     shared = ga.Cache("scores.db", scorer=lenient)

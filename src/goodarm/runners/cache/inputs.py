@@ -8,8 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from goodarm.runners.cache.files import is_file
+
 _BETWEEN_PATHS = re.compile(r"""[\s=,:;@<>|&()'"]+""")
 _REDIRECTION = re.compile(r"""\B>>?\s*("[^"]*"|'[^']*'|\S+)""")
+_LONGEST_SHEBANG = 256
 _DEEPEST = 3  # folders within the working one, which may be a whole home
 
 
@@ -30,16 +33,33 @@ def paths_in(words: Sequence[str]) -> Iterator[str]:
             yield part[2:]
 
 
-def imported_by(script: str) -> list[str]:
-    """Return the modules beside a Python script, or in the working folder, that it imports however indirectly."""
-    found = [os.path.abspath(script)] if script.endswith(".py") and os.path.isfile(script) else []
-    for file in found:
-        for level, names in _imports(Path(file)):
-            homes = Path(file).parents[level - 1 : level] if level else [Path(found[0]).parent, Path.cwd()]
-            places = [home.joinpath(*names[:end]) for home in homes for end in range(1, len(names) + 1)]
-            modules = (f"{place}{ending}" for place in places for ending in (".py", f"{os.sep}__init__.py"))
-            found += [each for each in dict.fromkeys(modules) if each not in found and os.path.isfile(each)]
+def scripts_of(script: str) -> list[str]:
+    """Return the user's modules that a Python script imports, or the scripts that a shell's names, and so on."""
+    found = [os.path.abspath(script)]
+    for file in map(Path, found):  # which grows
+        language, named = _language(file), list[str]()
+        if language == "python":
+            for level, names in _imports(file):
+                tops = [Path(found[0]).parent, file.parent, Path.cwd(), Path.cwd() / "src"]
+                homes = file.parents[level - 1 : level] if level else tops
+                places = [home.joinpath(*names[:end]) for home in homes for end in range(1, len(names) + 1)]
+                named += [f"{place}{ending}" for place in places for ending in (".py", f"{os.sep}__init__.py")]
+        elif language and file.is_relative_to(Path.cwd()):
+            words = {*paths_in(file.read_text(errors="replace").splitlines())} - {""}
+            named = [os.path.abspath(home / word) for word in sorted(words) for home in (Path.cwd(), file.parent)]
+        new = (each for each in dict.fromkeys(named) if each not in found and is_file(each))
+        found += [each for each in new if language == "python" or _language(Path(each))]
     return found[1:]
+
+
+def _language(file: Path) -> str | None:
+    """Tell a script by its name's ending or its first line."""
+    with suppress(OSError), file.open("rb") as opened:
+        first = opened.readline(_LONGEST_SHEBANG)
+        if file.suffix == ".py" or (first.startswith(b"#!") and b"python" in first):
+            return "python"
+        return "shell" if file.suffix == ".sh" or first.startswith(b"#!") else None
+    return None
 
 
 def _imports(file: Path) -> Iterator[tuple[int, list[str]]]:

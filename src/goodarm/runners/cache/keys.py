@@ -14,7 +14,7 @@ from goodarm.designs.items import ItemSet
 from goodarm.errors import InputError
 from goodarm.runners.cache.digest import Content, Digester, hashed
 from goodarm.runners.cache.files import Files, is_file, near
-from goodarm.runners.cache.inputs import imported_by, namesakes, paths_in
+from goodarm.runners.cache.inputs import namesakes, paths_in, scripts_of
 from goodarm.runners.cache.scorer import scorer_key
 from goodarm.runners.command import OWN_PLACEHOLDERS, filled, placeholders
 from goodarm.storage.scores import Key
@@ -180,7 +180,7 @@ class _CommandKeys(Keys):
         return {key: cell for key, cell in cells.items() if key not in OWN_PLACEHOLDERS} | {"arm": arm}
 
     def _of_arms(self) -> dict[str, Content]:
-        arms, imported = {}, cache(imported_by)
+        arms, imported = {}, cache(scripts_of)
 
         for name, config in self._configs.items():
             fields = self._cells(name)
