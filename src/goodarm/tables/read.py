@@ -329,11 +329,15 @@ def read_observations(
         if outcome is not None and outcome.sums_units:
             unit_sums = {name: units.sums(firsts, further_numbers(table, further[name], at, how)) for name in further}
         combined = "sum" if unit_sums else how.per_unit
+        if how.per_unit is None and len(starts) < times.sum():
+            units.check_no_quantile(table.place, [outcome, *guarded.values()], unit_columns)
         values = units.per_unit(table, at, firsts, values, times, combined, None if is_free else outcome)
-        for name, kind in guarded.items():
-            allowed = None if fractions and kind.is_binary and how.per_unit in (None, "mean") else kind
-            of_guards[name] = units.per_unit(table, at, firsts, of_guards[name], times, how.per_unit, allowed)
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
+        for name, kind in guarded.items():
+            way = units.of_guard(how.per_unit, kind)
+            allowed = None if fractions and kind.is_binary and way == "mean" else kind
+            of_guards[name] = units.per_unit(table, at, firsts, of_guards[name], times, way, allowed)
+            notes.append(f"The guard {quote(name)} is on {units.WAYS[way]}, and not on single rows.")
         at, columns, arms = at[starts], columns[starts], arms[starts]
         times, sds, are_counts = np.ones_like(at), None, False
         for name in unit_columns:  # a key is the same however an export spells it

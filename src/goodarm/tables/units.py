@@ -11,6 +11,8 @@ from goodarm.tables.roles import codes
 from goodarm.tables.table import Table
 from goodarm.wording import counted, plain, quote, setting
 
+WAYS = {"mean": "each unit's mean", "sum": "each unit's sum", "any": "whether any row of a unit is not 0"}
+
 
 def check_unit_settings(how: Reading, outcome: Outcome | None) -> None:
     """Refuse settings that units have no use for."""
@@ -77,6 +79,21 @@ def check_one_covariate(table: Table, at: Ints, firsts: Ints, covariates: Floats
             f"{table.at(at[stray])} has the covariate {own}, and an earlier row of its unit {first}. Give each unit "
             "one, from before its arm was chosen."
         )
+
+
+def check_no_quantile(place: str, outcomes: list[Outcome | None], columns: list[str]) -> None:
+    """Refuse a quantile of means that nobody asked for: a mean hides the slow rows that a quantile is about."""
+    for outcome in (each for each in outcomes if each is not None and each.quantile is not None):
+        raise ChoiceError(
+            f"{place} has several rows for a {quote(', '.join(columns))}, and the {outcome.statistic} of the units' "
+            f"means is not the {outcome.statistic} of the rows. For that, give one row of each unit, drawn at random.",
+            {f"I mean the {outcome.statistic} of the units' means": {"per_unit": "mean"}},
+        )
+
+
+def of_guard(how: str | None, outcome: Outcome) -> str:
+    """Return how a unit's rows of a guard make one. "any" would turn every time or price into 1."""
+    return "mean" if how is None or (how == "any" and not outcome.is_binary) else how
 
 
 def sums(firsts: Ints, numbers: Floats) -> Floats:
