@@ -82,3 +82,26 @@ def test_a_growing_export_counts_each_unit_once():
         assert study.result().row("b").mean == pytest.approx(whole.row("b").mean)
         assert any("needs each to be final" in note for note in receipt.notes) == (share > 0.2)
     assert not any("to be final" in note for note in study.record_file(rows, replace=True).notes)
+
+
+def sessions():
+    """Each user has two sessions. Those of "b" buy more often, and take three times as long."""
+    rng, user = np.random.default_rng(0), np.repeat(np.arange(2000), 2)
+    bought, ms = rng.random(4000) < 0.1 + 0.1 * (user % 2), rng.lognormal(5, 0.3, 4000) * (1 + 2 * (user % 2))
+    return pl.DataFrame({"user": user, "arm": np.array(["a", "b"])[user % 2], "y": bought.astype(int), "ms": ms})
+
+
+def test_any_row_of_a_unit_does_not_turn_a_guards_times_into_passes():
+    question = {"outcome": ga.Binary(), "guards": {"ms": (ga.Below(200), ga.Quantile(0.5))}}
+    result = ga.analyze(sessions(), **BETTER, **question, unit_column="user", per_unit="any")
+    assert result.guards["ms"].row("b").mean == pytest.approx(455, rel=0.05)
+    assert result.sentence.startswith('Not good enough: on the median of "ms", "b" is not below 200, with')
+    assert 'The guard "ms" is on each unit\'s mean, and not on single rows.' in result.notes
+
+
+def test_a_quantile_is_of_the_units_means_only_if_that_is_asked_for():
+    question = {"goal": ga.Below(900), "outcome": ga.Quantile(0.95), "arm_column": "arm", "value_column": "ms"}
+    with pytest.raises(ga.InputError, match=r'is not the p95 of the rows.*per_unit="mean"'):
+        ga.analyze(sessions().drop("y"), **question, unit_column="user")
+    for table, how in [(sessions(), {"per_unit": "mean"}), (sessions().gather_every(2), {})]:
+        assert ga.analyze(table.drop("y"), **question, unit_column="user", **how).trials == 2000

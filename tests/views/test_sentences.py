@@ -82,3 +82,23 @@ def test_a_list_under_way_says_so():
 def test_an_undecided_gate_still_says_where_the_change_stands():
     result = ga.analyze(noisy(10, old=1, new=0.95), goal=ga.Beats("old"), outcome=ga.Normal())
     assert 'No arm looks good so far, but that is not proven. For "new", the difference is -0.' in result.sentence
+
+
+def test_a_guarded_gate_names_the_metric_that_failed():
+    def sentence(right, tokens):
+        def score(trial):
+            return ga.Score(trial.arm == "old" or right, guards={"tokens": tokens if trial.arm == "new" else 100})
+
+        guards = {"tokens": (ga.Below(400), ga.Bounded(0, 1000))}
+        question = {"goal": ga.Beats("old", by=-0.05), "outcome": ga.Binary(), "guards": guards}
+        return ga.find(score, ["old", "new"], **question, seed=0).sentence
+
+    assert sentence(False, 100).startswith('Not good enough: "new" is 1.00 worse than "old"')
+    assert "tokens" not in sentence(False, 100)
+    assert sentence(True, 900).startswith('Not good enough: on the mean of "tokens", "new" is not below 400')
+
+
+def test_tied_quantiles_have_no_rounding_error_for_bounds():
+    counts = {arm: [2, 3, 3, 3, 3, 4] * 300 for arm in ("old", "new")}
+    row = ga.analyze(counts, goal=ga.Beats("old", by=-0.5), outcome=ga.Quantile(0.5)).row("new")
+    assert (row.difference_low, row.difference_high, row.lift_low, row.lift_high) == (0, 0, 0, 0)

@@ -14,7 +14,7 @@ from goodarm.goals.base import Proof, Shortcuts, Test
 
 COLUMNS = ("difference", "difference_low", "difference_high", "lift", "lift_low", "lift_high")
 _PRECISION = 1e-3  # of a bound, as a share of its distance from the estimate
-_LEAST_RATIO = 1e-9
+_LEAST_RATIO, _ROUNDING = 1e-9, 1e-14
 _GUESSES, _MOST_HALVINGS = 3, 60
 _FEW = 8  # pairs, which are sooner searched one by one
 _DOUBT = 0.25  # the largest variance of a bounded result
@@ -88,7 +88,15 @@ def _compared(proof: Proof, scale: Scale, arms: Ints, noise: Each) -> Floats:
         lift = np.where(control > 0, mean / control - 1, math.nan)
     lift_low = np.where(least > _LEAST_RATIO, least - 1, np.where(has_lift & never_negative, -1.0, math.nan))
     lift_high = np.where((inverse > _LEAST_RATIO) & (never_negative | (mean > 0)), 1 / inverse - 1, math.nan)
-    return np.column_stack((mean - control, low, high, lift, lift_low, lift_high))
+    rounding = _ROUNDING * (abs(mean) + abs(control) + step)
+    columns = *_snapped(mean - control, low, high, rounding), *_snapped(lift, lift_low, lift_high, _ROUNDING)
+    return np.column_stack(columns)
+
+
+def _snapped(estimate: Floats, low: Floats, high: Floats, rounding: Each) -> list[Floats]:
+    """Tied quantiles prove all that is short of the estimate, so a bound's search ends a rounding error from it."""
+    with np.errstate(invalid="ignore"):
+        return [estimate, *(np.where(abs(bound - estimate) <= rounding, estimate, bound) for bound in (low, high))]
 
 
 def _largest(
@@ -111,15 +119,12 @@ def _largest(
         found[wanted] = largest_proven_each(
             lambda rows, numbers: exceeds(at_once, firsts[rows], seconds[rows], numbers), starts, steps, floor
         )
-        return found
-    rough, each = (
-        proof.shortcuts and proof.shortcuts.rough,
-        (part.tolist() for part in (firsts, seconds, starts, steps)),
-    )
-    found[wanted] = [
-        _guided(rough and partial(exceeds, rough, one, two), partial(exceeds, proof.test, one, two), start, step, floor)
-        for one, two, start, step in zip(*each, strict=True)
-    ]
+    else:
+        rough, test = proof.shortcuts and proof.shortcuts.rough, proof.test
+        found[wanted] = [
+            _guided(rough and partial(exceeds, rough, one, two), partial(exceeds, test, one, two), start, step, floor)
+            for one, two, start, step in zip(*(part.tolist() for part in (firsts, seconds, starts, steps)), strict=True)
+        ]
     return found
 
 

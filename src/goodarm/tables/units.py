@@ -87,7 +87,7 @@ def check_no_quantile(place: str, outcomes: list[Outcome | None], columns: list[
         raise ChoiceError(
             f"{place} has several rows for a {quote(', '.join(columns))}, and the {outcome.statistic} of the units' "
             f"means is not the {outcome.statistic} of the rows. For that, give one row of each unit, drawn at random.",
-            {f"I mean the {outcome.statistic} of the units' means": {"per_unit": "mean"}},
+            {f"The {outcome.statistic} of the units' means": {"per_unit": "mean"}},
         )
 
 

@@ -111,11 +111,13 @@ def _decided(result: Result, found: Sequence[str]) -> str:
     goal, scope = result.question.goal, _scope(result)
     opening = result.verdict.capitalize()
     claim = guarded_claim(result, found) if result.guards else goal.claim(found, result.good, result.bad)
-    if not (found or result.guards) and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
-        opening, claim = "Not good enough", shortfall(result, others[0]) or f"{quote(others[0])} is {goal.what_is_bad}"
+    if not found and isinstance(goal, Labelling) and len(others := rivals(result)) == 1:
+        opening, claim = "Not good enough", _failing(result, others[0])
     # After a claim of several parts, the scope would seem to belong to the last.
     has_parts = (goal.wanted > 1 or goal.cheapest or goal.label_all) if found else opening != "None"
-    claim = f"{scope.lstrip()}, {claim}" if scope and (has_parts or result.guards) else claim + scope
+    if result.guards and (of_goal := result.question.outcome.scope):  # it does not speak of the guards
+        scope, claim = scope.removeprefix(of_goal), f"with the result{of_goal.removeprefix(',')}, {claim}"
+    claim = f"{scope.lstrip(', ')}, {claim}" if scope and (has_parts or result.guards) else claim + scope
     if result.retired:
         retired = quote(result.retired[0]) if len(result.retired) == 1 else f"{len(result.retired):,} arms"
         claim = f"with {retired} retired, of the rest {claim}"
@@ -123,6 +125,17 @@ def _decided(result: Result, found: Sequence[str]) -> str:
         return f"Stopped by a rule of thumb {after(result)}, with no proof: it looks as if {claim}."
     how_sure = "for certain" if result.certain else f"with {confidence(result.question.delta)} confidence"
     return f"{opening}: {claim}, {how_sure}, {after(result)}."
+
+
+def _failing(result: Result, name: str) -> str:
+    """Say how the control's one rival falls short: on a guard that it failed, or else on the goal."""
+    for metric, guard in result.guards.items():
+        if name in guard.failed:
+            statistic = guard.alone.question.outcome.statistic
+            return f"on the {statistic} of {quote(metric)}, {_failing(guard.alone, name)}"
+    goal = result.question.goal
+    assert isinstance(goal, Labelling)
+    return (goal.control_name and shortfall(result, name)) or f"{quote(name)} is {goal.what_is_bad}"
 
 
 def _nearest(result: Result) -> list[str]:
