@@ -169,7 +169,7 @@ def test_a_budget_is_refunded_by_cancelling_and_can_be_raised(goodarm, rows):
 def test_a_confirmation_skips_the_slow_parts_of_a_result(goodarm, monkeypatch):
     goodarm(NORMAL)
     for part in ("_evidence", "outlines", "notes", "next", "gap"):
-        monkeypatch.setattr(f"goodarm.study.summary._StudyWorkings.{part}", property(pytest.fail))
+        monkeypatch.setattr(f"goodarm.study.workings.StudyWorkings.{part}", property(pytest.fail))
     assert goodarm("record s.db a 0.1").status == 0
 
 

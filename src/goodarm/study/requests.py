@@ -74,7 +74,7 @@ def result_of(state: StudyState, row: int) -> Given | None:
 def limit_reached(state: StudyState) -> tuple[Literal["budget", "max_cost"] | None, str]:
     """Say why a study has no room for a trial: the setting that would make some, if any would, and a sentence."""
     question = state.question
-    if question.max_cost and not state.spending.allows(question.max_cost, 1 + question.design.blocked):
+    if question.max_cost and state.limit == "max_cost":
         limit = plain(question.max_cost)
         return "max_cost", f"The spending limit of {limit} cannot pay for another trial of the dearest arm."
     if state.engine.is_exhausted:

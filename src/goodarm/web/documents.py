@@ -29,6 +29,12 @@ _DEEPEST = 8
 SHAPES = _ONE, _MANY = "<one>", "<many>"  # the tags of a union, which are no part of a field's path
 
 
+def check_block_size(blocks: bool | int | None) -> None:
+    """Refuse a block that could never be asked for."""
+    if (blocks or 0) > LARGEST_BATCH:
+        raise InputError(f"A block is asked for at once, so it has at most {LARGEST_BATCH:,} trials. Give fewer.")
+
+
 def either(kinds: str) -> WrapValidator:
     """Have a field that takes several types refuse a value once, and not once for each type."""
 

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from numpy.typing import NDArray
 
@@ -116,9 +116,15 @@ class StudyState:
             return 0
         if question.budget is None and question.max_cost is None:
             return math.inf
-        room = math.inf if question.budget is None else question.budget - self.spent
-        fewest = 2 if question.design.blocked else 1
-        return room if room >= fewest and self.spending.allows(question.max_cost, fewest) else 0
+        return 0 if self.limit else math.inf if question.budget is None else question.budget - self.spent
+
+    @property
+    def limit(self) -> Literal["budget", "max_cost"] | None:
+        """The setting that allows no more trials, if one does."""
+        question, fewest = self.question, 1 + self.question.design.blocked
+        if not self.spending.allows(question.max_cost, fewest):
+            return "max_cost"
+        return "budget" if question.budget is not None and question.budget - self.spent < fewest else None
 
     @property
     def spent(self) -> int:

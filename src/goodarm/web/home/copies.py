@@ -20,7 +20,7 @@ from goodarm.study.copies.posing import Changes, blocks_of
 from goodarm.study.queries import Queries
 from goodarm.study.study import commands_of
 from goodarm.web.api import json_router
-from goodarm.web.documents import LARGEST_BATCH, Error, Key
+from goodarm.web.documents import Error, Key, check_block_size
 from goodarm.web.flat import flat_goal, flat_outcome, flat_question, overlaid
 from goodarm.web.home.new import Made
 from goodarm.web.questions import QuestionBody, with_fields
@@ -45,8 +45,7 @@ class Copy(with_fields(*_OTHERS), QuestionBody):  # type: ignore[misc]
     def changes(self, original: Queries) -> Changes:
         """Return what it changes in a study."""
         given, question = {name: getattr(self, name) for name in self.model_fields_set}, original.question
-        if (self.blocks or 0) > LARGEST_BATCH:
-            raise InputError(f"A block is asked for at once, so it has at most {LARGEST_BATCH:,} trials. Give fewer.")
+        check_block_size(self.blocks)
         changes = {name: given.get(name) for name in (*_OTHERS, "confidence")}
         if given.keys() & declared(GoalSettings):
             changes["goal"] = overlaid(GoalSettings, flat_goal(question.goal), given).required()

@@ -12,7 +12,7 @@ from goodarm.study import Study
 from goodarm.study.requests import named_arms
 from goodarm.views.guards import full_question
 from goodarm.views.numbers import confidence
-from goodarm.web.documents import LARGEST_BATCH, Key, either
+from goodarm.web.documents import Key, check_block_size, either
 from goodarm.web.questions import QuestionBody, with_fields
 from goodarm.wording import counted, plain, quote, suggest
 
@@ -47,8 +47,7 @@ class Draft(with_fields(*_SETTINGS), QuestionBody):  # type: ignore[misc]
         """Return the arguments of `Study`."""
         own: dict[str, Any] = {name: getattr(self, name) for name in _SETTINGS}
         own |= {"arms": self.named_arms(), "items": self.items, "weights": self.weights}
-        if (own["blocks"] or 0) > LARGEST_BATCH:
-            raise InputError(f"A block is asked for at once, so it has at most {LARGEST_BATCH:,} trials. Give fewer.")
+        check_block_size(own["blocks"])
         for name, config in (self.configs or {}).items():
             if name not in own["arms"]:
                 raise InputError(f"There is a config for {quote(name)}, which is no arm. {suggest(name, own['arms'])}")
