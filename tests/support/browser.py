@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,23 @@ def press(page, name):
 
 def tab(page, name):
     page.get_by_role("navigation").get_by_role("link", name=name, exact=True).click()
+
+
+def follow(page, name):
+    """Follow a link, and wait for the next page's scripts: a form that shows before they run ignores a press."""
+    with page.expect_event("load"):
+        page.get_by_role("link", name=name).click()
+
+
+@contextmanager
+def held(page, route):
+    """Keep the next request to a route, and so all that follow it, waiting until the block ends."""
+    requests = []
+    page.route(f"**/page/{route}*", lambda request: requests.append(request), times=1)
+    yield
+    while not requests:
+        page.evaluate("0")  # lets Playwright hand it over
+    requests[0].continue_()
 
 
 def downloaded(page, button):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import goodarm as ga
-from tests.support.browser import NARROW, downloaded, look, press, tab
+from tests.support.browser import NARROW, downloaded, held, look, press, tab
 from tests.support.serving import showing
 
 ABOVE = {"goal": ga.Above(40), "outcome": ga.Bounded(0, 100), "seed": 0}
@@ -71,11 +71,9 @@ def test_on_a_phone_a_colleagues_work_moves_nothing_and_is_not_overwritten_unsee
         assert study.export()["value"][14] == 14
         look(page, "conflict")
 
-        held = []
-        page.route("**/page/correct?*", lambda route: held.append(route))
-        press(page, "Save")
-        expect(page.locator("#correct .working")).to_be_visible()
-        held[0].continue_()
+        with held(page, "correct"):
+            press(page, "Save")
+            expect(page.locator("#correct .working")).to_be_visible()
         expect(page.locator("#correct .said")).to_contain_text("is now 41. It was 14.")
         press(page, "Show the latest")
         expect(ids(page).first).to_have_text("27")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from goodarm.study.catalog import Catalog
-from tests.support.browser import NARROW, fates, look, press, tab
+from tests.support.browser import NARROW, fates, follow, look, press, tab
 from tests.support.serving import showing
 
 pytestmark = pytest.mark.parametrize("browser", ["firefox"], indirect=True)
@@ -34,7 +34,7 @@ def test_a_study_is_started_run_corrected_and_finished_on_a_phone(page, tmp_path
     page.set_viewport_size(NARROW)
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link)
-        page.get_by_role("link", name="Start a study").click()
+        follow(page, "Start a study")
         type_over(page.locator("[name=name]"), "screen")
         type_over(page.get_by_label("Arms", exact=True), "a\nb")
         ask_for_a_target(page, "40")
@@ -70,7 +70,7 @@ def test_a_study_is_started_run_corrected_and_finished_on_a_phone(page, tmp_path
 def test_a_finished_experiment_is_weighed(page, tmp_path):
     with Catalog(tmp_path) as catalog, showing(catalog) as link:
         page.goto(link)
-        page.get_by_role("link", name="Weigh a finished experiment").click()
+        follow(page, "Weigh a finished experiment")
         choose(page, tmp_path / "t.csv", "arm,yield\n" + "".join(f"a,{70 + n}\nb,{n}\n" for n in range(25)))
         ask_for_a_target(page, "40")
         press(page, "Get the verdict")

@@ -1,13 +1,12 @@
 """Slips at the keyboard, slow answers and colleagues' work put no value on the wrong trial, and lose none."""
 
 import re
-from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
 import goodarm as ga
-from tests.support.browser import NARROW, WIDE, look, press, tab
+from tests.support.browser import NARROW, WIDE, held, look, press, tab
 from tests.support.serving import showing
 from tests.web.test_trials_page import ask, entry, is_uncovered, keys, look_again, statuses
 
@@ -25,17 +24,6 @@ def values(study, column="value"):
 
 def said(page):
     return page.locator("#tell .said")
-
-
-@contextmanager
-def held(page, route):
-    """Keep the next request to a route, and so all that follow it, waiting until the block ends."""
-    requests = []
-    page.route(f"**/page/{route}*", lambda request: requests.append(request), times=1)
-    yield
-    while not requests:
-        page.evaluate("0")  # lets Playwright hand it over
-    requests[0].continue_()
 
 
 @pytest.mark.parametrize(("size", "key"), [(WIDE, "\t"), (NARROW, "\n")], ids=["tab at a desk", "enter on a phone"])

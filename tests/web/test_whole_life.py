@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import goodarm as ga
 from goodarm.study.catalog import Catalog
-from tests.support.browser import NARROW, WIDE, downloaded, press, tab
+from tests.support.browser import NARROW, WIDE, downloaded, follow, press, tab
 from tests.support.serving import showing
 from tests.web.test_new_page import field, says
 
@@ -15,7 +15,7 @@ GRID = "ligand = XPhos, SPhos\nbase = K3PO4, CsF"
 
 
 def set_up(page, grid, target):
-    page.get_by_role("link", name="Start a study").click()
+    follow(page, "Start a study")
     field(page, "Name").fill("Coupling")
     page.get_by_role("textbox", name="Arms").fill(grid)
     for label in ("A number within limits", "One that reaches a target"):
