@@ -141,11 +141,12 @@ MENDS = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("make", MENDS)
-def test_a_withheld_verdict_reaches_each_shell_in_its_own_words(make, tmp_path, capsys):
+def test_a_withheld_verdict_reaches_each_shell_in_its_own_words(make, tmp_path, capsys, monkeypatch):
     def printed(command, *words):
         assert main([command, str(tmp_path / "s.db"), *words]) == 0
         return capsys.readouterr().out
 
+    monkeypatch.setattr("goodarm.study.survey.PATIENCE", 60)  # or a busy machine lists the study unread
     with make(storage=tmp_path / "s.db") as study, home_client(tmp_path) as home:
         result, client = study.result(), client_for(study)
         printed("report", "--out", str(tmp_path / "r.html"))

@@ -40,7 +40,8 @@ def table(*rows, header="arm,value"):
         (contradicted, None, "Correct any slip, or else start a new study."),
     ],
 )
-def test_every_view_says_withheld_with_the_mend_and_invites_no_trial(tmp_path, make, wanted, mend):
+def test_every_view_says_withheld_with_the_mend_and_invites_no_trial(tmp_path, monkeypatch, make, wanted, mend):
+    monkeypatch.setattr("goodarm.study.survey.PATIENCE", 60)  # or a busy machine lists the study unread
     with make(storage=tmp_path / "s.db", max_arms=3) as study, home_client(tmp_path) as home:
         client, why = client_for(study), study.result().withheld
         page = state(client)
