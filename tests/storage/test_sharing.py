@@ -130,6 +130,15 @@ def wait_for_pending(database, count, trials):
         return study.pending()
 
 
+def wait_for_death(database, trial):
+    """Wait until a trial's worker counts as dead. A server takes a moment to see that a connection has ended."""
+    deadline = time.monotonic() + 30
+    with ga.Study.open(database) as study:
+        while not study._journal.log.is_dead(study._journal.known().workers[trial.id - 1]):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+
 def hang_after_four(trial):
     if trial.id > 4:
         time.sleep(120)
@@ -145,14 +154,14 @@ def test_a_killed_search_resumes_with_exactly_its_own_trials(database):
     try:
         still_running = wait_for_pending(database, 6, 3)[4:]
         doomed.kill()
-        time.sleep(0.2)  # a server takes a moment to see that a connection has ended
+        wait_for_death(database, in_flight[0])
         ran = search(database)
     finally:
         slow.kill()
     assert ran[:3] == in_flight
     assert [trial.id for trial in ran] == [5, 6, 7, *range(10, 21)]
     assert ga.Study.open(database).pending() == [by_hand, *still_running]
-    time.sleep(0.2)
+    wait_for_death(database, still_running[0])
     assert search(database) == still_running
 
 
@@ -167,9 +176,9 @@ def test_a_killed_search_is_dead_even_if_its_pool_of_processes_lives_on(database
     doomed = Child(run)
     orphans = [pids.get(), pids.get()]
     try:
-        wait_for_pending(database, 2, 4)
+        in_flight = wait_for_pending(database, 2, 4)
         doomed.kill()
-        time.sleep(0.2)
+        wait_for_death(database, in_flight[0])
         assert [trial.id for trial in search(database)] == list(range(5, 21))
     finally:
         for pid in orphans:
