@@ -70,7 +70,7 @@ def tab(page, name):
 
 
 def follow(page, name):
-    """Follow a link, and wait for the next page's scripts: a form that shows before they run ignores a press."""
+    """Follow a link, and wait for the next page's scripts. A test can choose a file while its field is still hidden."""
     with page.expect_event("load"):
         page.get_by_role("link", name=name).click()
 

@@ -134,3 +134,18 @@ def test_a_log_that_nobody_asked_for_is_recorded():
     ((_, way),) = uploads.preview(log)["choices"]
     assert uploads.upload(log, **way).startswith("Took 1 new result")
     assert len(study.pending()) == 1
+
+
+@pytest.mark.parametrize("name", ["file", "new"])
+def test_a_form_stays_hidden_until_its_script_can_take_what_is_entered(page, tmp_path, name):
+    scripts = []
+    page.route(f"**/{name}.js*", lambda script: scripts.append(script))
+    with Catalog(tmp_path) as catalog, showing(catalog) as link:
+        with page.expect_request(f"**/{name}.js*"):
+            page.goto(link.replace("/?", f"/{name}?"), wait_until="commit")
+        expect(page.locator("main form").first).to_be_attached()
+        expect(page.locator("main")).to_be_hidden()
+        while not scripts:
+            page.evaluate("0")  # lets the handler run
+        scripts[0].continue_()
+        expect(page.locator("main")).to_be_visible()

@@ -57,3 +57,5 @@ byId("save-report").addEventListener("click", () => {
   const more = others.length ? `-and-${others.length}-more` : "";
   save(new Blob([report], { type: "text/html" }), `${first.name.replace(/(?<=.)\.[^.]*$/, "")}${more}-report.html`);
 });
+
+document.querySelector("main").hidden = false;

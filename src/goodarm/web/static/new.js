@@ -95,5 +95,6 @@ onSubmit(form, () => {
   });
 });
 
+document.querySelector("main").hidden = false;
 keepTyped();
 checkName();
