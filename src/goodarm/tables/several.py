@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import polars as pl
 
 from goodarm.core.arrays import Ints
-from goodarm.errors import InputError
+from goodarm.errors import ChoiceError, InputError
 from goodarm.goals.guards import Guard
 from goodarm.outcomes import Outcome
 from goodarm.settings import Reading
@@ -21,6 +21,7 @@ from goodarm.tables.blocks import numbered_blocks
 from goodarm.tables.grid import fold
 from goodarm.tables.items import ItemNumbers, numbered_items
 from goodarm.tables.logs import recognised
+from goodarm.tables.periods import holds_dates, ranks_in_time
 from goodarm.tables.prices import joined_costs
 from goodarm.tables.read import Observations, read_observations
 from goodarm.tables.repeats import averaged
@@ -29,9 +30,13 @@ from goodarm.tables.trace import ReadingTrace
 from goodarm.tables.units import are_paired
 from goodarm.wording import counted, quote
 
+_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))"
+SPAN = rf"{_DATE}(?:[T ]\d\d?:[\d:]+)?\D+{_DATE}"  # two dates in one cell
 _TOLD = 3
 # So many different rows in common are no coincidence.
 _MANY = 10
+# Smaller counts are often equal.
+_LARGE = 20
 
 
 def read_several(
@@ -51,15 +56,67 @@ def read_several(
     return averaged(_read(sources, how, read_one, trace))
 
 
+def check_counted_once(seen: Observations, places: Sequence[str] | None = None) -> None:
+    """Refuse dated rows of counts that are given twice, or whose spans overlap. `places` has each result's file."""
+    if not (seen.counts and seen.timing) or seen.items is not None or seen.key_columns:
+        return
+    times = {f"time {at}": cells for at, cells in enumerate(seen.timing.values())}
+    labels = {f"label {at}": cells for at, cells in enumerate(seen.left_out.cells.values())}
+    results = pl.DataFrame(
+        {"row": seen.rows, "arm": seen.arms, "value": seen.values, "n": seen.times, **times, **labels}
+    )
+    rows = (
+        results.with_columns(place=pl.lit(seen.place) if places is None else pl.Series(places))
+        .group_by("place", "row", maintain_order=True)
+        .agg(pl.col("arm", *times, *labels).first(), pl.col("n").sum(), counts=pl.struct("value", "n").hash().sum())
+    )
+
+    def refuse(one: dict[str, Any], other: dict[str, Any], cause: str, mend: str) -> NoReturn:
+        second = f"{other['place']}, " * (other["place"] != one["place"])
+        raise ChoiceError(
+            f"{one['place']}, row {one['row']} and {second}row {other['row']} have {cause}, which would count twice. "
+            f"{mend}.",
+            {"Every row counts other trials": {"ignore": [*seen.timing]}},
+        )
+
+    # The second way sees past a row's number, or the date of its export.
+    for on in (["arm", *times, *labels], ["arm", max(times, key=lambda name: rows[name].n_unique())]):
+        groups = rows.drop_nulls("time 0").filter(pl.len().over(on) > 1)
+        copies = groups.filter(pl.col("counts").n_unique().over(on) == 1, pl.col("n") >= _LARGE)
+        # Where most rows of one arm and day differ, they are replicates, and a few agree by chance.
+        if not copies.is_empty() and 2 * len(copies) >= len(groups):
+            one, other = (
+                copies.join(copies.head(1), on=on, how="semi", nulls_equal=True, maintain_order="left")
+                .head(2)
+                .to_dicts()
+            )
+            refuse(one, other, "the same arm, time and counts", "Delete the rows that are repeated")
+    ends = {f"{name} {end}": pl.col(name).str.extract(SPAN, end) for name in times for end in (1, 2)}
+    rows = rows.with_columns(**ends)
+    dated = [name for name in (*ends, *times) if holds_dates(rows[name]) and not rows[name].has_nulls()][:2]
+    # A span's start goes with one end, and a day does not go with the date of its export in that way.
+    if len(dated) > 1 and all(name in ends or rows[name].n_unique() == rows.n_unique(dated) for name in dated):
+        start, end = np.sort(ranks_in_time(pl.concat([rows[name] for name in dated])).reshape(2, -1), axis=0)
+        spans = (
+            rows.with_columns(start=start, end=end)
+            .unique(["arm", "start", "end"], keep="first")
+            .sort("arm", "start", "end")
+        )
+        overlaps = (pl.col("arm") == pl.col("arm").shift(-1)) & (pl.col("end") > pl.col("start").shift(-1))
+        for at in spans.select(overlaps).to_series().arg_true().head(1):
+            one, other = spans.slice(at, 2).to_dicts()
+            refuse(one, other, "spans of days that overlap", "Give each day's counts once")
+
+
 def _read(sources: Any, how: Reading, read_one: Callable[..., Observations], trace: ReadingTrace) -> Observations:
-    if not isinstance(sources, list | tuple) or not sources or not all(map(is_file, sources)):
-        return read_one(sources)
+    is_list = isinstance(sources, list | tuple) and sources and all(map(is_file, sources))
+    if not is_list or len(sources) == 1:
+        check_counted_once(seen := read_one(sources[0] if is_list else sources))
+        return seen
     files: dict[object, Any] = {}
     for source in sources:
         files.setdefault(source if isinstance(source, Upload) else os.path.realpath(source), source)
     notes = ["Read each file once, though one was given again."] * (len(files) < len(sources))
-    if len(sources) == 1:
-        return read_one(sources[0])
     read_in = [opened(file, how.encoding) for file in files.values()]
     if not (how.wide or how.are_counts or how.sheet) and (logs := recognised(read_in)):
         logs.table.notes.extend(notes)
@@ -124,6 +181,8 @@ def _read(sources: Any, how: Reading, read_one: Callable[..., Observations], tra
         read=" ".join(read),
     )
     trace.arms, trace.notes, trace.account = arms, seen.notes, seen.read
+    if seen.counts:
+        check_counted_once(seen, [part.place for part in parts for _ in part.arms])
     seen.check_left_out("In these files")
     return seen
 
@@ -201,6 +260,21 @@ def _check_overlaps(parts: list[Observations], *, cumulative: bool) -> None:
                 f"{one.place} and {other.place} seem to hold the same results, which would count twice. Give only "
                 "the newer file. If all are separate trials, put them in one file."
             )
+        _check_last_day(one, other)
+
+
+def _check_last_day(one: Observations, other: Observations) -> None:
+    """Refuse counts that begin on the day on which others end. The earlier export may have caught only part of it."""
+    for name, cells in _shared([one.timing, other.timing]).items() if one.counts else ():
+        if holds_dates(cells) and not cells.has_nulls():
+            early, late = sorted(np.split(ranks_in_time(cells), [len(one.arms)]), key=np.min)
+            if early.min() < early.max() == late.min() < late.max():
+                day = cells[int(np.argmax(ranks_in_time(cells) == late.min()))]
+                raise ChoiceError(
+                    f"{one.place} and {other.place} both have {quote(day)}, which would count twice. Delete that day "
+                    "from the older file.",
+                    {"Every row counts other trials": {"ignore": [name]}},
+                )
 
 
 def _rows(part: Observations, extra: list[str]) -> pl.Series:

@@ -33,6 +33,7 @@ from goodarm.tables import Observations, Source, load_table, read_observations
 from goodarm.tables.grid import fold, looks
 from goodarm.tables.prices import joined_costs
 from goodarm.tables.repeats import for_a_study
+from goodarm.tables.several import check_counted_once
 from goodarm.tables.sources import opened
 from goodarm.tables.trace import ReadingTrace
 from goodarm.wording import action, counted, setting
@@ -69,6 +70,7 @@ def record_table(
     how, guards = Reading(**reading), settings.question.guards
     seen = read_observations(source, how, outcome=outcome, guards=guards, key_column=keys, keep_extra=True, trace=trace)
     _check_marks(seen, {settings.mark, *settings.inherited_sheets}, new=said == "new")
+    check_counted_once(seen)
     _check_blocks(seen, blocked=settings.question.design.blocked)
     seen = for_a_study(seen, outcome)
     items = _items(seen, settings.question.design)
