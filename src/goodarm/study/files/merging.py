@@ -7,7 +7,6 @@ A series is the files that are parts or versions of one table. A file's place is
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
 
-import numpy as np
 import polars as pl
 
 from goodarm.errors import ChoiceError, InputError
@@ -92,16 +91,20 @@ class Comparison:
         is_running = any((each.event.reading or {}).get("cumulative") for each in (file, *alike[-1:]))
         self.key = [] if is_running else sorted(map(label, seen.key_columns))
         blocks = [*map(label, seen.block_columns)]
-        self.times = [] if is_running else blocks or rows.time_labels(new)
+        self.are_totals = seen.counts or seen.sds is not None
+        self.times = [] if is_running else blocks or rows.time_labels(new, are_totals=self.are_totals)
         self.is_dated = bool(self.times) and all(rows.is_dated(name, new) for name in self.times) and len(blocks) < 2
         old = old.with_columns(pl.lit(None, kind).alias(name) for name, kind in new.schema.items() if name not in old)
-        when, key = rows.loosely(self.times, old, new), rows.loosely(self.key, old, new)
+        self.span = rows.span(self.times, old, new) if self.is_dated and len(self.times) > 1 else None
+        when = time = rows.loosely(self.times, old, new, short=not blocks)
+        key = rows.loosely(self.key, old, new)
         if self.is_dated and not blocks:
             when = rows.moment(self.times[0], old, new) // DAY
         elif seen.blocks is not None and not blocks:
             when = pl.lit("")
         exact = pl.concat_str(self.key or [pl.lit("")], separator="\0")
-        old, self.new = (each.with_columns(when=when, key=key, exact=exact) for each in (old.drop("at"), new))
+        marks = {"when": when, "time": time, "key": key, "exact": exact}
+        old, self.new = old.drop("at").with_columns(**marks), new.with_columns(**marks)
         shows = pl.all_horizontal(pl.col(self.key or self.times).is_not_null()) if self.key or self.times else False
         # The rows of files that have this one's columns, or its keys or days.
         is_kin = _among("change", [each.change for each in alike]) | shows
@@ -109,24 +112,28 @@ class Comparison:
 
     def _outside(self, old: pl.DataFrame) -> pl.Expr:
         """Say of each earlier result whether it is of a day or block that this file does not cover."""
+        if not self.times:
+            return pl.lit(value=False)
         if not self.is_dated:
-            # "1 March" is no other day than "Mar 1", so names that are written otherwise show nothing.
-            form = pl.concat_str(self.times or [pl.lit("")]).str.replace_all(r"\d+", "0").str.replace_all(r"\pL+", "a")
-            is_alike = form.is_in(self.new.select(form).to_series().unique().implode())
-            return (is_alike & ~_among("when", self.new["when"].drop_nulls().unique())).fill_null(value=False)
-        sides = []
-        for name in self.times:
-            moment = rows.moment(name, old, self.new)
-            first, last = self.new.select(first=moment.min(), last=moment.max()).row(0)
-            has_rolled = moment.min() // DAY < first // DAY  # then it may begin in the middle of a day
-            sides.append(((moment < first) & has_rolled) | (moment // DAY > last // DAY))
-        return pl.all_horizontal(sides).fill_null(value=False)
+            alike = [
+                rows.numbered_alike(name, old, self.new, is_block=bool(self.seen.block_columns)) for name in self.times
+            ]
+            is_other = ~_among("when", self.new["when"].drop_nulls().unique())
+            return pl.all_horizontal(*alike, is_other).fill_null(value=False)
+        start, end = rows.span(self.times, old, self.new)
+        first, last = self.new.select(first=start.min(), last=end.max()).row(0)
+        if first is None:
+            return pl.lit(value=False)
+        has_rolled = start.min() // DAY < first // DAY  # then it may begin in the middle of a day
+        return pl.any_horizontal((end < first) & has_rolled, start // DAY > last // DAY).fill_null(value=False)
 
     def _touched(self) -> pl.DataFrame:
         """Return the earlier results that the file may hold again."""
         old, new = self.old.filter("kin"), self.new
         if not self.key:
-            return old.filter(~pl.col("outside"))
+            touched = old.filter(~pl.col("outside"))
+            is_clear = not self.is_dated or not touched.is_empty()
+            return touched if is_clear else old.filter(rows.may_be_shifted(self.times[0], old, new))
         touched = old.filter(_among("key", new["key"]))
         if not touched.is_empty():
             # A key that no two arms share is a unit's, and stays that unit's in another arm.
@@ -140,6 +147,9 @@ class Comparison:
         unlike = [~_among("change", same), pl.lit(self.key == self.times and not self.is_dated)]
         unlike += [rows.moment(name, old, new).is_null() for name in self.key if rows.is_dated(name, new)]
         unlike += [pl.lit(rows.is_dated(name, old)) for name in self.key if not rows.is_dated(name, new)]
+        # Nor do they where they are written otherwise, or where totals are of days that other totals include.
+        unlike += [~rows.key_form().is_in(new.select(rows.key_form()).to_series().implode()).any()]
+        unlike += [pl.lit(self.are_totals and self.span is not None)]
         return old.filter(pl.any_horizontal(unlike) & ~pl.col("outside"))
 
     def _place(self, file: RecordedFile) -> pl.Expr:
@@ -180,16 +190,25 @@ class Comparison:
         return self._in_place_of(target or self._target(touched, said), touched, said, before, named=bool(target))
 
     def _repeats(self, touched: pl.DataFrame) -> bool:
-        """Say whether an arm has a key or a time again, or the file has an earlier one's rows, or begins with them."""
-        if self.key or self.times:
-            return bool(self.key) or len(touched.join(self.new, on=["arms", *self.times], how="semi")) > 0
-        own = self.new.select("arms", "given", *self.labels).hash_rows().to_numpy()
-        hashes = touched.select("arms", "given", *self.labels).hash_rows().to_numpy()
-        for earlier in np.split(hashes, np.flatnonzero(np.diff(touched["change"].to_numpy())) + 1):
-            begins = np.array_equal(np.sort(earlier), np.sort(own[: len(earlier)]))
-            if begins or (len(np.unique(earlier)) == len(earlier) and np.isin(earlier, own).all()):
+        """Say whether an arm has a key or a time again, or the file is a version of an earlier one."""
+        if self.span and self.are_totals:  # one may begin where another ends
+            start, end = self.span
+            first, last = self.new.select(first=start.min(), last=end.max()).row(0)
+            if first is None or not touched.filter(start < last, end > first).is_empty():
                 return True
-        return False
+        elif self.key:
+            return True
+        for name in ["key"] * bool(self.key) + ["time"] * bool(self.times):
+            if not touched.join(self.new, on=["arms", name], how="semi").is_empty():
+                return True
+        return not self.is_dated and rows.has_version(touched, self.new, self.labels, by="change")
+
+    def _succeeds(self, old: pl.DataFrame, gone: pl.DataFrame, fresh: pl.DataFrame) -> bool:
+        """Say whether the file can be taken for the next version of these results, without its user's word."""
+        if gone.filter(~pl.col("dropped"))["times"].sum() > fresh["times"].sum():
+            return False
+        is_shown = self.key or self.is_dated or self.are_totals  # totals change in each version
+        return bool(is_shown) or rows.has_version(old, self.new, self.labels, by="series")
 
     def _target(self, touched: pl.DataFrame, said: str | None) -> RecordedFile:
         """Return the last file that it may be a version of, unless another series has more of its rows."""
@@ -222,8 +241,7 @@ class Comparison:
         gone, fresh = old.join(pairs, on="row", how="anti"), self.new.join(pairs, on="at", how="anti")
         notes, word = list[str](), said
         if said is None and (doubt := self._doubt(old, gone, fresh, touched, target)):
-            shrinks = gone.filter(~pl.col("dropped"))["times"].sum() > fresh["times"].sum()
-            if before != "update" * bool(self.key) and (before != "replace" or shrinks):
+            if before != "update" * bool(self.key) and (before != "replace" or not self._succeeds(old, gone, fresh)):
                 others = [file for file in self._latest(self.old.filter("kin")) if file.series != target.series]
                 self._ask(doubt, [target, *others], by_default=True)
             word, notes = before, [_as_before(before or "")]
@@ -265,7 +283,7 @@ class Comparison:
             return None if gone.is_empty() else f"lacks {_results(gone)} of {file}, first result {gone['row'][0] + 1}"
         if gone.is_empty() and fresh.is_empty():
             return f"has the same results as {file}"
-        if not self.times:
+        if not self.times or not old["when"].is_in(self.new["when"].implode()).any():
             return f"has no keys, days or blocks that tell its rows from those of {file}"
         if gone.is_empty() and not fresh["when"].is_in(old["when"].implode(), nulls_equal=True).any():
             return None
