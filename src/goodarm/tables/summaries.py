@@ -61,7 +61,7 @@ def with_exported(table: Table, source: str, matrix: Matrix, outcome: Outcome | 
     if outcome is not None and outcome.is_binary:
         raise InputError(f"{table.at(int(rows.argmax()))} is a summary, and no pass or fail. Give its study's outcome.")
     part, sources = table.only(rows), [table.column(name) for name in ("mean", "sd", "count")]
-    means, sds, times = read_values(part, sources, Reading()).numbers.reshape(3, -1)
+    means, sds, times = (read_values(part, [name], Reading()).numbers for name in sources)
     _check_spreads(part, sources, means, sds, times, outcome)
     matrix = Matrix(matrix.values.copy(), matrix.times, matrix.notes, spreads := np.full(len(rows), np.nan))
     matrix.values[rows, 0], spreads[rows] = means, sds

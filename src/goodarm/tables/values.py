@@ -19,6 +19,7 @@ from goodarm.wording import counted, plain, quote, setting
 
 _MOST_COUNT = 2**53
 _COMMAS = "Read commas as decimal marks."
+_GROUPED = r"^\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*$"
 _Ways = Mapping[str, Mapping[str, Any]] | None
 
 
@@ -39,6 +40,7 @@ class _Rules(NamedTuple):
     outcome: Outcome | None = None
     whole: bool = False
     are_results: bool = True
+    points_may_group: bool = False
 
 
 class _Parsed(NamedTuple):
@@ -144,12 +146,19 @@ def _parse_text(cells: _Cells, text: pl.Series, rules: _Rules) -> _Parsed:
     found = np.full(len(text), -1, np.int64)
     odd = ~np.isfinite(numbers) & text.is_not_null().to_numpy()
     points_seen, notes = False, []
+    if decimal is None and cells.table.separator and _points_may_group(text, whole=rules.whole):
+        rules = rules._replace(points_may_group=True)
     if odd.any() and decimal != "point" and (swapped := _plain_decimal_commas(text)) is not None:
         numbers, odd = swapped, odd & ~np.isfinite(swapped)
         notes = [_COMMAS] if decimal is None else []
-    elif decimal == "comma" or cells.table.separator == ";" or text.filter(odd).str.contains(r"[,，]|\..*\.").any():
+    elif (
+        decimal == "comma"
+        or cells.table.separator == ";"
+        or rules.points_may_group
+        or text.filter(odd).str.contains(r"[,，]|\..*\.").any()
+    ):
         pointed = text.str.contains(".", literal=True).fill_null(False).to_numpy() & ~odd
-        doubtful = text.str.contains(r"^[+-]?[1-9]\d{0,2}\.\d{3}$").fill_null(False).to_numpy()
+        doubtful = text.str.contains(_GROUPED).fill_null(False).to_numpy()
         points_seen = bool((pointed & ~doubtful).any())
         odd |= pointed if decimal == "comma" and cells.table.separator else doubtful
     if not odd.any():
@@ -172,6 +181,15 @@ def _parse_text(cells: _Cells, text: pl.Series, rules: _Rules) -> _Parsed:
     numbers[odd], found[odd] = read[codes], word[codes]
     places = np.flatnonzero(odd)
     return _Parsed(numbers, found, places[percents[codes]], places[truths[codes]], notes + more_notes)
+
+
+def _points_may_group(text: pl.Series, *, whole: bool) -> bool:
+    """Say whether every point stands as in 1.240, among counts or beside a number such as 860."""
+    for some in (text.head(1000), text):
+        pointed = some.filter(some.str.contains(".", literal=True))
+        if pointed.filter(~pointed.str.contains(_GROUPED)).str.contains(r"\.\d").any():
+            return False
+    return pointed.str.contains(_GROUPED).any() and (whole or text.str.contains(r"^\s*[+-]?[1-9]\d{2,}\s*$").any())
 
 
 def _plain_decimal_commas(text: pl.Series) -> Floats | None:
@@ -210,11 +228,12 @@ def _numbers(
     has_comma = bare.str.contains(",").to_numpy()
     points_seen, commas_seen = points_seen or bool((point & ~comma).any()), bool((comma & ~point).any())
     mark, notes = decimal, [_COMMAS] if commas_seen and decimal is None else []
+    is_plain = separator != ";" and not rules.points_may_group
     if mark is None and points_seen != commas_seen:
         mark = "point" if points_seen else "comma"
-    elif mark is None and not points_seen and separator != ";" and (whole or not (doubtful & has_comma).any()):
+    elif mark is None and not points_seen and is_plain and (whole or not (doubtful & has_comma).any()):
         mark = "point"
-    elif mark is None and whole and not points_seen:
+    elif mark is None and whole and not points_seen and separator == ";":
         # Of 1.2 and 1200, only one is a count.
         fits = {"point": by_point, "comma": by_comma}
         marks = [name for name, read in fits.items() if (read[doubtful] % 1 == 0).all()]
