@@ -61,6 +61,8 @@ def parse(place: str, text: bytes, *, expect: Sequence[str], notes: Sequence[str
     check_area(place, len(widths), int(widths.max()), len(text))
     header = mark.join(map(str, range(widths.max()))).encode()
     cells = pl.read_csv(b"%b\n%b" % (header, text), separator=mark, infer_schema=False, null_values="")
+    if len(widths) <= text.count(b"\n"):
+        _check_no_rows_within(place, cells, widths, mark)
     if b"'" in text:
         cells = cells.select(pl.all().str.replace(f"^'({FORMULA})", "${1}"))
     return Grid(place, cells, separator=separator, fields=widths[:HEAD].tolist(), notes=notes)
@@ -152,6 +154,39 @@ def _well_quoted(place: str, text: bytes, separator: str) -> bytes:
         return b'"%b"' % match[0].replace(b'"', b'""')
 
     return pattern.sub(mended, text)
+
+
+def _check_no_rows_within(place: str, cells: pl.DataFrame, widths: Ints, mark: str) -> None:
+    """Refuse a cell whose lines are rows of the table, which two stray quotation marks have joined."""
+    for at, column in enumerate(cells):
+        rows = (column.str.contains("\n", literal=True) & column.str.contains(mark, literal=True)).arg_true()
+        if rows.is_empty():
+            continue
+        lines = column.gather(rows).str.split("\n").list
+        first, last = (each.str.count_matches(mark, literal=True).to_numpy() for each in (lines.first(), lines.last()))
+        alike = rows.filter(at + first + 1 == last + widths[rows.to_numpy()] - at)
+        known = [set(each.head(HEAD).drop_nulls()) for each in cells] if len(alike) else []
+        for row in alike:
+            own = [re.sub(f"[{mark}\n]", " ", cell or "") for cell in cells.row(row)[: widths[row]]]
+            joined = mark.join([*own[:at], column[row], *own[at + 1 :]])
+            if _are_rows([line.split(mark) for line in joined.split("\n") if line.strip()], known):
+                raise InputError(
+                    f"{place}, row {row + 1}: a quotation mark opens a cell that takes in the rows below, as far as "
+                    f"another in row {row + 1 + joined.count(chr(10))}. Remove both marks. If it is one cell, save "
+                    "the table as xlsx or JSON."
+                )
+
+
+def _are_rows(lines: list[list[str]], known: list[set[str]]) -> bool:
+    """Say whether most lines are no wider than the first, and have a number or a `known` cell in one column."""
+    votes = Counter(
+        at
+        for line in lines
+        if 1 < len(line) <= len(lines[0])
+        for at, (cell, others) in enumerate(zip(line, known, strict=False))
+        if cell in others or re.fullmatch(r" *[+-]?\d[\d.,]* *", cell)
+    )
+    return 2 * max(votes.values(), default=0) > len(lines)
 
 
 def _widths(text: bytes, separator: str) -> Ints:
