@@ -54,15 +54,18 @@ def _run_on(counts: Floats, steps: _Steps, *, timed: bool) -> bool:
     if 2 * rises <= number:
         return False
     if not timed:
-        return rises >= max(_LONG + 1, 2 * len(first))
+        # A few rows are enough if each adds about as much as the first holds.
+        added = totals[steps.after] - totals[steps.before]
+        is_steady = bool((np.abs(added - first.mean()) < first.mean() / 4).all())
+        return rises >= max(0 if is_steady else _LONG + 1, 2 * len(first))
     return rises >= _LONG * len(first) or (number > 1 and np.mean(last - first > 3 * np.sqrt(first + last)) > 0.75)
 
 
 def _orders(table: Table, others: list[str]) -> list[Ints]:
-    """Return the rows' possible ranks in time. Dates in words may run either way."""
+    """Return the rows' possible ranks in time. The file's own order, and dates in words, may run either way."""
     periods = periods_by_row(table, others)
     if periods is None:
-        return [np.arange(table.frame.height)]
+        return [np.arange(table.frame.height), -np.arange(table.frame.height)]
     cells = table.frame[time_column(table, others) or ""].drop_nulls().head(1)
     return [periods] if (cells.str.contains(spelling.DATE) | spelling.is_number(cells)).all() else [periods, -periods]
 
@@ -123,6 +126,6 @@ def _last_rows(table: Table, arms: Ints, counts: Floats, known: Ints, orders: li
     cause = "its arm has another row for the same time" if len(twice) else "a count falls, as no running total does"
     raise ChoiceError(
         f"{table.at(int((twice if len(twice) else deep if len(deep) else dips).min()))}: {cause}. "
-        f"Running totals need one series, oldest row first, which {setting('where')} can pick.",
+        f"Running totals need one series in order of time, which {setting('where')} can pick.",
         _NEW_TRIALS,
     )
