@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
@@ -18,7 +18,7 @@ from goodarm.tables.table import Table
 from goodarm.tables.where import keeping, leaving_out
 from goodarm.wording import counted, plain, quote
 
-_SIGMAS = 3.3  # one in 2,000 by chance
+_SIGMAS, _FEWER_SIGMAS = 3.3, 1.65  # one in 2,000 by chance, and one in 20
 _FEW, _MANY, _MOST = 10, 20, 20_000  # groups
 _MOST_COLUMNS = 100
 _METRIC_PREFIX = r"^(?:мк|[pnuµμmcdkKMGTнмкМГ])?"
@@ -43,11 +43,13 @@ class LeftOut(NamedTuple):
         cells: A cell of each column for each result.
         beside: The first column of text after the results.
         fixed: Those that were ignored as a wide table demands. Only repeated items count against them.
+        arms: The table's own columns that name the arm.
     """
 
     cells: dict[str, pl.Series]
     beside: str | None = None
     fixed: Collection[str] = ()
+    arms: Sequence[str] = ()
 
     @classmethod
     def of(cls, table: Table, free: list[str], fixed: list[str], sources: list[str], at: Ints) -> "LeftOut":
@@ -62,7 +64,7 @@ class LeftOut(NamedTuple):
 
 def check_left_out(place: str, results: Results, left_out: LeftOut, *, repeats: bool) -> None:
     """Refuse until each column that matters has a role. `repeats` says whether rows count as independent."""
-    columns, beside, fixed = left_out
+    columns, beside, fixed, arms = left_out
     if not columns or len(results.arms) < 3:
         return
     rows, doubts = _rows(results), dict[str, _Doubt]()
@@ -75,7 +77,11 @@ def check_left_out(place: str, results: Results, left_out: LeftOut, *, repeats: 
             doubt = doubt or (groups.within_arms() if repeats else None)
             doubt = doubt or groups.scored_again(columns, None if repeats else results.strata)
         doubt = doubt or (groups.repeated_items() if repeats else None)
-        if doubt := doubt or (None if name in fixed else groups.uneven() or groups.apart()):
+        if name not in fixed:
+            doubt = doubt or groups.uneven() or groups.apart()
+            if repeats and results.strata is None:
+                doubt = groups.named_alike(arms, doubt)
+        if doubt:
             doubts[name] = doubt
     if doubts:
         # A column that only some rows fill in marks them more plainly than one that all do.
@@ -89,6 +95,12 @@ def check_left_out(place: str, results: Results, left_out: LeftOut, *, repeats: 
         else:
             ways["Pool the rows: each is a separate trial of the same kind"] = {"ignore": [name, *others]}
         raise ChoiceError(f"{place}: {cause}", ways)
+
+
+def own_units(column: str, arms: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Return the choice for units that each arm numbers afresh. Without a column of arms, pairing them is as sound."""
+    way = {"arm_column": [*arms], "unit_column": [*arms, column]} if arms else {"unit_column": [column]}
+    return {f"Each arm has its own {quote(column)}: make one result of each": way}
 
 
 def _are_measurements(cells: pl.Series) -> bool:
@@ -109,9 +121,9 @@ def _rows(results: Results) -> pl.DataFrame:
     return pl.DataFrame({**columns, "sum": times * misses, "squares": times * misses**2 + (times - 1) * spread})
 
 
-def _beyond_chance(squares: float, freedom: float) -> bool:
+def _beyond_chance(squares: float, freedom: float, sigmas: float = _SIGMAS) -> bool:
     """The cube root of a chi-squared ratio is about normal (Wilson and Hilferty)."""
-    return freedom > 0 and math.cbrt(squares / freedom) > 1 + _SIGMAS * math.sqrt(2 / (9 * freedom)) - 2 / (9 * freedom)
+    return freedom > 0 and math.cbrt(squares / freedom) > 1 + sigmas * math.sqrt(2 / (9 * freedom)) - 2 / (9 * freedom)
 
 
 class _Groups:
@@ -181,6 +193,36 @@ class _Groups:
         if self.arms == 1:
             ways["They are items of a test set"] = {"item_column": [self.name]}
         return cause, ways | (keeping(self.name, self.labels) if self.count < _FEW else {})
+
+    def named_alike(self, arms: Sequence[str], doubt: _Doubt | None) -> _Doubt | None:
+        """Find cages that each arm numbers afresh: one name goes with high results in one arm, and low in another.
+
+        If there is another `doubt`, groups that are numbered add their choice to it.
+        """
+        if self.often < 2 or not self.matter or (not doubt and not self.is_text and self.count > _MANY):
+            return doubt
+        is_numbered = are_numbered(self.labels.head(_MANY))
+        if (doubt and not is_numbered) or not self._interact(_FEWER_SIGMAS if is_numbered else _SIGMAS):
+            return doubt
+        cause = (
+            f"{quote(self.name)} is {listed(self.labels.to_list(), 3)}, and the arms compare differently in each. If "
+            "an arm's rows of one share a cage or a plot, they are not independent trials."
+        )
+        cause, ways = doubt or (cause, {})
+        return cause, ways | own_units(self.name, arms)
+
+    def _interact(self, sigmas: float) -> bool:
+        """Say whether the pairs' means differ by more than an effect of the arm plus one of the group."""
+        sizes, sums = self.pairs["n"].to_numpy(), self.pairs["sum"].to_numpy()
+        freedom, rest = len(sizes) - self.arms - self.count + 1, self.total - len(sizes)
+        if freedom < 1 or rest < 3:
+            return False
+        left, factors = sums / sizes, [self.pairs[name].rank("dense").to_numpy() - 1 for name in ("arm", "group")]
+        for by in factors * _MANY:  # backfitting
+            left = left - (np.bincount(by, sizes * left) / np.bincount(by, sizes))[by]
+        total = float(self.pairs["squares"].sum())
+        within = max(total - float((sums**2 / sizes).sum()), 1e-9 * total)
+        return _beyond_chance((rest + freedom / 2 - 1) * math.log1p(sizes @ left**2 / within), freedom, sigmas)
 
     def repeated_items(self) -> _Doubt | None:
         """Find items that an arm meets again and again: many small groups, or five or more of one size."""

@@ -1,10 +1,14 @@
 """Layouts in which a column without a job shows that the rows may not be pooled."""
 
+from typing import Any
+
+import numpy as np
 import polars as pl
 
 from goodarm.errors import ChoiceError
 from goodarm.tables import spelling
 from goodarm.tables.grid import listed
+from goodarm.tables.left_out import own_units
 from goodarm.tables.roles import SAMPLE, are_numbered, codes, kind, named_as_index, spread_sample
 from goodarm.tables.shapes import Shape
 from goodarm.tables.table import Table
@@ -15,6 +19,7 @@ _MOST_LEVELS = 50
 _MOST_COLUMNS = 50
 _FEW_TOTALS = 10
 _MOST_PLANNED = 2
+_CHANCE = 0.05
 
 
 def check_pooling(table: Table, shape: Shape, free: list[str], total: str | None) -> None:
@@ -34,7 +39,9 @@ def check_pooling(table: Table, shape: Shape, free: list[str], total: str | None
     _check_units(table, arms, sources, free)
     for name in free:
         cells = table.labels(name)
-        _check_outer_labels(table, cells, arms)
+        if arms and cells.has_nulls() and cells[0] is not None:
+            _check_units_named_once(table, cells, shape)
+            _check_outer_labels(table, cells, arms)
         if total is None:
             continue
         levels = spread_sample(cells).drop_nulls().unique(maintain_order=True)
@@ -75,10 +82,37 @@ def _same_totals(table: Table, arms: list[str], total: str, name: str, levels: i
     return some.frame[total].n_unique() > 1 and again.sum() >= 0.8 * len(again)
 
 
+def _check_units_named_once(table: Table, cells: pl.Series, shape: Shape) -> None:
+    """Refuse labels that each begin a run of one arm's rows, where an arm has several such runs."""
+    named, order = cells.is_not_null().to_numpy(), table.frame.columns
+    if (share := float(named.mean())) > 2 / 3:
+        return
+    names = [table.labels(name).forward_fill() for name in shape.arms]
+    starts = np.diff(arms := codes(*names), prepend=-1) != 0
+    if not named[starts].all() or (arms.max() == 0 and order.index(cells.name) > order.index(shape.sources[0])):
+        return
+    # Remarks and measurements with gaps seldom fall on each arm's first row, and often on two rows running.
+    chance = share ** starts.sum() * (1 if (named[1:] & named[:-1]).any() else (1 - share) ** named.sum())
+    units, labels = int(codes(*names, cells.forward_fill()).max()) + 1, cells.n_unique() - 1
+    if chance > _CHANCE or units <= arms.max() + 1:
+        return
+    column, filled = cells.name, {"fill_down": True}
+    ways: dict[str, dict[str, Any]] = {f"Make one result of each {quote(column)}": {**filled, "unit_column": [column]}}
+    if units > labels:
+        ways = {
+            **{words: filled | way for words, way in own_units(column, shape.arms).items()},
+            f"Compare arms within each {quote(column)}": {**filled, "block_column": [column]},
+        }
+    raise ChoiceError(
+        f"{table.place}: {quote(column)} seems to label runs of an arm's rows, which may not be independent trials.",
+        {**ways, "Pool the rows: each is a separate trial of the same kind": {"ignore": [column]}},
+    )
+
+
 def _check_outer_labels(table: Table, cells: pl.Series, arms: list[str]) -> None:
     """Refuse a pivot table's outer labels, each written once, where the same inner label comes under several."""
     order = table.frame.columns
-    if not arms or not cells.has_nulls() or cells[0] is None or order.index(cells.name) > order.index(arms[0]):
+    if order.index(cells.name) > order.index(arms[0]):
         return
     labels = cells.drop_nulls()
     if not 1 < len(labels) <= len(cells) / 2 + 0.5 or named_as_index(cells.name) or kind(labels) == "dates":
@@ -89,6 +123,7 @@ def _check_outer_labels(table: Table, cells: pl.Series, arms: list[str]) -> None
             f"{table.place}: {quote(cells.name)} seems to label groups of rows, which would be pooled.",
             {
                 "Keep the groups apart, as different arms": {"fill_down": True, "arm_column": [cells.name, *arms]},
+                "Compare arms within each group": {"fill_down": True, "block_column": [cells.name]},
                 "Pool the groups": {"ignore": [cells.name]},
             },
         )
