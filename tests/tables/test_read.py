@@ -156,8 +156,3 @@ def test_a_table_of_frequencies_is_not_taken_for_one_result_a_row():
     text = "arm,value,Count\na,1,10\na,0,990\n"
     assert '"Count" may say how often' in refusal(text)
     assert by_arm(read(text, ignore="count")) == {"a": [1, 0]}
-
-
-@pytest.mark.parametrize("text", ["arm,value,n\na,1,10\na,0,20\n", "arm,value,count\na,0.31,10\na,0.4,20\n"])
-def test_a_column_that_only_might_be_a_frequency_gets_a_note(text):
-    assert any("each row as one result" in note for note in read(text).notes)

@@ -1,4 +1,4 @@
-"""Rows that count results: successes in some trials, or how often each rating was given."""
+"""Rows that count results: successes in some trials, or how often each rating or result occurred."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from goodarm.core.arrays import Floats
-from goodarm.errors import InputError
+from goodarm.errors import ChoiceError, InputError
 from goodarm.outcomes import Outcome
 from goodarm.tables.table import Table
 from goodarm.tables.values import Values
+from goodarm.tables.where import leaving_out
 from goodarm.wording import counted, plain, quote
 
 
@@ -28,6 +29,8 @@ class Matrix(NamedTuple):
             return self.times.cumsum(axis=1)
         if job == "mean" and self.sds is not None:
             return np.column_stack((self.values, self.sds, self.times))
+        if job == "listed":
+            return np.column_stack((self.values, self.times))
         return self.times if job == "count" else self.values
 
 
@@ -54,6 +57,20 @@ def of_ratings(table: Table, sources: list[str], read: Values, values: list[floa
         first = table.rows[gaps.any(axis=1).argmax()]
         read.notes.append(f"Read {counted(int(gaps.sum()), 'empty count')} as 0, first in row {first}.")
     return _counted(values, np.where(gaps, 0, times), outcome, read.notes)
+
+
+def of_frequencies(table: Table, sources: list[str], results: Values, counts: Values) -> Matrix:
+    """Take each row for one result, which occurred some number of times."""
+    values, times = results.numbers, counts.numbers
+    for row in np.flatnonzero(np.isnan(times) & ~np.isnan(values))[:1].tolist():
+        raise InputError(f"{table.at(row)} has no {quote(sources[1])}. Fill it in, with 0 if there were none.")
+    for row in np.flatnonzero(np.isnan(values) & (times > 0))[:1].tolist():
+        way = leaving_out(sources[0], table.frame[sources[0]][row])
+        raise ChoiceError(
+            f"{table.at(row)} counts {counted(int(times[row]), 'trial')} without a result.",
+            {"Leave out such rows, though that may flatter an arm": way},
+        )
+    return Matrix(values[:, None], np.where(np.isnan(values), np.nan, times)[:, None], [*results.notes, *counts.notes])
 
 
 def of_successes(table: Table, read: Values, outcome: Outcome | None) -> Matrix:

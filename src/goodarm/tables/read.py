@@ -20,8 +20,8 @@ from goodarm.tables.account import account_of, wanted_rows
 from goodarm.tables.arms import NO_NAME, arms_by_row, parts_of_names, settle_names, unnamed
 from goodarm.tables.blanks import lost_trials, value_of_blanks
 from goodarm.tables.blocks import block_cells, numbered_blocks
-from goodarm.tables.counts import Matrix, of_ratings, of_successes
-from goodarm.tables.frequencies import is_from_a_study, times_of_rows
+from goodarm.tables.counts import Matrix, of_frequencies, of_ratings, of_successes
+from goodarm.tables.frequencies import check_no_frequencies, first_rows, is_from_a_study, joins_results, times_of_rows
 from goodarm.tables.further import further_columns, further_numbers
 from goodarm.tables.items import ItemNumbers, item_cells, numbered_items
 from goodarm.tables.keys import keys_of
@@ -31,6 +31,7 @@ from goodarm.tables.periods import periods_by_row, timing_columns
 from goodarm.tables.pooling import check_pooling
 from goodarm.tables.prices import read_costs
 from goodarm.tables.reducers import repeats_needed
+from goodarm.tables.roles import codes
 from goodarm.tables.running import counted_rows
 from goodarm.tables.shapes import Shape
 from goodarm.tables.sources import Source, is_file, opened
@@ -48,7 +49,7 @@ class Observations(NamedTuple):
     """Results in the order of their rows: an index into `names`, a value, and how often it occurred.
 
     Attributes:
-        rows: The row that a person sees each one in.
+        rows: The row that a person sees each one in. In a table of frequencies, it is the first of its list.
         place: The file, as messages show it.
         missing: How many cells had no value.
         blanks: How many of each arm's trials had none, unless the user has said what that means.
@@ -233,11 +234,9 @@ def read_observations(
     used = {*shape.arms, *shape.sources}
     shapes.check_one_job(table, [*used, *strata, *priced, *further.values()])
     shapes.check_one_job(table, [*used, *weighed_by])
-    kinds = (
-        ["mean", "sd", "total"]
-        if how.mean_column is not None
-        else ["successes", "total"] * (how.total_column is not None)
-    )
+    are_listed = shapes.are_frequencies(how)
+    kinds = ["result"] if are_listed else ["successes"] if how.mean_column is None else ["mean", "sd"]
+    kinds = [*kinds, "total"] * (how.total_column is not None)
     each = "count" if ratings else "result" if shape.arms else "results of an arm"
     trace.jobs |= dict(zip(shape.sources, kinds or [each] * len(shape.sources), strict=True))
     trace.employ(arm=shape.arms)
@@ -249,12 +248,17 @@ def read_observations(
         table = table.filled_down(labels - {*shape.sources})
     # A study's own tables have a row for each trial, whatever columns its user added.
     trusted = by_arm is not None or isinstance(source, Logs) or is_from_a_study(table)
-    summed = shape.sources if how.mean_column is None else shape.sources[-1:]
-    table, left_out = wanted_rows(table, shape, summed, unused, wanted, "keep" if trusted else how.summary_rows, trace)
+    if not (trusted or how.wide or are_counts):
+        check_no_frequencies(table.only(kept_rows(table, wanted)), shape.arms, shape.sources[0], unused, free)
+    summed = shape.sources[-1:] if are_listed or how.mean_column is not None else shape.sources
+    labelled = shape.sources[:1] * are_listed + unused
+    table, left_out = wanted_rows(
+        table, shape, summed, labelled, wanted, "keep" if trusted else how.summary_rows, trace
+    )
     if not trusted:
         check_pooling(table, shape, free, shape.sources[-1] if how.total_column else None)
 
-    matrix = _matrix(table, shape.sources, free, how, outcome)
+    matrix = _matrix(table, shape.sources, how, outcome)
     lost = np.isnan(matrix.times) & (not are_counts)
     if by_arm is not None and not wanted:
         sizes = {name.strip(): len(list(cells)) for name, cells in by_arm.items()}
@@ -271,7 +275,7 @@ def read_observations(
     trace.sources, trace.rows, trace.numbers = (
         shape.sources,
         table.rows,
-        matrix.as_written(trace.jobs[shape.sources[0]]),
+        matrix.as_written("listed" if are_listed else trace.jobs[shape.sources[0]]),
     )
     trace.fates["empty"] = table.rows
     if shape.arms:
@@ -280,7 +284,8 @@ def read_observations(
         if are_counts and how.item_column is None:
             # Failures are not watched: they fall when a user who was counted earlier succeeds.
             watched = np.column_stack((matrix.times if ratings else matrix.times[:, 0], matrix.times.sum(axis=1)))
-            if (last := counted_rows(table, by_row, watched, unused, how.cumulative)) is not None:
+            series = codes(pl.Series(by_row).cast(pl.String), table.frame[shape.sources[0]]) if are_listed else by_row
+            if (last := counted_rows(table, series, watched, unused, how.cumulative)) is not None:
                 matrix.times[np.setdiff1d(np.arange(rows), last)] = 0
                 trace.fates["earlier"] = np.delete(table.rows, last)
                 left_out.append(counted(rows - len(last), "earlier running total"))
@@ -310,6 +315,7 @@ def read_observations(
     # The checks of time and of a study's blocks see to the columns that tell when a row was collected.
     times_shown = timing_columns(table, free)
     doubted = [] if trusted else [name for name in free if name not in times_shown]
+    doubted = [name for name in doubted if not are_listed or joins_results(table, shape.sources[0], name)]
     of_units = numbered = None
     for name, kind in guarded.items():
         of_guards[name] = further_numbers(table, further[name], at, how, outcome=kind)
@@ -385,7 +391,7 @@ def read_observations(
         arms,
         values,
         times,
-        table.rows[at],
+        first_rows(table, shape.arms, shape.sources[0], unused, at) if are_listed and are_counts else table.rows[at],
         table.place,
         absent,
         notes,
@@ -404,7 +410,7 @@ def read_observations(
         how.wide,
         item_columns,
         numbered,
-        LeftOut.of(table, doubted, fixed, shape.sources, at),
+        LeftOut.of(table, doubted, fixed, shape.sources, at)._replace(arms=[n for n in shape.arms if n in header]),
         np.bincount(lacking, minlength=len(names)) * (how.blanks is None),
         {name: further_numbers(table, column, at, how) for name, column in further.items() if name not in guarded}
         | unit_sums
@@ -438,12 +444,15 @@ def _has_name(table: Table, shape: Shape) -> Flags:
     return np.asarray(np.column_stack(names).any(axis=1, keepdims=True))
 
 
-def _matrix(table: Table, sources: list[str], free: list[str], how: Reading, outcome: Outcome | None) -> Matrix:
-    """Read the sources' cells. The `free` columns have no job."""
+def _matrix(table: Table, sources: list[str], how: Reading, outcome: Outcome | None) -> Matrix:
+    """Read the sources' cells."""
     if how.mean_column is not None:
         return of_summaries(table, sources, how, outcome)
     if ratings := shapes.ratings(how.counts):
         return of_ratings(table, sources, read_counts(table, sources, how), list(ratings.values()), outcome)
+    if shapes.are_frequencies(how):
+        counts = read_counts(table, sources[1:], replace(how, values=None))
+        return of_frequencies(table, sources, read_values(table, sources[:1], how, outcome=outcome), counts)
     if how.are_counts:
         return of_successes(table, read_counts(table, sources, how), outcome)
     mend = "Correct it, or " + (f"list its column in {setting('ignore')}." if how.wide else "empty the cell.")
@@ -451,8 +460,8 @@ def _matrix(table: Table, sources: list[str], free: list[str], how: Reading, out
     numbers = read.numbers.reshape(len(sources), -1).T
     if how.wide:
         return Matrix(numbers, np.where(np.isnan(numbers), np.nan, 1), read.notes)
-    times, doubts = times_of_rows(table, sources[0], read.numbers, free)
-    return with_exported(table, sources[0], Matrix(numbers, times[:, None], [*read.notes, *doubts]), outcome)
+    times = times_of_rows(table, sources[0], read.numbers)
+    return with_exported(table, sources[0], Matrix(numbers, times[:, None], read.notes), outcome)
 
 
 def _named_rows(table: Table, shape: Shape, matrix: Matrix, similar: str | None) -> tuple[list[str], Ints, list[str]]:

@@ -180,12 +180,17 @@ def ignored(table: Table, ignore: Names) -> tuple[list[str], bool]:
     return table.columns(ignore.removesuffix(",") if vouched else ignore), vouched
 
 
+def are_frequencies(how: Reading) -> bool:
+    """Say whether each row holds a result, and how often it occurred."""
+    return how.value_column is not None and how.total_column is not None
+
+
 def check_reading(how: Reading) -> None:
     """Refuse settings that state different shapes, or part of one, or that the shape has no use for."""
     only_one(given(how, "value_column", "successes_column", "counts", "wide", "mean_column"))
     is_summary = how.mean_column is not None or how.sd_column is not None
     parts = given(how, *(("mean_column", "sd_column") if is_summary else ("successes_column",)), "total_column")
-    if any(parts.values()) and not all(parts.values()):
+    if any(parts.values()) and not all(parts.values()) and (is_summary or not are_frequencies(how)):
         *others, last = parts
         raise InputError(f"{', '.join(others)} and {last} go together. Give {'all three' if is_summary else 'both'}.")
     # Running totals include the earlier blocks or items, and an item is its own block.
@@ -194,8 +199,9 @@ def check_reading(how: Reading) -> None:
         raise InputError(f"{setting('item_column')} is empty. Name the column that says which item a row is about.")
     if how.cumulative and not how.are_counts:
         raise InputError(f"{setting('cumulative')} is for counts. Give {setting('successes_column')} or {_COUNTS}.")
-    if how.are_counts and (how.values is not None or how.blanks not in (None, "skip")):
-        name = setting("blanks", ...) if how.values is None else setting("values")
+    is_worded = how.values is not None and not are_frequencies(how)
+    if how.are_counts and (is_worded or how.blanks not in (None, "skip")):
+        name = setting("values") if is_worded else setting("blanks", ...)
         raise InputError(f"{name} is for results, and these columns hold counts. Leave it out.")
     if how.clip and is_summary:
         raise InputError(f"{setting('clip')} moves results, and a summary does not show them. Leave it out.")
