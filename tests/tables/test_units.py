@@ -105,3 +105,11 @@ def test_a_quantile_is_of_the_units_means_only_if_that_is_asked_for():
         ga.analyze(sessions().drop("y"), **question, unit_column="user")
     for table, how in [(sessions(), {"per_unit": "mean"}), (sessions().gather_every(2), {})]:
         assert ga.analyze(table.drop("y"), **question, unit_column="user", **how).trials == 2000
+
+
+def test_a_quantile_is_of_an_items_mean_only_if_that_is_asked_for():
+    question = {"goal": ga.Below(900), "outcome": ga.Quantile(0.95), "arm_column": "arm", "value_column": "ms"}
+    table = sessions().drop("y").with_columns(pl.col("user") // 2)
+    with pytest.raises(ga.InputError, match=r'is not the p95 of the rows.*reduce="mean"'):
+        ga.analyze(table, **question, item_column="user")
+    assert ga.analyze(table, **question, item_column="user", reduce="mean").trials == 2000

@@ -149,3 +149,21 @@ def test_a_form_stays_hidden_until_its_script_can_take_what_is_entered(page, tmp
             page.evaluate("0")  # lets the handler run
         scripts[0].continue_()
         expect(page.locator("main")).to_be_visible()
+
+
+def test_a_table_of_frequencies_is_read_by_the_refusals_button(weighing):
+    counts = {"old": [41, 33, 20, 9, 4], "new": [3, 12, 25, 37, 58]}
+    rows = [f"{arm},{stars},{count}" for arm in counts for stars, count in enumerate(counts[arm], 1)]
+    choose(weighing, {"survey.csv": "\n".join(["arm,stars,replies", *rows]).encode()})
+    expect(weighing.locator(".preview")).to_have_attribute("aria-busy", "false")
+    weighing.locator('[data-part="change"]').evaluate("details => (details.open = true)")
+    pick(weighing, "Results are in", "stars")
+    weighing.get_by_role("button", name="counts the results").click()
+    expect(weighing.get_by_label("Numbers of trials are in")).to_have_value("replies")
+    expect(weighing.locator(".preview")).to_contain_text("10 rows")
+    look(weighing, "frequencies")
+    pick(weighing, "Each row is", "one result")
+    pick(weighing, "Each row is", "a result, and how often it occurred")
+    for label, column in (("Results are in", "stars"), ("Numbers of trials are in", "replies")):
+        pick(weighing, label, column)
+    expect(weighing.locator(".preview")).to_contain_text('Read 10 rows of "survey.csv"')

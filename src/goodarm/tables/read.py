@@ -336,7 +336,7 @@ def read_observations(
             unit_sums = {name: units.sums(firsts, further_numbers(table, further[name], at, how)) for name in further}
         combined = "sum" if unit_sums else how.per_unit
         if how.per_unit is None and len(starts) < times.sum():
-            units.check_no_quantile(table.place, [outcome, *guarded.values()], unit_columns)
+            units.check_no_quantile(table.place, [outcome, *guarded.values()], "unit", {"per_unit": "mean"})
         values = units.per_unit(table, at, firsts, values, times, combined, None if is_free else outcome)
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
         for name, kind in guarded.items():
@@ -375,6 +375,8 @@ def read_observations(
             raise InputError(f"{cause}. Give a table with a row for each item.")
         ids = pl.Series(shape.sources).gather(columns) if across else item_cells(table, item_columns, at)
         numbered = numbered_items(ids)
+        if how.reduce is None and not trusted and len(np.unique(arms * len(ids) + numbered.numbers)) < times.sum():
+            units.check_no_quantile(table.place, [outcome, *guarded.values()], "item", {"reduce": "mean"})
         if not across and absent:
             unscored = items.unscored_items(table, item_columns, numbered)
             if isinstance(source, Logs):  # a tool lists what it meant to run

@@ -9,6 +9,7 @@ const LAYOUTS = {
   repeats: ["one arm, with its repeats side by side", { wide: true }],
   successes: ["successes in some trials", { successes_column: "", total_column: "" }],
   summary: ["a mean, with its spread and count", { mean_column: "", sd_column: "", total_column: "" }],
+  frequencies: ["a result, and how often it occurred", { value_column: "", total_column: "" }],
   ratings: ["how often each rating was given", { counts: {} }],
 };
 const OF_LAYOUT = ["wide", "value_column", "successes_column", "total_column", "mean_column", "sd_column", "counts", "cumulative"];
@@ -31,6 +32,7 @@ function layoutOf(how) {
   if (how.counts) return "ratings";
   if ("mean_column" in how) return "summary";
   if ("successes_column" in how) return "successes";
+  if ("total_column" in how) return "frequencies";
   return !how.wide ? "results" : how.arm_column ? "repeats" : "across";
 }
 
@@ -186,10 +188,11 @@ export function controls({ how, offers, takes, split_among }, read) {
       row(
         ...(among("across") ? [] : columns("arm_column", automatic("arm"))),
         among("results") && results,
+        among("frequencies") && needed("value_column"),
         among("successes") && needed("successes_column"),
         among("summary") && needed("mean_column"),
         among("summary") && needed("sd_column"),
-        among("successes", "summary") && needed("total_column"),
+        among("successes", "summary", "frequencies") && needed("total_column"),
       ),
       among("ratings") && addRating(),
       (takes.blocks || how.block_column) && explained("A block is a plate, day or site whose results share conditions. Arms are then compared only within a block, and a target is for a typical block.", columns("block_column", "No blocks", how.holds && "The whole file is one block")),
