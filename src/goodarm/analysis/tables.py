@@ -163,7 +163,7 @@ def analysis(
     )
     if question.goal.claims == ONE_ARM and seen.blocks is None and (batches := batches_of(seen)) is not None:
         result = replace(result, batches=len(np.unique(batches[np.isin(seen.arms, answer.arms[:1] or seen.arms)])))
-    return result._withholding(withheld(question, seen, answer, shares))
+    return result._withholding(withheld(question, seen, answer, shares, reading.ignore))
 
 
 def _verdict(question: Question, seen: Observations, *, final: bool) -> Result:

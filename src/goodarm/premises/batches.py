@@ -13,7 +13,7 @@ from goodarm.premises.sample import Doubt, Sample, ratio_tail
 _STRETCHES = 8  # of time, between which a step is looked for
 _MOST_ALONE = 8  # arms that are tested one by one
 _PLAIN = 2.0  # how many times their share of the variance batches must take
-_LUCK = 2.0  # squared standard errors that steering may add to the batches' sum of squares, for each arm
+LUCK = 2.0  # squared standard errors that steering may add to the batches' sum of squares, for each arm
 _LARGEST_BIAS = 0.5  # of a comparison, in standard errors
 
 
@@ -38,7 +38,7 @@ def batches_differ(sample: Sample, compared: Sequence[int], mend: str, *, steere
     scaled = replace(sample, values=sample.deviations / spreads, sds=sample.sds / spreads, batches=batches)
     sizes = np.bincount(batches, sample.times).astype(float)
     stretches = ((np.cumsum(sizes) - sizes / 2) * _STRETCHES / sizes.sum()).astype(np.int64)[batches]
-    luck = _LUCK * float(np.count_nonzero(sample.counts > 1)) * steered
+    luck = LUCK * float(np.count_nonzero(sample.counts > 1)) * steered
     return [
         Doubt(chance, f"{cause} {mend}")
         for chance, shifts, cause in (*_levels(scaled, sizes, luck), *_step(scaled, stretches, luck / 2))

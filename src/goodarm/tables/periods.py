@@ -47,6 +47,11 @@ def ranks_in_time(cells: pl.Series) -> Ints:
     return cells.replace_strict(distinct, ranks).to_numpy()
 
 
+def days_of(cells: pl.Series) -> pl.Series:
+    """Return dates without their time of day."""
+    return cells.str.extract(r"^\s*([\d./-]+)")
+
+
 def holds_dates(column: pl.Series) -> bool:
     cells = column.head(_SAMPLE).drop_nulls()
     return not cells.is_empty() and cells.str.contains(spelling.DATE).all()
@@ -55,7 +60,7 @@ def holds_dates(column: pl.Series) -> bool:
 def _order(cells: pl.Series, *, dated: bool) -> pl.Series:
     """Return something that sorts as the cells do in time. Failing all else, that is their order in the file."""
     if dated:
-        day = cells.str.extract(r"^([\d./-]+)").str.replace_all("[./]", "-")
+        day = days_of(cells).str.replace_all("[./]", "-")
         clock = cells.str.extract(r"[T ](\d\d?:[\d:.]+)").fill_null("").str.replace(r"^(\d:)", "0${1}")
         forms = ("%Y-%m-%d",) if day.str.contains(r"^\d{4}").any() else ("%d-%m-%Y", "%m-%d-%Y")
         readings = [read for form in forms if not (read := day.str.to_date(form, strict=False)).has_nulls()]

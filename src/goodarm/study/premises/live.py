@@ -16,7 +16,7 @@ from goodarm.question import Question
 from goodarm.study.engine import Engine
 from goodarm.study.guarded import new_engine
 from goodarm.study.ledger import DROPPED, FAILED, RECORDED, TOLD, Ledger
-from goodarm.study.premises.review import Tallies, of_the_counts, of_the_order, of_the_outcome, worst
+from goodarm.study.premises.review import Tallies, of_the_clusters, of_the_counts, of_the_order, of_the_outcome, worst
 from goodarm.study.spending import Spending
 from goodarm.wording import action, quote, setting
 
@@ -26,6 +26,10 @@ _SAFETY = 2.5  # an answer that would hold at this many times the stated sigma d
 _OF_FAILURES = (
     f"Give those trials the results that they deserve, {action('amend')}. Or, if failing had nothing to do with the "
     f"result, say so {action('declare')}: {setting('blanks', 'skip')}."
+)
+_OF_BATCHES = (
+    "An arm's results differ from batch to batch by more than chance, and the verdict hangs on that. In a new study, "
+    f"record one result for each arm and batch, such as its mean, under {setting('pooled', True)}."
 )
 
 
@@ -69,11 +73,14 @@ def gravest_doubt(state: Live, answer: Answer) -> Doubt:
         blanks[list(ledger.blanks)] += list(ledger.blanks.values())
     tallies = Tallies(rows.by_arm(counts & (statuses == RECORDED)), blanks, state.split, _OF_FAILURES)
     followed = _followed(state, sample, answer) if ledger.asked else sample
+    steered, sizes = ledger.asked > 0, np.bincount(sample.batches, sample.times)
+    groupings = [(sample.batches, _OF_BATCHES)] * bool(2 * np.count_nonzero(sizes) <= sizes.sum())
     return worst(
         [
             *of_the_outcome(question, sample, answer),
             *of_the_counts(question, sample, answer, tallies),
-            *of_the_order(question, followed, answer, steered=ledger.asked > 0),
+            *of_the_order(question, followed, answer, steered=steered),
+            *of_the_clusters(question, sample, answer, groupings, steered=steered),
             *_prices(state, answer),
         ]
     )

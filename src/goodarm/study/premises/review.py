@@ -9,9 +9,11 @@ import numpy as np
 from goodarm.core.answers import NO_ARM, NONE, UNDECIDED, Answer
 from goodarm.core.arrays import Floats, Ints
 from goodarm.goals.base import ONE_ARM
+from goodarm.premises.clusters import chance_of_clusters
 from goodarm.premises.counts import uneven_blanks, uneven_split
 from goodarm.premises.sample import Doubt, Sample
 from goodarm.question import Question
+from goodarm.study.premises.clusters import claims_of
 from goodarm.wording import marked, quote, setting
 
 CLEAR = 0.006  # the chance below which a check that is made once withholds a verdict
@@ -56,10 +58,34 @@ def of_the_order(
     """Check that batches are alike and that nothing drifts, as far as the design does not allow for it."""
     how = f"{setting('blocks', True)}, in a new study" if column is None else setting("block_column", column)
     mend = f"Take each plate, day or batch as a block: give {how}."
-    mend += f" For a verdict on these batches alone, give {setting('ignore', column)}." * (column is not None)
     return _of_each_metric(
         question, sample, answer, lambda own, *data: own.evidence.order_doubts(own.metric, *data, mend, steered=steered)
     )
+
+
+def of_the_clusters(
+    question: Question,
+    sample: Sample,
+    answer: Answer,
+    groupings: Sequence[tuple[Ints, str]],
+    *,
+    steered: bool = False,
+) -> list[Doubt]:
+    """Check that a verdict does not hang on how some batches differ. Each grouping has its text, and gets one doubt."""
+    doubts = [Doubt(1.0, text) for _, text in groupings]
+    if answer.status == UNDECIDED or not (question.design.is_independent and groupings and len(sample.arms)):
+        return doubts
+    suspects, metrics = _rested_on(question, sample, answer), question.metrics
+    control = None if question.control_name is None else sample.names.index(question.control_name)
+    for name, metric in zip((None, *(guard.name for guard in question.guards)), metrics, strict=True):
+        own = sample if name is None else replace(sample, values=sample.columns[name], columns={})
+        if (claimed := claims_of(metric, own, answer, suspects, control)) is None:
+            continue
+        for at, (batches, text) in enumerate(groupings):
+            chance = len(metrics) * chance_of_clusters(claimed[0], batches, claimed[1], steered=steered)
+            if chance < doubts[at].chance:
+                doubts[at] = Doubt(chance, text if name is None else f"On the guard {quote(name)}: {text}")
+    return doubts
 
 
 def of_the_counts(question: Question, sample: Sample, answer: Answer, tallies: Tallies) -> list[Doubt]:
