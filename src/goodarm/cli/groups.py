@@ -25,6 +25,8 @@ def _shares(text: str, name: str) -> object:
     return text if text.strip().lower() == "any" else per_arm(re.sub(r"%\s*(?=,|$)", "", text), name)
 
 
+# A refusal offers one of these to paste after the flags that were given. An empty part means something only at the end.
+_ADDING_UP = ("ignore", "missing", "values")
 # The library itself takes the text of any other type.
 _PARSERS: dict[object, Callable[[str, str], object]] = {Sigma: _one_or_each, PerArm: per_arm, Shares: _shares}
 
@@ -58,7 +60,8 @@ def _flat(function: Any) -> dict[str, inspect.Parameter]:
 @functools.cache
 def _option(name: str) -> inspect.Parameter:
     about = SETTINGS[name]
-    kind: Any = about.kind if about.kind in _READ_BY_TYPER else list[str] | None if about.repeats else str | None
+    repeats = about.repeats or name in _ADDING_UP
+    kind: Any = about.kind if about.kind in _READ_BY_TYPER else list[str] | None if repeats else str | None
     flags = f"{flag(name)}/{flag(f'no_{name}')}" if kind == bool | None else flag(name)
     declared = option(flags, about.metavar, COMMAND(about.help), about.panel)
     annotation: Any = Annotated[bool if about.default is False else kind, declared]
@@ -69,6 +72,9 @@ def _called(function: Any, values: dict[str, Any]) -> Any:
     arguments = {}
     for name, parameter in inspect.signature(function).parameters.items():
         arguments[name] = _called(parameter.annotation, values) if is_dataclass(parameter.annotation) else values[name]
+        if name in _ADDING_UP:
+            parts = sorted(dict.fromkeys(arguments[name] or ()), key=lambda part: not part)
+            arguments[name] = ",".join(parts) if parts else None
         if arguments[name] is not None and parameter.annotation in _PARSERS:
             arguments[name] = _PARSERS[parameter.annotation](arguments[name], flag(name))
     return function(**arguments)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -76,11 +75,8 @@ class Ratios(Numbers):
 
     @classmethod
     def order_doubts(cls, metric: Metric, sample: Sample, suspects: Ints, mend: str, *, steered: bool) -> list[Doubt]:
-        below = sample.columns[metric.outcome.columns[0]]
-        totals = np.where((totals := sample.by_arm(below)) > 0, totals, math.inf)
-        ratios, weights = (sample.by_arm(sample.values) / totals)[sample.arms], (sample.counts / totals)[sample.arms]
-        values = ratios + (sample.values - ratios * below) * weights
-        return super().order_doubts(metric, replace(sample, values=values), suspects, mend, steered=steered)
+        linear = sample.linearised(metric.outcome.columns[0])
+        return super().order_doubts(metric, linear, suspects, mend, steered=steered)
 
     def __init__(self, metric: Metric, parts: Stopping, problem: Problem) -> None:
         super().__init__(metric, parts, problem)

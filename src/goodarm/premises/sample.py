@@ -43,6 +43,13 @@ class Sample:
         fields = (each[rows] for each in (self.arms, self.values, self.times, self.sds, self.batches))
         return type(self)(self.names, *fields, {name: cells[rows] for name, cells in self.columns.items()})  # type: ignore[call-arg,arg-type]
 
+    def linearised(self, per: str) -> Self:
+        """Return results whose mean in each arm is its ratio, and whose spread is the ratio's, by the delta method."""
+        below = self.columns[per]
+        totals = np.where((totals := self.by_arm(below)) > 0, totals, math.inf)
+        ratios, weights = (self.by_arm(self.values) / totals)[self.arms], (self.counts / totals)[self.arms]
+        return replace(self, values=ratios + (self.values - ratios * below) * weights)
+
     def by_arm(self, terms: Floats | Ints | float) -> Floats:
         """Return each arm's sum of a term for each of its results."""
         return np.bincount(self.arms, self.times * terms, len(self.names)).astype(float)

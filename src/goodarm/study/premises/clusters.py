@@ -20,7 +20,7 @@ def claims_of(
     """Return what a verdict says of one metric, with results whose means that is about. `suspects` are its arms."""
     goal, outcome, base = question.goal, question.outcome, None
     if outcome.sums_units:
-        sample = linearised(sample, outcome.columns[0])
+        sample = sample.linearised(outcome.columns[0])
     if isinstance(goal, Labelling):
         base = None if goal.control_name is None else control
         slope, offset = goal.boundary(eased=answer.status != NONE)
@@ -42,14 +42,6 @@ def claims_of(
     rivals = 1 if answer.status == NONE else max(1, len(sample.names) - (base is not None))
     # The other half of δ is for batches that differ unnoticed.
     return sample, Claims(arms, base, slope, offset, question.delta / 2 / rivals)
-
-
-def linearised(sample: Sample, per: str) -> Sample:
-    """Return results whose mean in each arm is its ratio, and whose spread is the ratio's, by the delta method."""
-    below = sample.columns[per]
-    totals = np.where((totals := sample.by_arm(below)) > 0, totals, math.inf)
-    ratios, weights = (sample.by_arm(sample.values) / totals)[sample.arms], (sample.counts / totals)[sample.arms]
-    return replace(sample, values=ratios + (sample.values - ratios * below) * weights)
 
 
 def _statistic(question: Question, sample: Sample, arm: int) -> float:
