@@ -207,7 +207,10 @@ def test_a_table_of_items_averages_repeats_and_can_be_simulated():
     rows = [
         (arm, item, item % 7 + shift + rng.random()) for arm, shift in (("old", 5), ("new", 0)) for item in range(80)
     ]
-    table, columns = pl.DataFrame(rows * 2, ["arm", "item", "y"], orient="row"), {"item_column": "item"}
+    table, columns = (
+        pl.DataFrame(rows * 2, ["arm", "item", "y"], orient="row"),
+        {"item_column": "item", "reduce": "mean"},
+    )
     result = ga.analyze(table, goal=NO_SLOWER, outcome=MEDIAN, **columns)
     assert (result.arm, result.row("new").trials) == ("new", 80)
     runs = ga.simulate(ga.Instance.from_data(table, outcome=MEDIAN, **columns), goal=NO_SLOWER, runs=3, seed=0)
