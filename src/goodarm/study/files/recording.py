@@ -17,6 +17,7 @@ from goodarm.premises.counts import uneven_blanks
 from goodarm.settings import Reading
 from goodarm.study import requests
 from goodarm.study.diagnostics.drift import check_shares, uneven_shares
+from goodarm.study.files.groups import check_groups
 from goodarm.study.files.item_merging import merged_by_item, study_items
 from goodarm.study.files.merging import Comparison, Merger, ask, named_file
 from goodarm.study.files.receipt import Receipt
@@ -110,6 +111,7 @@ def record_table(
         _check_costs(state, seen)
         if event.size and items is None:
             check_shares(seen, state.question.goal, study=True)
+            check_groups(state, seen, arms, merger.offsets)
         if event.size and not old.is_empty() and seen.counts and seen.timing and event.strata is None:
             staying = old.filter(~pl.col("dropped") & ~pl.col("row").is_in(merger.replaced))
             check_shares(_with_earlier(seen, event, staying, state), state.question.goal, study=True)

@@ -76,7 +76,7 @@ def _of_the_columns(
         for name, periods in periods_of(seen).items()
         for doubt in of_the_order(question, replace(sample, batches=periods), answer, name)
     ]
-    found = list(_groupings(seen)) if answer.status != UNDECIDED and question.design.is_independent else []
+    found = list(groupings(seen)) if answer.status != UNDECIDED and question.design.is_independent else []
     texts = [(batches, _cause(question, name, by_day=by_day)) for name, by_day, batches in found]
     of_any = list(zip((name for name, _, _ in found), of_the_clusters(question, sample, answer, texts), strict=True))
     names = [*dict.fromkeys(name for name, doubt in of_time + of_any if doubt.chance < CLEAR)]
@@ -88,7 +88,7 @@ def _of_the_columns(
     ]
 
 
-def _groupings(seen: Observations) -> Iterator[tuple[str, bool, Ints]]:
+def groupings(seen: Observations) -> Iterator[tuple[str, bool, Ints]]:
     """Yield each column without a role that forms groups, whether those are its days, and each row's group."""
     for name, column in (seen.left_out.cells | seen.timing).items():
         cells = column.forward_fill().backward_fill()
