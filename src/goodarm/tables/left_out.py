@@ -204,12 +204,26 @@ class _Groups:
         is_numbered = are_numbered(self.labels.head(_MANY))
         if (doubt and not is_numbered) or not self._interact(_FEWER_SIGMAS if is_numbered else _SIGMAS):
             return doubt
+        if not is_numbered and self._gaps_are_steady():
+            return None
         cause = (
             f"{quote(self.name)} is {listed(self.labels.to_list(), 3)}, and the arms compare differently in each. If "
             "an arm's rows of one share a cage or a plot, they are not independent trials."
         )
         cause, ways = doubt or (cause, {})
         return cause, ways | own_units(self.name, arms)
+
+    def _gaps_are_steady(self) -> bool:
+        """Say whether each arm's gap to the next is on average over twice its standard deviation across the groups.
+
+        That is t > 2√k on k groups. Of equal arms in three cages each, a given one is so far ahead 4 times in 100.
+        """
+        if self.count < 3 or self.arms < 2 or len(self.named) < self.arms * self.count:
+            return False
+        pairs = self.rows.group_by("arm", "group").agg(mean=(pl.col("value") * pl.col("n") / pl.col("n").sum()).sum())
+        means = pairs.sort("arm", "group")["mean"].to_numpy().reshape(self.arms, -1)
+        gaps = np.diff(means[np.argsort(means.mean(axis=1))] / np.abs(means).max(), axis=0)
+        return bool((gaps.mean(axis=1) > 2 * gaps.std(axis=1, ddof=1)).all())
 
     def _interact(self, sigmas: float) -> bool:
         """Say whether the pairs' means differ by more than an effect of the arm plus one of the group."""

@@ -80,7 +80,10 @@ def check_counted_once(seen: Observations, places: Sequence[str] | None = None) 
         )
 
     # The second way sees past a row's number, or the date of its export.
-    for on in (["arm", *times, *labels], ["arm", max(times, key=lambda name: rows[name].n_unique())]):
+    finest = max(times, key=lambda name: rows[name].n_unique())
+    # Replicates of one planned size often agree, and a label that recurs tells them apart.
+    replicates = [name for name in labels if rows["n"].n_unique() == 1 and rows.n_unique(["place", name]) < len(rows)]
+    for on in (["arm", *times, *labels], ["arm", finest, *replicates]):
         groups = rows.drop_nulls("time 0").filter(pl.len().over(on) > 1)
         copies = groups.filter(pl.col("counts").n_unique().over(on) == 1, pl.col("n") >= _LARGE)
         # Where most rows of one arm and day differ, they are replicates, and a few agree by chance.

@@ -184,12 +184,23 @@ def _parse_text(cells: _Cells, text: pl.Series, rules: _Rules) -> _Parsed:
 
 
 def _points_may_group(text: pl.Series, *, whole: bool) -> bool:
-    """Say whether every point stands as in 1.240, among counts or beside a number such as 860."""
-    for some in (text.head(1000), text):
-        pointed = some.filter(some.str.contains(".", literal=True))
-        if pointed.filter(~pointed.str.contains(_GROUPED)).str.contains(r"\.\d").any():
-            return False
-    return pointed.str.contains(_GROUPED).any() and (whole or text.str.contains(r"^\s*[+-]?[1-9]\d{2,}\s*$").any())
+    """Say whether every point stands as in 1.240, among counts or beside a number such as 860 that lies apart."""
+    first = text.head(1000)
+    if first.filter(~first.str.contains(_GROUPED)).str.contains(r"\.\d").any():
+        return False
+    has_point = text.str.contains(".", literal=True)
+    pointed, bare = text.filter(has_point), text.filter(~has_point)
+    if pointed.is_empty() or not (whole or len(bare := bare.filter(bare.str.contains(r"^\s*[+-]?[1-9]\d{2,}\s*$")))):
+        return False
+    fits = pointed.str.contains(_GROUPED)
+    if not fits.any() or pointed.filter(~fits).str.contains(r"\.\d").any():
+        return False
+    if whole:
+        return True
+    both = (pointed.filter(fits), bare)
+    sizes, others = (each.str.strip_chars().cast(float, strict=False).abs().to_numpy() for each in both)
+    # As thousands, 148.018 and 163.250 would be far from 150, with nothing in between.
+    return not 10 <= sizes.min() <= others.min() <= others.max() <= sizes.max()
 
 
 def _plain_decimal_commas(text: pl.Series) -> Floats | None:
