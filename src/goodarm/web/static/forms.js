@@ -1,5 +1,7 @@
 // What every form does: one request at a time, and a line that says what came of it.
 
+import "./commas.js";
+
 export const byId = (id) => document.getElementById(id);
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
