@@ -119,7 +119,7 @@ def test_logs_are_uploaded_in_turn_and_reach_their_pending_trials(page):
         expect(page.get_by_role("button", name="Not asked for: 4")).to_be_visible()
         look(page, "upload-log")
         press(page, "Save to the study")
-        expect(page.locator("#upload > .said")).to_contain_text("Took 2 new results")  # until then, Save does nothing
+        expect(page.locator("#upload > .said")).to_contain_text("Took 2 new results")
         press(page, 'It is a log of "large"')
         press(page, "Save to the study")
         expect(page.locator('[data-part="reading"]')).to_be_hidden()

@@ -42,12 +42,17 @@ upload.elements.discard.addEventListener("click", () => {
   upload.elements.file.focus();
 });
 
+// The form stays busy until the study is read again, and by then the next file may be on show.
+const saving = new Set();
+
 onSubmit(upload, async () => {
   const { files, content, view } = preview;
-  if (!view?.effect?.seal) return;
+  if (!view?.effect?.seal || saving.has(files)) return;
+  saving.add(files);
   const query = { name: files[0].name, how: JSON.stringify(view.how), seal: view.effect.seal };
   const onSaved = () => preview.files === files && preview.next();
   // After a lost answer the preview stays as it is: its seal makes a second try count once.
   await change(upload, content, { query, onSaved, onRefused: () => preview.read() });
+  saving.delete(files);
   upload.querySelector(":scope > .said").focus();
-}, { once: true });
+});
