@@ -116,6 +116,7 @@ export class TrialRow {
     if (this.status !== "open" && this.phase) return `Not saved: it was already saved${stored}`;
     if (this.status !== "open") return this.status === "saved" ? `Saved${stored}` : `Saved elsewhere${stored}`;
     if (this.refusal) return "Not saved: correct it or clear it";
+    if (this.phase && !this.value) return "Not saved: it needs its result too";
     if (this.phase === "held") return "Not saved yet: check it, and save";
     if (this.elsewhere) return `Typed in another tab: ${inBrief(this.elsewhere)}`;
     const holds = this.trial.holds_up ? `Holds up ${counted(this.trial.holds_up, "result")}` : "";

@@ -97,5 +97,5 @@ onSubmit(tell, () => {
   const unsaved = rows().filter((row) => row.isUnsaved);
   const sending = unsaved.filter((row) => row.phase !== "sent");
   if (sending.length) save(sending);
-  else if (!unsaved.length) attempt(tell, () => ["Nothing is filled in yet."]);
+  else if (!unsaved.length) attempt(tell, () => [rows().some((row) => row.phase) ? "No result is filled in yet." : "Nothing is filled in yet."]);
 });
