@@ -1,11 +1,12 @@
 """Which part of the form a refusal belongs beside."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from goodarm.errors import InputError
 from goodarm.settings import OutcomeSettings
 from goodarm.web.home.drafts import Draft
-from goodarm.web.questions import group_of
+from goodarm.web.questions import QuestionBody, group_of
 
 # Each part that a study can do without, with its settings as they are then. Of two that clash, the first gives way.
 _OPTIONAL: dict[str, dict[str, Any]] = {
@@ -34,3 +35,17 @@ def part_at_fault(draft: Draft, refusal: InputError) -> str:
     except InputError:
         return "outcome"
     return "goal"
+
+
+def part_of_question(question: QuestionBody, arms: Sequence[str], refusal: InputError) -> str | None:
+    """Return the part at fault if the question would get this refusal with no file, and otherwise None."""
+    controls = [each.beats for each in (question, *question.guards.values()) if each.beats]
+    # A question may be refused before the file's arms are known.
+    names = list(arms or dict.fromkeys([*controls, "one", "another"]))
+    draft = Draft.model_construct(**dict(question), arms=names)
+    try:
+        draft.sentence()
+    except InputError as error:
+        if str(error) == str(refusal):
+            return part_at_fault(draft, error)
+    return None

@@ -16,6 +16,7 @@ from goodarm.tables.trace import ReadingTrace
 from goodarm.views.page import page_html
 from goodarm.web.documents import Strict
 from goodarm.web.downloads import drawn
+from goodarm.web.home.faults import part_of_question
 from goodarm.web.preview.reading import ReadingForm, Several, Window
 from goodarm.web.preview.view import view_of
 from goodarm.web.questions import QuestionBody, split_among, with_fields
@@ -75,6 +76,7 @@ def router() -> APIRouter:
         takes = {"blocks": True, "items": True, "costs": True, "range": bool(asked.question and asked.question.bounded)}
         takes["covariate"] = bool(asked.question and asked.question.covariate)
         view = view_of(files, how, window, trace, error)
-        return view | {"report": report, "takes": takes, "split_among": split_among(trace.arms)}
+        beside = part_of_question(asked.question, trace.arms, error) if error and asked.question else None
+        return view | {"report": report, "beside": beside, "takes": takes, "split_among": split_among(trace.arms)}
 
     return routes

@@ -2,7 +2,7 @@
 
 import { attempt, byId, onSubmit } from "./forms.js";
 import { Preview } from "./preview.js";
-import { offerArms, questionOf, showWhatApplies, valuesOf } from "./question.js";
+import { offerArms, questionOf, showRefusal, showWhatApplies, valuesOf } from "./question.js";
 import { save } from "./server.js";
 
 const { weigh } = document.forms;
@@ -20,7 +20,10 @@ function showReport(html) {
 
 function follow(view, more = {}) {
   byId("asking").hidden = !preview.files.length;
-  if (!("start" in more)) showReport(view?.report ?? null);
+  if (!("start" in more)) {
+    showReport(view?.report ?? null);
+    showRefusal(weigh, view?.beside, view?.refusal);
+  }
   if (!preview.files.length) {
     for (const name of ["look", "about"]) weigh.elements[name][0].checked = true; // these speak of one file
     weigh.elements.max_arms.value = "";
@@ -47,6 +50,7 @@ onSubmit(weigh, () => attempt(weigh, async () => {
   const look = { final: values.look === "final", generalize: values.about === "these" ? false : undefined, max_arms: Number(values.max_arms) || null };
   const view = await preview.read(undefined, { asked: asked(look) });
   if (JSON.stringify(values) !== JSON.stringify(valuesOf(weigh))) return showReport(null);
+  weigh.querySelector("[data-refusal]:not(:empty)")?.scrollIntoView({ block: "center" });
   if (!view?.report) throw new Error(view?.refusal ? `There is no verdict yet. ${view.refusal}${view.choices.length ? " Choose above the table." : ""}` : "There is no verdict yet. Check the reading above, and try again.");
   byId("outcome").focus();
   byId("outcome").scrollIntoView();

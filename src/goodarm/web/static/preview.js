@@ -177,7 +177,7 @@ export class Preview {
     );
     parts.controls.replaceChildren(...controls(view, read).filter(Boolean));
     parts.change.hidden = !parts.controls.children.length;
-    if (view.refusal && view.choices.length < 2 && !view.table?.trouble) parts.change.open = true;
+    if (view.refusal && !view.beside && view.choices.length < 2 && !view.table?.trouble) parts.change.open = true;
     parts.table.hidden = parts.fates.hidden = parts.pages.hidden = !view.table;
     if (view.table) this.#drawTable(view.table, view.file, Boolean(view.account || view.effect));
     if (focused && !focused.isConnected) {
