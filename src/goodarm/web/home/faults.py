@@ -39,7 +39,7 @@ def part_at_fault(draft: Draft, refusal: InputError) -> str:
 
 def part_of_question(question: QuestionBody, arms: Sequence[str], refusal: InputError) -> str | None:
     """Return the part at fault if the question would get this refusal with no file, and otherwise None."""
-    controls = [each.beats for each in (question, *question.guards.values()) if each.beats]
+    controls = filter(None, [question.beats, *(guard.beats for guard in question.guards.values())])
     # A question may be refused before the file's arms are known.
     names = list(arms or dict.fromkeys([*controls, "one", "another"]))
     draft = Draft.model_construct(**dict(question), arms=names)
