@@ -164,3 +164,11 @@ def test_the_scripts_and_modules_behind_a_script_count(paid, changed):
     assert paid(command) == 0
     edit(changed)
     assert paid(command) == 4
+
+
+def test_the_modules_that_an_items_own_script_imports_count(paid):
+    for name, text in {"cases/cx.py": "import helper", "cases/cy.py": "", "helper.py": ""}.items():
+        Path(name).write_text(text)
+    assert paid(command := "sh score.sh {arm} cases/c{item}.py") == 4
+    edit("helper.py")
+    assert paid(command) == 2

@@ -178,6 +178,16 @@ def test_it_is_the_same_in_every_process(loaded):
     assert len({subprocess.check_output(call, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "123"}) == 1
 
 
+def test_an_assigned_attribute_hides_no_variable_of_its_name():
+    def making(cutoff):
+        def score(trial):
+            trial.cutoff = cutoff
+
+        return score
+
+    assert key(making(0.5)) != key(making(0.9))
+
+
 def test_code_that_cannot_be_read_is_refused_with_the_mend():
     class Unbound:
         @property

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from types import CodeType
 
 _MAKING = ("__init__", "__post_init__")
-_MUTATORS = (
-    {name for kind in (list, dict, set) for name in dir(kind) if name[0] != "_"}
-    - {name for kind in (tuple, frozenset) for name in dir(kind)}
-    - {"get", "keys", "values", "items", "fromkeys"}
-)
+_MUTATORS = {
+    *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update", "setdefault", "popitem"),
+    *("add", "discard", "difference_update", "intersection_update", "symmetric_difference_update"),
+}
+ATTRIBUTE = "."  # before an attribute's name, which a variable may share
 
 
 def changed_by(compiled: Sequence[CodeType], bound: set[str]) -> set[str]:
@@ -33,11 +33,11 @@ def _changed(compiled: CodeType) -> Iterator[str]:
         is_attribute = step.opname in ("LOAD_ATTR", "LOAD_METHOD")
         is_outer = step.opname.endswith("_DEREF") and step.argval in compiled.co_freevars
         if step.opname in ("STORE_GLOBAL", "STORE_ATTR") or (is_outer and step.opname.startswith("STORE")):
-            yield step.argval
+            yield ATTRIBUTE * (step.opname == "STORE_ATTR") + step.argval
         elif step.opname == "STORE_SUBSCR" or (is_attribute and step.argval in _MUTATORS):
             yield loaded.get(place, "")
         elif step.opname.startswith("LOAD_FAST"):
             for name in step.argval if isinstance(step.argval, tuple) else [step.argval]:
                 loaded[place] = name if name in parameters else ""
         elif is_attribute or is_outer or step.opname == "LOAD_GLOBAL":
-            loaded[place] = step.argval
+            loaded[place] = ATTRIBUTE * is_attribute + step.argval

@@ -144,6 +144,7 @@ class _CommandKeys(Keys):
         self._how = arms.command[1:]
         self._by_item: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
         self._of_words = cache(self._read_by_item)  # most arms have the same words for their items
+        self._scripts_of = cache(scripts_of)
         self._used = placeholders([*self._words, *self._depends]) & _OF_ITEM
 
     def number(self, items: ItemSet, first: Sequence[str | None]) -> None:
@@ -180,8 +181,7 @@ class _CommandKeys(Keys):
         return {key: cell for key, cell in cells.items() if key not in OWN_PLACEHOLDERS} | {"arm": arm}
 
     def _of_arms(self) -> dict[str, Content]:
-        arms, imported = {}, cache(scripts_of)
-
+        arms = {}
         for name, config in self._configs.items():
             fields = self._cells(name)
             words, declared = ([filled(word, fields) for word in each] for each in (self._words, self._depends))
@@ -189,8 +189,7 @@ class _CommandKeys(Keys):
             (named, named_by_item), (declared, declared_by_item) = _parted(named), _parted(declared)
             self._by_item[name] = tuple(named_by_item), tuple(declared_by_item)
             program = [] if _OF_ITEM & placeholders(words[:1]) else [shutil.which(words[0]) or ""]
-            paths = [*filter(_is_input, [*program, *named]), *map(_checked, declared)]
-            found = self._read([*paths, *(module for path in paths for module in imported(path))])
+            found = self._read([*filter(_is_input, [*program, *named]), *map(_checked, declared)])
             own = self._digest([config, self._how], f"The arm {quote(name)}")
             arms[name] = Content(hashed([words, declared_by_item, own.digest, found.digest]), own.files + found.files)
         return arms
@@ -225,7 +224,8 @@ class _CommandKeys(Keys):
         return Content(hashed([id_, found.digest]) if found.files or id_ is not None else "", found.files)
 
     def _read(self, paths: Sequence[str]) -> Content:
-        whole = tuple(dict.fromkeys(map(os.path.abspath, paths)))
+        behind = [script for path in paths for script in self._scripts_of(path)]
+        whole = tuple(dict.fromkeys(map(os.path.abspath, [*paths, *behind])))
         return Content(hashed([*map(self.files.digest, whole)]), whole)
 
 

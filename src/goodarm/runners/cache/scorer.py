@@ -25,7 +25,7 @@ import numpy as np
 
 from goodarm.errors import InputError
 from goodarm.runners.cache import code
-from goodarm.runners.cache.changes import changed_by
+from goodarm.runners.cache.changes import ATTRIBUTE, changed_by
 from goodarm.runners.cache.digest import hashed
 from goodarm.runners.cache.files import Files
 from goodarm.runners.cache.inputs import scripts_of
@@ -102,7 +102,7 @@ class _Walk:
                 parts = code.of_class(value)
                 of_pydantic = [each for each in parts.get("fields", {}).values() if hasattr(each, "description")]
                 fields = [(each.default, each.description) for each in of_pydantic]
-                return value.__qualname__ if "library" in parts else [self._named(parts), self.tree(fields)]
+                return value.__qualname__ if "library" in parts else [self._named(parts, ATTRIBUTE), self.tree(fields)]
             case ModuleType():
                 names = [] if code.is_library(value.__name__) else [name for name in vars(value) if name[:2] != "__"]
                 return [value.__name__, *(self._of_global(vars(value), name) for name in names)]
@@ -115,13 +115,17 @@ class _Walk:
                 return self.tree(function)
             case staticmethod() | classmethod():
                 return self.tree(value.__func__)
-        return [self.tree(type(value)), self.tree(_data(value)), *map(self._named, _attributes(value))]
+        return [
+            self.tree(type(value)),
+            self.tree(_data(value)),
+            *(self._named(each, ATTRIBUTE) for each in _attributes(value)),
+        ]
 
-    def _named(self, parts: dict[str, Any]) -> list[object]:
-        return [[name, self.tree(part)] for name, part in parts.items() if not self._changes(name, part)]
+    def _named(self, parts: dict[str, Any], kind: str = "") -> list[object]:
+        return [[name, self.tree(part)] for name, part in parts.items() if not self._changes(name, part, kind)]
 
-    def _changes(self, name: str, value: object) -> bool:
-        return name.rpartition(" ")[2] in self._changing and not isinstance(value, FunctionType | type)
+    def _changes(self, name: str, value: object, kind: str) -> bool:
+        return kind + name.rpartition(" ")[2] in self._changing and not isinstance(value, FunctionType | type)
 
     def _of_function(self, function: FunctionType) -> object:
         compiled, closure = function.__code__, code.closure_of(function)
@@ -154,7 +158,8 @@ class _Walk:
         nodes = [node for statement in statements for node in ast.walk(statement)]
         used = [node.id for node in nodes if isinstance(node, ast.Name) and node.id in scope]
         words = {getattr(node, "attr", None) or getattr(node, "id", None) for node in nodes}
-        is_unseen = self._changes(name, value) or (words & _OF_THE_JOB and not callable(value))
+        is_changed = any(self._changes(name, value, kind) for kind in ("", ATTRIBUTE))  # it is its module's attribute
+        is_unseen = is_changed or (words & _OF_THE_JOB and not callable(value))
         sources = [self._of_global(scope, other) for other in used if other not in self._changing]
         return [None if is_unseen else self.tree(value), [*map(ast.dump, statements)], sources]
 
