@@ -317,6 +317,7 @@ def read_observations(
     doubted = [] if trusted else [name for name in free if name not in times_shown]
     doubted = [name for name in doubted if not are_listed or joins_results(table, shape.sources[0], name)]
     of_units = numbered = None
+    quantiles = [each for each in (outcome, *guarded.values()) if each is not None and each.quantile is not None]
     for name, kind in guarded.items():
         of_guards[name] = further_numbers(table, further[name], at, how, outcome=kind)
     unit_sums: dict[str, Floats] = {}
@@ -335,8 +336,8 @@ def read_observations(
         if outcome is not None and outcome.sums_units:
             unit_sums = {name: units.sums(firsts, further_numbers(table, further[name], at, how)) for name in further}
         combined = "sum" if unit_sums else how.per_unit
-        if how.per_unit is None and len(starts) < times.sum():
-            units.check_no_quantile(table.place, [outcome, *guarded.values()], "unit", {"per_unit": "mean"})
+        if quantiles and how.per_unit is None and len(starts) < times.sum():
+            raise units.quantile_of_means(table.place, quantiles[0], "unit", {"per_unit": "mean"})
         values = units.per_unit(table, at, firsts, values, times, combined, None if is_free else outcome)
         notes.append(f"Made one result of each unit: {counted(int(times.sum()), 'result')} became {len(starts):,}.")
         for name, kind in guarded.items():
@@ -375,8 +376,9 @@ def read_observations(
             raise InputError(f"{cause}. Give a table with a row for each item.")
         ids = pl.Series(shape.sources).gather(columns) if across else item_cells(table, item_columns, at)
         numbered = numbered_items(ids)
-        if how.reduce is None and not trusted and len(np.unique(arms * len(ids) + numbered.numbers)) < times.sum():
-            units.check_no_quantile(table.place, [outcome, *guarded.values()], "item", {"reduce": "mean"})
+        is_unasked = quantiles and how.reduce is None and not trusted
+        if is_unasked and len(np.unique(arms * len(ids) + numbered.numbers)) < times.sum():
+            raise units.quantile_of_means(table.place, quantiles[0], "item", {"reduce": "mean"})
         if not across and absent:
             unscored = items.unscored_items(table, item_columns, numbered)
             if isinstance(source, Logs):  # a tool lists what it meant to run

@@ -81,14 +81,13 @@ def check_one_covariate(table: Table, at: Ints, firsts: Ints, covariates: Floats
         )
 
 
-def check_no_quantile(place: str, outcomes: list[Outcome | None], noun: str, choice: dict[str, object]) -> None:
-    """Refuse a quantile of means that nobody asked for: a mean hides the slow rows that a quantile is about."""
-    for outcome in (each for each in outcomes if each is not None and each.quantile is not None):
-        raise ChoiceError(
-            f"{place} has several rows for one {noun}, and the {outcome.statistic} of the {noun}s' means is not the "
-            f"{outcome.statistic} of the rows. For that, give one row of each {noun}, drawn at random.",
-            {f"The {outcome.statistic} of the {noun}s' means": choice},
-        )
+def quantile_of_means(place: str, outcome: Outcome, noun: str, choice: dict[str, object]) -> ChoiceError:
+    """Return the refusal of a quantile of means that nobody asked for. A mean hides the slow rows."""
+    return ChoiceError(
+        f"{place} has several rows for one {noun}, and the {outcome.statistic} of the {noun}s' means is not the "
+        f"{outcome.statistic} of the rows. For that, give one row of each {noun}, drawn at random.",
+        {f"The {outcome.statistic} of the {noun}s' means": choice},
+    )
 
 
 def of_guard(how: str | None, outcome: Outcome) -> str:

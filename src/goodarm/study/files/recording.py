@@ -31,10 +31,10 @@ from goodarm.study.log.state import StudyState
 from goodarm.study.premises.review import CLEAR, worst
 from goodarm.study.premises.tables import OF_BLANKS, batches_of
 from goodarm.tables import Observations, Source, load_table, read_observations
+from goodarm.tables.counted_once import check_counted_once
 from goodarm.tables.grid import fold, looks
 from goodarm.tables.prices import joined_costs
 from goodarm.tables.repeats import for_a_study
-from goodarm.tables.several import check_counted_once
 from goodarm.tables.sources import opened
 from goodarm.tables.trace import ReadingTrace
 from goodarm.wording import action, counted, setting

@@ -11,9 +11,9 @@ import polars as pl
 
 from goodarm.study.index import LogIndex, RecordedFile
 from goodarm.study.ledger import DROPPED, RECORDED, Ledger
+from goodarm.tables.counted_once import SPAN
 from goodarm.tables.grid import fold
 from goodarm.tables.periods import named_for_time
-from goodarm.tables.several import SPAN
 from goodarm.tables.spelling import DATE
 
 LABEL = "="  # in front of a user's column, so that its name can be neither one of ours nor a pattern
