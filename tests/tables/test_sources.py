@@ -188,13 +188,14 @@ TABLES = st.dictionaries(
 
 
 def laid_out(arms, shape):
+    apart = {"similar_names": "keep"}  # "7" and "7;" may both be drawn
     if shape == "long":
-        return [["arm", "y"], *([name, value] for name in arms for value in arms[name])], LONG
+        return [["arm", "y"], *([name, value] for name in arms for value in arms[name])], LONG | apart
     padded = [[name, *values, *[None] * (4 - len(values))] for name, values in arms.items()]
     rows = [["arm", "r1", "r2", "r3", "r4"], *padded]
     if shape == "across":
-        return rows, {"wide": True, "arm_column": "arm"}
-    return [list(row) for row in zip(*rows, strict=True)], {"wide": True, "ignore": "arm"}
+        return rows, {"wide": True, "arm_column": "arm"} | apart
+    return [list(row) for row in zip(*rows, strict=True)], {"wide": True, "ignore": "arm"} | apart
 
 
 @pytest.mark.slow
